@@ -1,0 +1,324 @@
+//! Which values may differ between lanes. When in doubt a value is divergent: a wrong "uniform" miscompiles.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+use crate::{AddressSpace, BlockId, Cfg, Editor, Flags, Function, LoopId, NodeId, Op, Uniformity};
+
+/// Why a value is divergent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DivergenceCause {
+    /// Such values differ between lanes by their nature.
+    Source,
+    /// This operand is divergent.
+    Operand(NodeId),
+    /// Lanes reach this phi by different paths, or at different times.
+    Join,
+    /// Lanes leave the loop that computes it at different times.
+    LoopExit,
+}
+
+impl Function {
+    fn uniformity(&self, id: NodeId) -> Uniformity {
+        let node = &self[id];
+        match node.op {
+            Op::WorkitemId if node.largest_id() == 0 => Uniformity::Uniform,
+            Op::WorkitemId | Op::LaneCopy | Op::If | Op::Else | Op::Loop => Uniformity::Divergent,
+            Op::AtomicRmw | Op::CmpXchg | Op::CmpSwap => Uniformity::Divergent,
+            Op::ReadFirstLane | Op::IfBreak => Uniformity::Uniform,
+            Op::Part if node.payload == 1 && matches!(self[self.operand(id, 0)].op, Op::If | Op::Else) => {
+                Uniformity::Uniform
+            }
+            Op::Call => self.callees[node.payload as usize].uniformity,
+            // One private address names different memory in each lane, and a flat one may be private.
+            op if op.is_load() => match self.accesses[node.payload as usize].space {
+                AddressSpace::FLAT | AddressSpace::PRIVATE => Uniformity::Divergent,
+                _ => Uniformity::AsOperands,
+            },
+            _ => Uniformity::AsOperands,
+        }
+    }
+
+    /// Whether a node is divergent by its nature or its operands. A phi starts out uniform.
+    #[inline]
+    pub(crate) fn data_divergence(&self, id: NodeId) -> bool {
+        match self.uniformity(id) {
+            Uniformity::Uniform => false,
+            Uniformity::Divergent => true,
+            Uniformity::AsOperands => {
+                self[id].op != Op::Phi && self.operands(id).iter().any(|&operand| self[self.resolve(operand)].divergent)
+            }
+        }
+    }
+
+    /// Why a node is divergent, if it is. Following operands ends at another cause, or in a cycle of phis.
+    pub fn divergence_cause(&self, id: NodeId) -> Option<DivergenceCause> {
+        let node = &self[id];
+        if !node.divergent {
+            return None;
+        }
+        if node.op == Op::LaneCopy {
+            return Some(DivergenceCause::LoopExit);
+        }
+        if node.op.is_floating() || self.uniformity(id) == Uniformity::Divergent {
+            return Some(DivergenceCause::Source);
+        }
+        // The earliest operand leads out of a loop rather than round it.
+        let operand = self.operands(id).iter().copied().filter(|&operand| self[operand].divergent).min();
+        Some(operand.map_or(DivergenceCause::Join, DivergenceCause::Operand))
+    }
+}
+
+/// Adds to the data divergence of a function what its phis, branches and loops cause.
+pub(crate) fn add_control_dependence(function: &mut Function, cfg: &Cfg) {
+    let has_phis = cfg.order().iter().any(|&block| function.phis(block).next().is_some());
+    if !has_phis && cfg.loops().len() == 0 && !cfg.is_irreducible() {
+        return;
+    }
+    let mut analysis = Analysis::new(function, cfg);
+    analysis.run();
+    let late_uses = analysis.late_uses;
+    let mut editor = Editor::new(function);
+    let mut copies = FxHashMap::default();
+    for Use { user, index } in late_uses {
+        let value = editor.operand(user, index);
+        let Some(home) = editor[value].block() else { continue };
+        // A phi copies on its edge, and that is soon enough while the edge starts beside the value.
+        let copied_in_time = editor[user].op == Op::Phi
+            && !cfg.is_irreducible()
+            && cfg.innermost_loop(editor.incoming(user)[index]) == cfg.innermost_loop(home);
+        if editor[value].divergent || !editor[user].divergent || copied_in_time {
+            continue;
+        }
+        let copy = *copies.entry(value).or_insert_with(|| {
+            editor.goto_after(value);
+            editor.set_origin(editor.origin_id(value));
+            editor.node(Op::LaneCopy, editor[value].ty, &[value], Flags::empty(), 0)
+        });
+        editor.set_operand(user, index, copy);
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Use {
+    user: NodeId,
+    index: usize,
+}
+
+/// An edge by which lanes leave a point of divergence.
+type Edge = (BlockId, BlockId);
+
+#[derive(Default)]
+struct LoopState {
+    divergent: bool,
+    exits: Vec<Edge>,
+    /// Uses outside the loop of values from inside it.
+    escapes: Vec<Use>,
+}
+
+struct Analysis<'a> {
+    function: &'a mut Function,
+    cfg: &'a Cfg,
+    /// The users of node `n` are `users[user_starts[n]..user_starts[n + 1]]`.
+    user_starts: Vec<u32>,
+    users: Vec<NodeId>,
+    loops: Vec<LoopState>,
+    /// Divergent nodes whose users have not been looked at.
+    nodes: Vec<NodeId>,
+    /// The ranks of divergent branches still to follow. Latest first lets earlier ones skip what is done.
+    branches: BinaryHeap<u32>,
+    divergent_loops: Vec<LoopId>,
+    /// For a divergent branch that has been followed, the block where all its paths have met.
+    meeting_points: Vec<Option<BlockId>>,
+    /// For each block, which path from the present point of divergence reaches it.
+    labels: Vec<Option<u32>>,
+    is_join: Vec<bool>,
+    /// Uses that lanes make in different iterations of the loop that gives the value.
+    late_uses: Vec<Use>,
+}
+
+impl<'a> Analysis<'a> {
+    fn new(function: &'a mut Function, cfg: &'a Cfg) -> Self {
+        let mut user_starts = Vec::with_capacity(function.node_count() + 1);
+        let mut total = 0;
+        for id in function.nodes.keys() {
+            total += function.use_count(id);
+            user_starts.push(total);
+        }
+        user_starts.push(total);
+        let mut users = vec![NodeId::new(0); total as usize];
+        let mut loops: Vec<LoopState> = cfg.loops().map(|_| LoopState::default()).collect();
+        let left =
+            |from: BlockId, to: BlockId| cfg.loops_around(from).take_while(move |&id| !cfg.loop_contains(id, to));
+        for &block in cfg.order() {
+            for user in function.block_nodes(block) {
+                for (index, &value) in function.operands(user).iter().enumerate() {
+                    user_starts[value.index()] -= 1;
+                    users[user_starts[value.index()] as usize] = user;
+                    if let Some(home) = function[value].block().filter(|&home| home != block) {
+                        left(home, block).for_each(|id| loops[id.index()].escapes.push(Use { user, index }));
+                    }
+                }
+            }
+            for &to in function.successors(block) {
+                left(block, to).for_each(|id| loops[id.index()].exits.push((block, to)));
+            }
+        }
+        let blocks = function.blocks.len();
+        Self {
+            nodes: function.nodes.keys().filter(|&id| function[id].divergent).collect(),
+            function,
+            cfg,
+            user_starts,
+            users,
+            loops,
+            branches: BinaryHeap::new(),
+            divergent_loops: Vec::new(),
+            meeting_points: vec![None; blocks],
+            labels: vec![None; blocks],
+            is_join: vec![false; blocks],
+            late_uses: Vec::new(),
+        }
+    }
+
+    fn run(&mut self) {
+        let mut gave_up = false;
+        loop {
+            if let Some(id) = self.nodes.pop() {
+                self.spread_from(id);
+            } else if let Some(id) = self.divergent_loops.pop() {
+                self.leave_loop(id);
+            } else if let Some(rank) = self.branches.pop() {
+                let block = self.cfg.order()[rank as usize];
+                if !self.cfg.is_irreducible() {
+                    let edges = self.function.successors(block).iter().map(|&to| (block, to)).collect();
+                    self.meeting_points[block.index()] = self.find_joins(edges, self.cfg.innermost_loop(block));
+                } else if !std::mem::replace(&mut gave_up, true) {
+                    self.assume_the_worst();
+                }
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn spread_from(&mut self, id: NodeId) {
+        let node = self.function[id];
+        if let (Op::Branch | Op::Switch, Some(block)) = (node.op, node.block()) {
+            self.branches.push(self.cfg.rank(block));
+        }
+        for index in self.user_starts[id.index()]..self.user_starts[id.index() + 1] {
+            self.taint(self.users[index as usize]);
+        }
+    }
+
+    fn taint(&mut self, id: NodeId) {
+        if !self.function[id].divergent && self.function.uniformity(id) != Uniformity::Uniform {
+            self.function.nodes[id].divergent = true;
+            self.nodes.push(id);
+        }
+    }
+
+    fn use_late(&mut self, late: Use) {
+        // A saved mask describes the whole wave, whenever it is read.
+        if !matches!(self.function[late.user].op, Op::EndCf | Op::IfBreak | Op::Loop | Op::Else) {
+            self.taint(late.user);
+            self.late_uses.push(late);
+        }
+    }
+
+    fn leave_loop(&mut self, id: LoopId) {
+        for late in std::mem::take(&mut self.loops[id.index()].escapes) {
+            self.use_late(late);
+        }
+        let exits = std::mem::take(&mut self.loops[id.index()].exits);
+        self.find_joins(exits, self.cfg.parent_loop(id));
+    }
+
+    /// In a cycle with several entries, nothing says which lanes run together.
+    fn assume_the_worst(&mut self) {
+        for user in self.function.placed_nodes().collect::<Vec<_>>() {
+            if self.function[user].op == Op::Phi {
+                self.taint(user);
+            }
+            for index in 0..self.function.operands(user).len() {
+                let home = self.function[self.function.operand(user, index)].block();
+                if home.is_some_and(|home| home != self.function.entry()) && home != self.function[user].block() {
+                    self.use_late(Use { user, index });
+                }
+            }
+        }
+    }
+
+    fn join(&mut self, block: BlockId) {
+        if std::mem::replace(&mut self.is_join[block.index()], true) {
+            return;
+        }
+        for phi in self.function.phis(block).collect::<Vec<_>>() {
+            // Lanes that bring nothing defined may as well have the value that the others bring.
+            let operands = self.function.operands(phi).iter();
+            let mut values = operands.filter(|&&value| value != phi && self.function[value].op != Op::Undef);
+            if values.next().is_some_and(|first| values.any(|value| value != first)) {
+                self.taint(phi);
+            }
+        }
+    }
+
+    /// Follows lanes that part along `edges` through one iteration of the loop `within`, and marks the blocks that
+    /// two different paths reach. Returns the block where all the paths have met, if there is one.
+    fn find_joins(&mut self, mut edges: Vec<Edge>, within: Option<LoopId>) -> Option<BlockId> {
+        edges.sort_unstable();
+        edges.dedup();
+        let cfg = self.cfg;
+        let header = within.map(|id| cfg.header(id));
+        let mut fresh_label = edges.len() as u32;
+        let mut steps: Vec<(BlockId, u32)> = edges.iter().zip(0..).map(|(&(_, to), label)| (to, label)).collect();
+        let mut frontier = BinaryHeap::new();
+        let mut left_loop = false;
+        let mut all_paths_go_on = true;
+        let last = loop {
+            for (to, label) in steps.drain(..) {
+                if within.is_some_and(|id| !cfg.loop_contains(id, to)) {
+                    left_loop = true;
+                    continue;
+                }
+                match self.labels[to.index()].replace(label) {
+                    None if Some(to) != header => frontier.push(Reverse(cfg.rank(to))),
+                    Some(other) if other != label => {
+                        self.labels[to.index()] = Some(fresh_label);
+                        fresh_label += 1;
+                        self.join(to);
+                    }
+                    _ => {}
+                }
+            }
+            let Some(Reverse(rank)) = frontier.pop() else { break None };
+            let block = cfg.order()[rank as usize];
+            let label = self.labels[block.index()].take().unwrap_or_default();
+            if frontier.is_empty() && header.is_none_or(|header| self.labels[header.index()].is_none()) {
+                break Some(block);
+            }
+            let is_clear = |end: &BlockId| frontier.peek().is_none_or(|&Reverse(next)| next >= cfg.rank(*end));
+            match self.meeting_points[block.index()].filter(is_clear) {
+                Some(end) => steps.push((end, label)),
+                None => {
+                    let onward = self.function.successors(block).iter();
+                    all_paths_go_on &= onward.len() != 0;
+                    steps.extend(
+                        onward.filter(|&&to| cfg.is_forward(block, to) || Some(to) == header).map(|&to| (to, label)),
+                    );
+                }
+            }
+        };
+        if let Some(id) = within {
+            self.labels[cfg.header(id).index()] = None;
+            if left_loop && !std::mem::replace(&mut self.loops[id.index()].divergent, true) {
+                self.divergent_loops.push(id);
+            }
+        }
+        last.filter(|_| all_paths_go_on && !left_loop)
+    }
+}

@@ -1,0 +1,458 @@
+//! A function: the arena of nodes and the side tables that describe them.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, entity_impl};
+use hashbrown::HashTable;
+use rustc_hash::FxHashMap;
+
+use crate::layout::{Block, Link};
+use crate::node::SPILLED;
+use crate::{Access, AddressSpace, BlockId, Cfg, Error, KnownBits, Node, NodeId, Op, Type, divergence, verify};
+
+/// A piece of text that one function owns. See [`Function::text`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Symbol {
+    start: u32,
+    len: u32,
+}
+
+/// A range of bytes in the source text.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    /// The first byte.
+    pub start: u32,
+    /// One past the last byte.
+    pub end: u32,
+}
+
+/// A source instruction or parameter of one function.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct OriginId(u32);
+entity_impl!(OriginId, "origin");
+
+/// The source instruction or parameter that nodes were made for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Origin {
+    /// Where it stands.
+    pub span: Span,
+    /// The name of its result, without the `%`. It is empty when there is none.
+    pub name: Symbol,
+    /// The node that gives its result, or that does its work when it has no result.
+    pub value: PackedOption<NodeId>,
+    /// The number of its `!dbg` attachment.
+    pub debug_location: Option<u32>,
+}
+
+/// The values from `start` up to but not including `end`, wrapping round as LLVM's ranges do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Range {
+    /// The first value.
+    pub start: u64,
+    /// One past the last value.
+    pub end: u64,
+}
+
+/// How a function is entered.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CallingConvention {
+    /// By a call, with its arguments in registers.
+    #[default]
+    Device,
+    /// By a dispatch, with uniform arguments in memory.
+    Kernel,
+    /// By the graphics pipeline, with its arguments in registers.
+    Shader,
+}
+
+/// A parameter. An aggregate is one parameter for each of its members.
+#[derive(Clone, Copy, Debug)]
+pub struct Parameter {
+    /// Its type.
+    pub ty: Type,
+    /// Whether it is `inreg`, and so uniform. A kernel's parameters are uniform without this.
+    pub in_register: bool,
+    /// Whether it is `noalias`.
+    pub no_alias: bool,
+    /// The size of the object behind a `byref` pointer.
+    pub by_reference: Option<u32>,
+    /// The alignment of what a pointer points to, in bytes.
+    pub align: u32,
+    /// The promise that each access derived from this pointer lies at an offset in [0, 4 GiB) from it.
+    pub offsets_fit_32_bits: bool,
+}
+
+impl Parameter {
+    /// A parameter with no attributes.
+    pub fn new(ty: Type) -> Self {
+        Self { ty, in_register: false, no_alias: false, by_reference: None, align: 1, offsets_fit_32_bits: false }
+    }
+}
+
+/// A fixed-size object in a lane's private memory.
+#[derive(Clone, Copy, Debug)]
+pub struct StackObject {
+    /// Its size in bytes.
+    pub size: u64,
+    /// Its alignment in bytes.
+    pub align: u32,
+}
+
+/// A global variable or function whose address this function takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Global {
+    /// Its name, without the `@`.
+    pub name: Symbol,
+    /// Where it lives.
+    pub space: AddressSpace,
+    /// Its size in bytes, or 0 when that is not known.
+    pub size: u64,
+    /// Its alignment in bytes.
+    pub align: u32,
+}
+
+/// What a call may do besides giving a result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effects {
+    /// Nothing.
+    None,
+    /// Read memory.
+    Reads,
+    /// Anything.
+    Writes,
+}
+
+/// Whether a call's result is the same in all lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Uniformity {
+    /// Always.
+    Uniform,
+    /// When all its operands are.
+    AsOperands,
+    /// It may never be.
+    Divergent,
+}
+
+/// What an [`Op::Call`] calls.
+#[derive(Clone, Copy, Debug)]
+pub struct Callee {
+    /// The full name, such as `llvm.fma.f32`, or the keyword of an instruction that has no [`Op`].
+    pub name: Symbol,
+    /// What it may do.
+    pub effects: Effects,
+    /// Whether its result is uniform.
+    pub uniformity: Uniformity,
+}
+
+/// A function's string attributes, such as `"target-cpu"`. Functions with the same ones share them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Attributes(pub Vec<(String, String)>);
+
+impl Attributes {
+    /// The value of an attribute, which is empty when it is only present.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.0.iter().rev().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+}
+
+/// The facts of a node that matching seldom reads.
+#[derive(Clone, Copy)]
+pub(crate) struct Info {
+    pub known: KnownBits,
+    pub uses: u32,
+    pub origin: PackedOption<OriginId>,
+    pub link: Link,
+}
+
+/// A function in SSA form. Each block orders its nodes, with operands before users (phis aside).
+#[derive(Clone, Default)]
+pub struct Function {
+    /// Its name, without the `@`.
+    pub name: String,
+    /// Where its definition stands.
+    pub span: Span,
+    /// How it is entered.
+    pub convention: CallingConvention,
+    /// Its string attributes.
+    pub attributes: Option<Arc<Attributes>>,
+    /// The exact workgroup size, where the source requires one.
+    pub workgroup_size: Option<[u32; 3]>,
+    /// Whether its triple names a system other than `amdhsa`.
+    pub outside_hsa: bool,
+    pub(crate) parameters: Vec<(Parameter, NodeId)>,
+    pub(crate) stack: Vec<StackObject>,
+    pub(crate) globals: Vec<Global>,
+    pub(crate) nodes: PrimaryMap<NodeId, Node>,
+    pub(crate) info: PrimaryMap<NodeId, Info>,
+    pub(crate) blocks: PrimaryMap<BlockId, Block>,
+    pub(crate) origins: PrimaryMap<OriginId, Origin>,
+    pub(crate) operand_pool: Vec<NodeId>,
+    pub(crate) block_pool: Vec<BlockId>,
+    pub(crate) accesses: Vec<Access>,
+    pub(crate) callees: Vec<Callee>,
+    pub(crate) ranges: FxHashMap<NodeId, Range>,
+    /// Pure nodes by their contents. An entry may be stale, so a hit is always compared.
+    pub(crate) twins: HashTable<(u32, NodeId)>,
+    pub(crate) strings: String,
+    /// Present once the function is finished, and while its control flow stays the same.
+    pub(crate) cfg: Option<Arc<Cfg>>,
+}
+
+impl Index<NodeId> for Function {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id]
+    }
+}
+
+impl Function {
+    /// An empty function with room for about this many instructions.
+    pub fn new(name: impl Into<String>, instructions: usize) -> Self {
+        let nodes = instructions * 2 + 8;
+        Self {
+            name: name.into(),
+            nodes: PrimaryMap::with_capacity(nodes),
+            info: PrimaryMap::with_capacity(nodes),
+            origins: PrimaryMap::with_capacity(instructions + 4),
+            twins: HashTable::with_capacity(instructions + 4),
+            strings: String::with_capacity(instructions * 4 + 16),
+            ..Self::default()
+        }
+    }
+
+    /// Checks the function and works out its control flow, divergence and known bits.
+    ///
+    /// Call it after building, and again after changing control flow. Unreachable blocks are emptied.
+    pub fn finish(&mut self) -> Result<(), Error> {
+        self.cfg = None;
+        self.resolve_operands();
+        verify::structure(self)?;
+        let cfg = Cfg::of(self);
+        self.drop_unreachable(&cfg);
+        verify::nodes(self, &cfg)?;
+        for &block in cfg.order() {
+            let mut next = self.first_node(block);
+            while let Some(id) = next {
+                self.nodes[id].divergent = self.data_divergence(id);
+                self.info[id].known = KnownBits::of(self, id, Some(&cfg));
+                next = self.next_node(id);
+            }
+        }
+        self.cfg = Some(cfg.clone());
+        divergence::add_control_dependence(self, &cfg);
+        Ok(())
+    }
+
+    /// Checks a function that was edited after it was finished.
+    pub fn verify(&self) -> Result<(), Error> {
+        verify::structure(self)?;
+        verify::nodes(self, &Cfg::of(self))
+    }
+
+    /// Whether [`finish`](Self::finish) has succeeded since control flow last changed.
+    pub fn is_finished(&self) -> bool {
+        self.cfg.is_some()
+    }
+
+    /// Block order, dominators and loops.
+    ///
+    /// # Panics
+    /// When the function is not finished.
+    pub fn cfg(&self) -> &Arc<Cfg> {
+        self.cfg.as_ref().expect("the function is finished")
+    }
+
+    /// The value of a string attribute.
+    pub fn attribute(&self, key: &str) -> Option<&str> {
+        self.attributes.as_ref()?.get(key)
+    }
+
+    /// One more than the largest node id, for sizing side tables.
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The parameters, each with its `Argument` node.
+    pub fn parameters(&self) -> &[(Parameter, NodeId)] {
+        &self.parameters
+    }
+
+    /// The objects that `FrameIndex` nodes number.
+    pub fn stack_objects(&self) -> &[StackObject] {
+        &self.stack
+    }
+
+    /// The globals that `GlobalAddress` nodes number.
+    pub fn globals(&self) -> &[Global] {
+        &self.globals
+    }
+
+    /// The node that now stands for `id`: itself, unless a stage has replaced it.
+    #[inline]
+    pub fn resolve(&self, mut id: NodeId) -> NodeId {
+        while self.nodes[id].op == Op::Alias {
+            id = self.nodes[id].slots[0];
+        }
+        id
+    }
+
+    /// A node's operands. While an [`Editor`](crate::Editor) is open they may need [`resolve`](Self::resolve).
+    #[inline]
+    pub fn operands(&self, id: NodeId) -> &[NodeId] {
+        let node = &self.nodes[id];
+        if node.count == SPILLED {
+            let (start, len) = node.pair();
+            &self.operand_pool[start as usize..][..len as usize]
+        } else {
+            &node.slots[..usize::from(node.count)]
+        }
+    }
+
+    pub(crate) fn operands_mut(&mut self, id: NodeId) -> &mut [NodeId] {
+        let node = &mut self.nodes[id];
+        if node.count == SPILLED {
+            let (start, len) = node.pair();
+            &mut self.operand_pool[start as usize..][..len as usize]
+        } else {
+            &mut node.slots[..usize::from(node.count)]
+        }
+    }
+
+    /// One operand, resolved.
+    #[inline]
+    pub fn operand(&self, id: NodeId, index: usize) -> NodeId {
+        self.resolve(self.operands(id)[index])
+    }
+
+    /// How many operands of nodes in blocks are this node.
+    #[inline]
+    pub fn use_count(&self, id: NodeId) -> u32 {
+        self.info[id].uses
+    }
+
+    /// What is known of a scalar's bits, wherever it is not poison.
+    #[inline]
+    pub fn known_bits(&self, id: NodeId) -> KnownBits {
+        self.info[id].known
+    }
+
+    /// The range that the source declares for a parameter, a load or a call.
+    pub fn declared_range(&self, id: NodeId) -> Option<Range> {
+        self.ranges.get(&id).copied()
+    }
+
+    /// The access of a memory node. For a copy it is the destination's.
+    #[inline]
+    pub fn access(&self, id: NodeId) -> Option<&Access> {
+        let node = &self.nodes[id];
+        node.op.is_memory().then(|| &self.accesses[node.payload as usize])
+    }
+
+    /// The access to the source of a `MemCopy` or `MemMove`.
+    pub fn source_access(&self, id: NodeId) -> Option<&Access> {
+        let node = &self.nodes[id];
+        matches!(node.op, Op::MemCopy | Op::MemMove).then(|| &self.accesses[node.payload as usize + 1])
+    }
+
+    /// The address of a memory node.
+    #[inline]
+    pub fn address(&self, id: NodeId) -> Option<NodeId> {
+        Some(self.operand(id, self.nodes[id].op.address_operand()?))
+    }
+
+    /// What a `Call` calls.
+    pub fn callee(&self, id: NodeId) -> Option<&Callee> {
+        let node = &self.nodes[id];
+        (node.op == Op::Call).then(|| &self.callees[node.payload as usize])
+    }
+
+    /// The name of what a `Call` calls.
+    pub fn callee_name(&self, id: NodeId) -> Option<&str> {
+        Some(self.text(self.callee(id)?.name))
+    }
+
+    /// For each operand of a phi, the block that it comes from.
+    pub fn incoming(&self, phi: NodeId) -> &[BlockId] {
+        &self.block_pool[self.nodes[phi].payload as usize..][..self.operands(phi).len()]
+    }
+
+    /// Whether a node writes memory or must keep its place among those that do.
+    #[inline]
+    pub fn orders_memory(&self, id: NodeId) -> bool {
+        let node = &self.nodes[id];
+        match node.op {
+            Op::Call => self.callees[node.payload as usize].effects == Effects::Writes,
+            op if op.is_load() => !self.accesses[node.payload as usize].is_simple(),
+            op => op.is_memory(),
+        }
+    }
+
+    /// Whether a node must stay even when its result is unused.
+    #[inline]
+    pub fn has_effects(&self, id: NodeId) -> bool {
+        self.nodes[id].op.is_kept() || self.orders_memory(id)
+    }
+
+    /// The text of a symbol.
+    #[inline]
+    pub fn text(&self, symbol: Symbol) -> &str {
+        &self.strings[symbol.start as usize..][..symbol.len as usize]
+    }
+
+    /// Keeps a copy of `text`.
+    pub fn symbol(&mut self, text: &str) -> Symbol {
+        let symbol = Symbol { start: self.strings.len() as u32, len: text.len() as u32 };
+        self.strings.push_str(text);
+        symbol
+    }
+
+    /// Every source instruction and parameter.
+    pub fn origins(&self) -> &PrimaryMap<OriginId, Origin> {
+        &self.origins
+    }
+
+    /// The source instruction that a node was made for.
+    pub fn origin_id(&self, id: NodeId) -> Option<OriginId> {
+        self.info[id].origin.expand()
+    }
+
+    /// The details of [`origin_id`](Self::origin_id).
+    pub fn origin(&self, id: NodeId) -> Option<&Origin> {
+        Some(&self.origins[self.origin_id(id)?])
+    }
+
+    /// The source's name for this very value, without the `%`.
+    pub fn value_name(&self, id: NodeId) -> Option<&str> {
+        let origin = self.origin(id)?;
+        let name = self.text(origin.name);
+        (self.resolve(origin.value.expand()?) == id && !name.is_empty()).then_some(name)
+    }
+
+    /// Points every operand at the node that now stands for it.
+    pub(crate) fn resolve_operands(&mut self) {
+        for id in self.nodes.keys() {
+            self.resolve_operands_of(id);
+        }
+    }
+
+    /// Returns whether any operand had been replaced.
+    #[inline]
+    pub(crate) fn resolve_operands_of(&mut self, id: NodeId) -> bool {
+        let mut changed = false;
+        for index in 0..self.operands(id).len() {
+            let operand = self.operands(id)[index];
+            if self.nodes[operand].op == Op::Alias {
+                let resolved = self.resolve(operand);
+                // Shortening the path keeps long chains of replacements cheap.
+                self.nodes[operand].slots[0] = resolved;
+                self.operands_mut(id)[index] = resolved;
+                changed = true;
+            }
+        }
+        changed
+    }
+}

@@ -1,0 +1,37 @@
+//! The typed SelectionDAG: one arena of nodes for each function, with control flow and facts.
+//!
+//! A [`Function`] is made by the checked [`Builder`], or by the unchecked [`Editor`] followed by
+//! [`Function::finish`]. Stages then edit it in place, so a [`NodeId`] names the same value at every stage.
+//!
+//! This crate may not know about patterns or processors.
+
+mod builder;
+mod cfg;
+mod divergence;
+mod editor;
+mod fold;
+mod function;
+mod known_bits;
+mod layout;
+mod memory;
+mod node;
+mod op;
+mod print;
+mod types;
+mod verify;
+
+pub use builder::{Builder, Label, Value};
+pub use cfg::{Cfg, LoopId};
+pub use divergence::DivergenceCause;
+pub use editor::Editor;
+pub use function::{
+    Attributes, Callee, CallingConvention, Effects, Function, Global, Origin, OriginId, Parameter, Range, Span,
+    StackObject, Symbol, Uniformity,
+};
+pub use known_bits::{KnownBits, STACK_ADDRESS_BITS};
+pub use memory::{Access, Extension, Hints, Ordering, RmwOp, Scope, ScopeLevel};
+pub use node::{BlockId, Flags, Node, NodeId};
+pub use op::{Condition, FloatCondition, Op};
+pub use print::Quoted;
+pub use types::{AddressSpace, Kind, Type, low_mask, sign_extend};
+pub use verify::{Error, ErrorKind};

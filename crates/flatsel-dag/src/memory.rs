@@ -1,0 +1,217 @@
+//! What a memory node knows about its access.
+
+use crate::op::named_enum;
+use crate::{AddressSpace, Type};
+
+named_enum! {
+    /// The ordering of an atomic access.
+    Ordering {
+        NotAtomic = "notatomic",
+        Unordered = "unordered",
+        Monotonic = "monotonic",
+        Acquire = "acquire",
+        Release = "release",
+        AcqRel = "acq_rel",
+        SeqCst = "seq_cst",
+    }
+}
+
+named_enum! {
+    /// Which threads an atomic access synchronises with, narrowest first.
+    ScopeLevel {
+        SingleThread = "singlethread",
+        Wavefront = "wavefront",
+        Workgroup = "workgroup",
+        Cluster = "cluster",
+        Agent = "agent",
+        System = "system",
+    }
+}
+
+named_enum! {
+    /// The operation of an `atomicrmw`.
+    RmwOp {
+        Xchg = "xchg",
+        Add = "add",
+        Sub = "sub",
+        And = "and",
+        Nand = "nand",
+        Or = "or",
+        Xor = "xor",
+        Max = "max",
+        Min = "min",
+        UMax = "umax",
+        UMin = "umin",
+        UIncWrap = "uinc_wrap",
+        UDecWrap = "udec_wrap",
+        USubCond = "usub_cond",
+        USubSat = "usub_sat",
+        FAdd = "fadd",
+        FSub = "fsub",
+        FMax = "fmax",
+        FMin = "fmin",
+        FMaximum = "fmaximum",
+        FMinimum = "fminimum",
+    }
+}
+
+impl RmwOp {
+    /// Whether this is floating-point arithmetic.
+    pub fn is_float(self) -> bool {
+        self >= Self::FAdd
+    }
+}
+
+named_enum! {
+    /// How a load fills a result that is wider than its memory type.
+    Extension {
+        None = "none",
+        Any = "any",
+        Zero = "zero",
+        Sign = "sign",
+    }
+}
+
+/// A synchronisation scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scope {
+    /// Which threads.
+    pub level: ScopeLevel,
+    /// Whether only the access's own address space is ordered.
+    pub one_address_space: bool,
+}
+
+impl Scope {
+    /// The default scope.
+    pub const SYSTEM: Self = Self::new(ScopeLevel::System);
+
+    /// The scope that orders all address spaces at this level.
+    pub const fn new(level: ScopeLevel) -> Self {
+        Self { level, one_address_space: false }
+    }
+
+    /// The scope that `syncscope("name")` means.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let (level, one_address_space) = match name {
+            "" => (ScopeLevel::System, false),
+            "one-as" => (ScopeLevel::System, true),
+            _ => match name.strip_suffix("-one-as") {
+                Some(level) => (ScopeLevel::from_name(level)?, true),
+                None => (ScopeLevel::from_name(name)?, false),
+            },
+        };
+        Some(Self { level, one_address_space })
+    }
+}
+
+/// Writes the name that goes inside `syncscope("...")`, which is empty for the default.
+impl std::fmt::Display for Scope {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (self.level, self.one_address_space) {
+            (ScopeLevel::System, false) => Ok(()),
+            (ScopeLevel::System, true) => f.write_str("one-as"),
+            (level, false) => f.write_str(level.name()),
+            (level, true) => write!(f, "{}-one-as", level.name()),
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// What the source says about an access, besides its type and ordering.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Hints: u16 {
+        /// `volatile`.
+        const VOLATILE = 1;
+        /// `!nontemporal`.
+        const NONTEMPORAL = 1 << 1;
+        /// `!invariant.load`.
+        const INVARIANT = 1 << 2;
+        /// `!amdgpu.noclobber`.
+        const NO_CLOBBER = 1 << 3;
+        /// The instruction that made the pointer has `!amdgpu.uniform`.
+        const UNIFORM_POINTER = 1 << 4;
+        /// `!amdgpu.no.fine.grained.memory`.
+        const NO_FINE_GRAINED = 1 << 5;
+        /// `!amdgpu.no.remote.memory`.
+        const NO_REMOTE = 1 << 6;
+        /// `!amdgpu.ignore.denormal.mode`.
+        const IGNORE_DENORMAL_MODE = 1 << 7;
+        /// `!noalias.addrspace` rules out private memory.
+        const NOT_PRIVATE = 1 << 8;
+        /// `!amdgpu.last.use`.
+        const LAST_USE = 1 << 9;
+        /// The caller wants a vector load, even where a scalar one would do.
+        const VECTOR = 1 << 10;
+        /// The address has been put in its best form, which no combine may reassociate.
+        const SETTLED_ADDRESS = 1 << 11;
+    }
+}
+
+/// One memory access.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Access {
+    /// The address space of its pointer.
+    pub space: AddressSpace,
+    /// The type in memory.
+    pub ty: Type,
+    /// How a load widens that type.
+    pub extension: Extension,
+    /// The alignment in bytes, a power of two.
+    pub align: u32,
+    /// The ordering, on success for a compare-and-swap.
+    pub ordering: Ordering,
+    /// The ordering of a compare-and-swap that fails.
+    pub failure_ordering: Ordering,
+    /// The scope of an atomic access.
+    pub scope: Scope,
+    /// The operation of an [`Op::AtomicRmw`](crate::Op::AtomicRmw).
+    pub rmw: RmwOp,
+    /// Flags and metadata.
+    pub hints: Hints,
+    /// How many bytes past the source instruction's pointer this piece lies.
+    pub offset: u32,
+}
+
+impl Access {
+    /// A plain, naturally aligned access.
+    pub fn new(space: AddressSpace, ty: Type) -> Self {
+        Self {
+            space,
+            ty,
+            extension: Extension::None,
+            align: ty.bytes().next_power_of_two(),
+            ordering: Ordering::NotAtomic,
+            failure_ordering: Ordering::NotAtomic,
+            scope: Scope::SYSTEM,
+            rmw: RmwOp::Xchg,
+            hints: Hints::empty(),
+            offset: 0,
+        }
+    }
+
+    /// The access to a value of type `ty` that lies `offset` bytes into this one.
+    pub fn piece(&self, ty: Type, offset: u32) -> Self {
+        let align = if offset == 0 { self.align } else { self.align.min(1 << offset.trailing_zeros()) };
+        Self { ty, extension: Extension::None, align, offset: self.offset.wrapping_add(offset), ..*self }
+    }
+
+    /// The number of bytes accessed.
+    pub fn bytes(&self) -> u32 {
+        self.ty.bytes()
+    }
+
+    /// Whether it has any ordering.
+    pub fn is_atomic(&self) -> bool {
+        self.ordering != Ordering::NotAtomic
+    }
+
+    /// Whether it is volatile.
+    pub fn is_volatile(&self) -> bool {
+        self.hints.contains(Hints::VOLATILE)
+    }
+
+    /// Whether it is neither volatile nor atomic, so that it may be narrowed, merged or dropped.
+    pub fn is_simple(&self) -> bool {
+        !self.is_atomic() && !self.is_volatile()
+    }
+}

@@ -1,0 +1,261 @@
+//! The rules that a function must keep.
+
+use cranelift_entity::EntityRef;
+
+use crate::{Access, BlockId, Cfg, Extension, Function, Kind, NodeId, Op, Ordering, RmwOp, Span, Type};
+
+/// A broken rule.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{kind}")]
+pub struct Error {
+    /// Which rule.
+    pub kind: ErrorKind,
+    /// The source instruction that breaks it, or else the function.
+    pub span: Span,
+}
+
+/// The kinds of [`Error`].
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ErrorKind {
+    /// A block does not end in exactly one terminator with the right number of successors.
+    #[error("block {0} does not end in one terminator")]
+    Terminator(String),
+    /// A branch goes to the entry block.
+    #[error("the entry block cannot be the target of a branch")]
+    BranchToEntry,
+    /// A phi stands after another kind of node.
+    #[error("a phi must stand at the start of its block")]
+    LatePhi,
+    /// A phi's blocks are not its block's predecessors.
+    #[error("a phi needs one value for each predecessor of its block, and no others")]
+    PhiEdges,
+    /// A use can be reached without passing its definition.
+    #[error("the definition of {0} does not dominate this use")]
+    Dominance(String),
+    /// An operation does not take or give these types.
+    #[error("wrong types for {op}: it cannot take ({operands}) and give {result}")]
+    Types {
+        /// The operation's name.
+        op: &'static str,
+        /// The types of its operands.
+        operands: String,
+        /// The type of its result.
+        result: Type,
+    },
+    /// An access is not possible as described.
+    #[error("{0}")]
+    Access(&'static str),
+    /// A builder was given a value or label from another function.
+    #[error("a value or label belongs to another function")]
+    Foreign,
+    /// A builder was asked for something that cannot be built.
+    #[error("{0}")]
+    Misuse(&'static str),
+}
+
+fn error(function: &Function, id: Option<NodeId>, kind: ErrorKind) -> Error {
+    Error { kind, span: id.and_then(|id| function.origin(id)).map_or(function.span, |origin| origin.span) }
+}
+
+/// What must hold before control flow can be worked out.
+pub(crate) fn structure(function: &Function) -> Result<(), Error> {
+    if function.blocks.is_empty() {
+        return Err(error(function, None, ErrorKind::Misuse("a function needs a block")));
+    }
+    for block in function.blocks() {
+        if function.successors(block).contains(&function.entry()) {
+            return Err(error(function, function.terminator(block), ErrorKind::BranchToEntry));
+        }
+    }
+    Ok(())
+}
+
+/// Checks the nodes of the reachable blocks.
+pub(crate) fn nodes(function: &Function, cfg: &Cfg) -> Result<(), Error> {
+    let mut seen_edges = Vec::new();
+    for &block in cfg.order() {
+        let Some(last) = function.terminator(block).filter(|&last| has_its_successors(function, block, last)) else {
+            let name = format!("%{}", function.block_label(block));
+            return Err(error(function, function.blocks[block].last.expand(), ErrorKind::Terminator(name)));
+        };
+        let mut phis_allowed = true;
+        for id in function.block_nodes(block) {
+            let op = function[id].op;
+            let checked = if op != Op::Phi {
+                phis_allowed = false;
+                dominance(function, cfg, block, id)
+            } else if phis_allowed {
+                phi_edges(function, cfg, block, id, &mut seen_edges)
+            } else {
+                Err(ErrorKind::LatePhi)
+            };
+            checked.and_then(|()| types(function, id)).map_err(|kind| error(function, Some(id), kind))?;
+            if op.is_terminator() && id != last {
+                return Err(error(function, Some(id), ErrorKind::Terminator(function.block_label(block))));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn has_its_successors(function: &Function, block: BlockId, last: NodeId) -> bool {
+    let count = function.successors(block).len();
+    match function[last].op {
+        Op::Jump => count == 1,
+        Op::Branch => count >= 2,
+        Op::Switch => count == function.operands(last).len(),
+        _ => count == 0,
+    }
+}
+
+fn not_dominated(function: &Function, value: NodeId) -> ErrorKind {
+    ErrorKind::Dominance(function.label(value))
+}
+
+fn dominance(function: &Function, cfg: &Cfg, block: BlockId, id: NodeId) -> Result<(), ErrorKind> {
+    for &value in function.operands(id) {
+        let value = function.resolve(value);
+        let available = match function[value].block() {
+            None => function[value].op.is_floating(),
+            Some(home) if home == block => function.precedes(value, id),
+            Some(home) => cfg.dominates(home, block),
+        };
+        if !available {
+            return Err(not_dominated(function, value));
+        }
+    }
+    Ok(())
+}
+
+/// `seen` keeps, for each block, the last phi that took a value from it, and that value.
+fn phi_edges(
+    function: &Function,
+    cfg: &Cfg,
+    block: BlockId,
+    phi: NodeId,
+    seen: &mut Vec<Option<(NodeId, NodeId)>>,
+) -> Result<(), ErrorKind> {
+    seen.resize(function.blocks.len(), None);
+    let mut distinct = 0;
+    for (&from, &value) in function.incoming(phi).iter().zip(function.operands(phi)) {
+        let value = function.resolve(value);
+        match seen[from.index()].replace((phi, value)) {
+            Some((same, other)) if same == phi && other != value => return Err(ErrorKind::PhiEdges),
+            Some((same, _)) if same == phi => {}
+            _ => distinct += 1,
+        }
+        if !function[value].block().map_or(function[value].op.is_floating(), |home| cfg.dominates(home, from)) {
+            return Err(not_dominated(function, value));
+        }
+    }
+    let predecessors = cfg.predecessors(block);
+    let covered = predecessors.iter().all(|from| seen[from.index()].is_some_and(|(same, _)| same == phi));
+    if covered && distinct == predecessors.len() { Ok(()) } else { Err(ErrorKind::PhiEdges) }
+}
+
+pub(crate) fn types(function: &Function, id: NodeId) -> Result<(), ErrorKind> {
+    let node = &function[id];
+    let ty = node.ty;
+    let count = function.operands(id).len();
+    let operand = |index: usize| if index < count { function[function.operand(id, index)].ty } else { Type::VOID };
+    let all = || (0..count).map(operand);
+    let (a, b, c) = (operand(0), operand(1), operand(2));
+    let ints = |ty: Type| ty.kind() == Kind::Int && ty.bits() > 0;
+    let same_shape = ty.lanes() == a.lanes() && ty.is_vector() == a.is_vector();
+    let binary = count == 2 && a == ty && b == ty;
+    let unary = count == 1 && same_shape;
+    let compares = count == 2 && a == b && ty == a.with_element(Type::I1);
+    let access = function.access(id);
+    let stored = |value: Type| access.is_some_and(|access| fits_memory(value, access));
+    let points =
+        |pointer: Type| pointer.is_pointer() && access.is_some_and(|access| pointer.space() == Some(access.space));
+    let valid = match node.op {
+        Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => binary && ints(ty),
+        Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::SMin | Op::SMax | Op::UMin | Op::UMax => binary && ints(ty),
+        Op::MulU24 | Op::MulI24 => binary && ty == Type::I32,
+        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem => binary && ty.has_floats(),
+        Op::PtrAdd => count == 2 && a == ty && ty.space().is_some() && b == ty.as_int(),
+        Op::ICmp => compares && matches!(a.kind(), Kind::Int | Kind::Pointer) && node.condition().is_some(),
+        Op::FCmp => compares && a.has_floats() && node.float_condition().is_some(),
+        Op::Select => count == 3 && b == ty && c == ty && (a == Type::I1 || a == ty.with_element(Type::I1)),
+        Op::ZExt | Op::SExt | Op::AnyExt => unary && ints(a) && ints(ty) && a.bits() < ty.bits(),
+        Op::Trunc => unary && ints(a) && ints(ty) && a.bits() > ty.bits(),
+        Op::FpExt => unary && a.has_floats() && ty.has_floats() && a.bits() < ty.bits(),
+        Op::FpTrunc => unary && a.has_floats() && ty.has_floats() && a.bits() > ty.bits(),
+        Op::FpToUi | Op::FpToSi => unary && a.has_floats() && ints(ty),
+        Op::UiToFp | Op::SiToFp => unary && ints(a) && ty.has_floats(),
+        Op::FNeg => count == 1 && a == ty && ty.has_floats(),
+        Op::Bitcast => count == 1 && a.bits() == ty.bits() && ty.bits() > 0,
+        Op::AddrSpaceCast => unary && a.space().is_some() && ty.space().is_some(),
+        Op::Freeze | Op::ReadFirstLane | Op::LaneCopy => count == 1 && a == ty,
+        Op::Concat => {
+            all().all(|part| part.bits() > 0)
+                && all().map(|part| u64::from(part.bits())).sum::<u64>() == ty.bits().into()
+        }
+        Op::Slice => count == 1 && ty.bits() > 0 && u64::from(node.payload) + u64::from(ty.bits()) <= a.bits().into(),
+        Op::ExtractElement => count == 2 && a.is_vector() && ty == a.element() && b.is_int(),
+        Op::InsertElement => count == 3 && a.is_vector() && a == ty && b == ty.element() && c.is_int(),
+        Op::Part => count == 1 && a == Type::OPAQUE,
+        Op::WorkitemId | Op::WorkgroupId => count == 0 && ty == Type::I32 && node.dimension() < 3,
+        Op::InAperture => count == 1 && a.is_pointer() && ty == Type::I1,
+        Op::Phi => all().all(|value| value == ty),
+        Op::Load => {
+            count == 1
+                && points(a)
+                && stored(ty)
+                && access.is_some_and(|it| (it.extension == Extension::None) == (it.ty == ty))
+        }
+        Op::Store => count == 2 && points(b) && stored(a) && ty == Type::VOID,
+        Op::AtomicRmw => {
+            count == 2 && points(a) && b == ty && access.is_some_and(|it| it.ty == ty && rmw_takes(it.rmw, ty))
+        }
+        Op::CmpXchg => {
+            let compared = ty.is_int() || ty.is_pointer();
+            count == 3 && points(a) && b == ty && c == ty && compared && access.is_some_and(|it| it.ty == ty)
+        }
+        Op::CmpSwap => count == 2 && points(a) && b.bits() == 2 * ty.bits(),
+        Op::LoadD16Lo | Op::LoadD16Hi => count == 2 && points(a) && b == ty && ty.bits() == 32,
+        Op::MemCopy | Op::MemMove => count == 3 && points(a) && b.is_pointer() && c.is_int(),
+        Op::MemSet => count == 3 && points(a) && b == Type::I8 && c.is_int(),
+        Op::Assume | Op::If | Op::Branch => count == 1 && a == Type::I1,
+        Op::IfBreak => count == 2,
+        Op::Else | Op::Loop | Op::EndCf => count == 1,
+        Op::Switch => a.is_int() && all().all(|value| value == a),
+        Op::Jump | Op::Unreachable | Op::Fence => count == 0,
+        Op::Call | Op::Return => all().all(|value| value != Type::VOID),
+        Op::Constant | Op::Undef | Op::Argument | Op::FrameIndex | Op::GlobalAddress | Op::Alias => false,
+    };
+    if !valid {
+        let operands = all().map(|ty| ty.to_string()).collect::<Vec<_>>().join(", ");
+        return Err(ErrorKind::Types { op: node.op.name(), operands, result: ty });
+    }
+    access.map_or(Ok(()), |access| possible(node.op, access).map_err(ErrorKind::Access))
+}
+
+/// Whether a value is the memory type itself, or a wider integer.
+fn fits_memory(value: Type, access: &Access) -> bool {
+    access.ty.bits() > 0
+        && (value == access.ty || value.is_int() && access.ty.is_int() && value.bits() > access.ty.bits())
+}
+
+fn rmw_takes(op: RmwOp, ty: Type) -> bool {
+    op == RmwOp::Xchg && ty.bits() > 0 || if op.is_float() { ty.has_floats() } else { ty.is_int() }
+}
+
+fn possible(op: Op, access: &Access) -> Result<(), &'static str> {
+    let releases = |ordering: Ordering| matches!(ordering, Ordering::Release | Ordering::AcqRel);
+    match op {
+        _ if !access.align.is_power_of_two() => Err("an alignment must be a power of two"),
+        Op::Load if releases(access.ordering) => Err("a load cannot have release ordering"),
+        Op::Store if matches!(access.ordering, Ordering::Acquire | Ordering::AcqRel) => {
+            Err("a store cannot have acquire ordering")
+        }
+        Op::AtomicRmw | Op::CmpXchg if access.ordering < Ordering::Monotonic => {
+            Err("a read-modify-write needs at least monotonic ordering")
+        }
+        Op::CmpXchg if access.failure_ordering < Ordering::Monotonic || releases(access.failure_ordering) => {
+            Err("the failure ordering of a cmpxchg must be monotonic, acquire or seq_cst")
+        }
+        _ => Ok(()),
+    }
+}
