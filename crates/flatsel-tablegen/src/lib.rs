@@ -1,0 +1,53 @@
+//! Evaluates TableGen text to records, with spans.
+//!
+//! It may not know about DAG selection, targets or the file system: the caller supplies the text of every file.
+//!
+//! ```
+//! use flatsel_tablegen::{Source, SourceMap, evaluate};
+//!
+//! let text = "class Op<int size> { int Bits = !mul(size, 8); }  def Load : Op<4>;";
+//! let mut sources = SourceMap::default();
+//! let records = evaluate(&mut sources, [Source::new("ops.td", text)], |_, _| Err("no includes".into()))?;
+//! assert_eq!(records.find("Load").unwrap().int("Bits")?, 32);
+//! # Ok::<(), flatsel_tablegen::Error>(())
+//! ```
+//!
+//! Like `llvm-tblgen`, it evaluates while it parses. What depends on a template argument, a loop variable or a
+//! field stays a pending term, which is substituted and folded again at each instantiation. Fields are bound
+//! last, so a `let` reaches every field that is computed from the one it sets.
+
+mod error;
+mod evaluator;
+mod instantiate;
+mod lexer;
+pub mod limits;
+mod operators;
+mod parser;
+mod records;
+mod resolve;
+mod source;
+mod term;
+mod value;
+
+pub use error::{Error, Note, closest_name};
+pub use records::{Record, RecordId, Records};
+pub use source::{FileId, Location, Source, SourceMap, Span};
+pub use value::{Dag, DagArg, List, Value};
+
+/// Evaluates `roots`, in order, into one set of records.
+///
+/// `include` gets the path in an `include` directive and the name of the file that holds it, and returns the file
+/// or the reason that it cannot be read. Every file goes into `sources`, which gives spans their meaning.
+pub fn evaluate(
+    sources: &mut SourceMap,
+    roots: impl IntoIterator<Item = Source>,
+    mut include: impl FnMut(&str, &str) -> Result<Source, String>,
+) -> Result<Records, Error> {
+    let mut evaluator = evaluator::Evaluator::default();
+    let mut lexer = lexer::Lexer::new(&mut include);
+    for root in roots {
+        let tokens = lexer.tokenize(sources, root)?;
+        parser::parse(&tokens, sources, &mut evaluator)?;
+    }
+    Ok(evaluator.records)
+}
