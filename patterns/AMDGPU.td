@@ -1,0 +1,4 @@
+// The root of the stock patterns.
+
+include "core.td"
+include "registers.td"
