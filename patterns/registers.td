@@ -8,8 +8,8 @@
 //   "mask"          one bit for each lane, in as many SGPRs as the wave needs
 // Tuples are aligned on the processors that ask for it.
 
-class RegisterTypes<list<ValueType> list> {
-  list<ValueType> types = list;
+class RegisterTypes<list<ValueType> members> {
+  list<ValueType> types = members;
 }
 
 def Reg16Types : RegisterTypes<[i16, f16, bf16]>;
