@@ -2,3 +2,8 @@
 
 include "core.td"
 include "registers.td"
+include "features.td"
+include "processors.td"
+include "flat-formats.td"
+include "flat-instructions.td"
+include "flat-encodings.td"

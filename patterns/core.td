@@ -77,7 +77,7 @@ class RegisterOperand<string bank, int size, list<ValueType> regTypes> : Operand
 }
 
 // A pattern may leave out an operand that has a default, the last ones first.
-class ImmediateOperand<int default = ?> : Operand {
+class ImmediateOperand<int default> : Operand {
   int Default = default;
 }
 
@@ -87,6 +87,7 @@ class Instruction : PredicateControl, TargetData {
   string Constraints = ""; // "$vdst = $vdst_in" ties an input to a result
   list<Register> Defs = [];
   list<Register> Uses = [];
+  list<Predicate> FormPredicates = []; // what its address mode needs, safe from a `let` of the other predicates
   bit mayLoad = 0;
   bit mayStore = 0;
 }

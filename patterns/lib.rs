@@ -10,7 +10,16 @@ macro_rules! embed {
 }
 
 /// Each file's name and text.
-pub const FILES: &[(&str, &str)] = embed!["AMDGPU.td", "core.td", "registers.td",];
+pub const FILES: &[(&str, &str)] = embed![
+    "AMDGPU.td",
+    "core.td",
+    "registers.td",
+    "features.td",
+    "processors.td",
+    "flat-formats.td",
+    "flat-instructions.td",
+    "flat-encodings.td",
+];
 
 /// The text of the file with this name.
 pub fn file(name: &str) -> Option<&'static str> {

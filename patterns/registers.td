@@ -2,6 +2,7 @@
 //
 // Banks:
 //   "vgpr", "sgpr"  that kind of register
+//   "agpr"          an accumulator register, which no pattern selects
 //   "av"            a VGPR, or an AGPR on processors whose memory instructions can use those
 //   "vsrc"          a VGPR, or an SGPR or a constant as far as the constant bus allows
 //   "ssrc"          an SGPR or a constant
@@ -39,6 +40,10 @@ foreach size = [64, 96, 128, 256, 512, 1024] in {
 foreach size = [32, 64, 96, 128] in
   def AVLdSt_ # size : RegisterClass<"av", size>;
 
+def AGPR_32 : RegisterClass<"agpr", 32>;
+def AReg_64 : RegisterClass<"agpr", 64>;
+def AReg_128 : RegisterClass<"agpr", 128>;
+
 foreach size = [32, 64] in {
   def VSrc_b # size : RegisterClass<"vsrc", size>;
   def SSrc_b # size : RegisterClass<"ssrc", size>;
@@ -46,9 +51,9 @@ foreach size = [32, 64] in {
 
 def LaneMask : RegisterOperand<"mask", 1, [i1]>;
 
-def i32imm : ImmediateOperand;
-def flat_offset : ImmediateOperand;
-def CPol : ImmediateOperand;
+def i32imm : ImmediateOperand<?>;
+def flat_offset : ImmediateOperand<?>;
+def CPol : ImmediateOperand<?>;
 def CPol_0 : ImmediateOperand<0>;
 def CPol_GLC1 : ImmediateOperand<1>;
 def Modifier_0 : ImmediateOperand<0>; // clamp, source modifiers and the like, switched off

@@ -121,7 +121,9 @@ impl Parser<'_> {
         };
         let arguments = if self.eat("<") { self.separated(">", &mut argument)? } else { Vec::new() };
         for (index, parameter) in parameters.iter().enumerate() {
-            if parameter.default.is_none() && given.iter().all(|position| position.index != index) {
+            // As in LLVM, a default of `?` is no default.
+            let required = parameter.default.as_ref().is_none_or(|term| term.known().is_some_and(Value::is_unset));
+            if required && given.iter().all(|position| position.index != index) {
                 let (name, ty) = (self.evaluator.name(parameter.name), self.evaluator.type_name(parameter.ty));
                 let message = format!("`{callee_name}` needs a value for its argument `{ty} {name}`");
                 return Err(declared_here(Error::new(self.since(callee), message)));
