@@ -1,0 +1,46 @@
+//! The simulator on llc's code, which is known to be right.
+
+use std::process::Command;
+
+use toy_backend::simulator::Program;
+
+use crate::{PROCESSORS, cases, run, source_path, tool};
+
+fn llc(file: &str, processor: &str) -> String {
+    tool(Command::new("llc-22").arg(format!("-mcpu={processor}")).arg(source_path(file)).args(["-o", "-"]))
+}
+
+#[test]
+#[ignore = "needs llc-22: run cargo xtask oracle"]
+fn llc_code_gives_the_expected_results() {
+    let mut failures = Vec::new();
+    for processor in PROCESSORS {
+        for cases in cases::all().chunk_by(|a, b| a.file == b.file) {
+            let assembly = llc(cases[0].file, processor);
+            let program = Program::parse(&assembly).unwrap();
+            for case in cases {
+                let failure = run(&assembly, &program, case, true).err();
+                failures.extend(failure.map(|failure| format!("{} on {processor}: {failure}", case.kernel)));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+#[test]
+#[ignore = "needs llc-22: run cargo xtask oracle"]
+fn llc_code_faults_without_any_one_of_its_waits() {
+    for processor in PROCESSORS {
+        let assembly = llc("saxpy", processor);
+        let is_wait = |line: &&str| line.contains("s_wait") || line.contains("s_nop");
+        let waits: Vec<_> = assembly.lines().enumerate().filter(|(_, line)| is_wait(line)).collect();
+        assert!(waits.len() >= 3);
+        for (number, wait) in waits {
+            let rest: Vec<_> =
+                assembly.lines().enumerate().filter(|&(at, _)| at != number).map(|(_, line)| line).collect();
+            let rest = rest.join("\n");
+            let failure = run(&rest, &Program::parse(&rest).unwrap(), &cases::all()[0], true).expect_err(wait);
+            assert!(failure.contains("before the wait") || failure.contains("hazard"), "{failure}");
+        }
+    }
+}
