@@ -1,0 +1,192 @@
+//! Finds the pattern for a node.
+//!
+//! The tree's contract: it picks what a scan of the patterns in rank order would pick. On one path it reads no
+//! property twice, and it runs each selector at most once for a node.
+
+use flatsel_dag::{Function, NodeId};
+use smallvec::SmallVec;
+
+use crate::{Check, CheckId, FeatureSet, PatternId, Probe, Requirement, Table, TreeNodeId};
+
+/// What a selector gives: as many operands as its record says, and then anything.
+pub type Operands<T> = [<T as Target>::Operand; 4];
+
+/// The code behind the selectors and predicates that a table names.
+pub trait Target {
+    /// An operand that a selector gives. It describes what to emit, and nothing is emitted until a pattern wins.
+    type Operand: Copy;
+    /// Why a selector refused.
+    type Refusal: Copy;
+
+    /// Runs the selector with this number on `node`, for the pattern whose root is `root`.
+    fn select(
+        &self,
+        selector: usize,
+        function: &Function,
+        root: NodeId,
+        node: NodeId,
+    ) -> Result<Operands<Self>, Self::Refusal>;
+
+    /// Whether the predicate with this number holds of `node`.
+    fn holds(&self, predicate: usize, function: &Function, node: NodeId) -> bool;
+}
+
+/// Watches a match. `()` watches nothing, and costs nothing.
+pub trait Observer<T: Target + ?Sized> {
+    /// The tree read a property.
+    fn switched(&mut self, _probe: Probe, _value: u32) {}
+
+    /// A selector ran.
+    fn selected(&mut self, _selector: usize, _node: NodeId, _outcome: &Result<Operands<T>, T::Refusal>) {}
+
+    /// A candidate failed a check or, with none, does not exist on this processor.
+    fn rejected(&mut self, _pattern: PatternId, _check: Option<CheckId>) {}
+}
+
+impl<T: Target + ?Sized> Observer<T> for () {}
+
+/// A pattern that matched, with what its selectors gave.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Match<Operand> {
+    /// The pattern.
+    pub pattern: PatternId,
+    /// The results of its selectors, one after another.
+    pub operands: SmallVec<[Operand; 4]>,
+}
+
+/// Which of a table's patterns and instructions one processor has.
+#[derive(Clone, Debug)]
+pub struct Matcher {
+    met: Vec<bool>,
+}
+
+/// What one match has already found out.
+struct Memo<T: Target> {
+    checks: SmallVec<[(CheckId, bool); 8]>,
+    selectors: SmallVec<[(usize, NodeId, Option<Operands<T>>); 3]>,
+}
+
+/// One node being matched.
+struct Attempt<'a, T: Target, O> {
+    table: &'a Table,
+    target: &'a T,
+    function: &'a Function,
+    root: NodeId,
+    observer: &'a mut O,
+    memo: Memo<T>,
+}
+
+impl Matcher {
+    /// A matcher for `table` on a processor with these features.
+    pub fn new(table: &Table, features: &FeatureSet) -> Self {
+        Self { met: table.evaluate_requirements(features) }
+    }
+
+    /// Whether the processor meets the requirement of a pattern or an instruction.
+    #[inline]
+    pub fn meets(&self, requirement: Requirement<'_>) -> bool {
+        self.met[requirement.index as usize]
+    }
+
+    /// The highest-ranked pattern that matches `root`, found by the decision tree.
+    #[inline]
+    pub fn find<T: Target>(
+        &self,
+        table: &Table,
+        target: &T,
+        function: &Function,
+        root: NodeId,
+        observer: &mut impl Observer<T>,
+    ) -> Option<Match<T::Operand>> {
+        let mut node = table.tree_root();
+        while let Some((probe, keys, children, default)) = table.switch(node) {
+            let value = probe.read(table, function, root);
+            observer.switched(probe, value);
+            let case = if keys.len() <= 8 {
+                keys.iter().position(|&key| key == value)
+            } else {
+                keys.binary_search(&value).ok()
+            };
+            node = case.map_or(default, |index| TreeNodeId(children[index]));
+        }
+        self.first_match(table, target, function, root, observer, table.candidates(node))
+    }
+
+    /// The same as [`find`](Self::find), by trying every pattern in turn. It is the tree's specification.
+    pub fn scan<T: Target>(
+        &self,
+        table: &Table,
+        target: &T,
+        function: &Function,
+        root: NodeId,
+        observer: &mut impl Observer<T>,
+    ) -> Option<Match<T::Operand>> {
+        let candidates = table.patterns().map(|pattern| (pattern.id(), pattern.checks()));
+        self.first_match(table, target, function, root, observer, candidates)
+    }
+
+    #[inline]
+    fn first_match<T: Target>(
+        &self,
+        table: &Table,
+        target: &T,
+        function: &Function,
+        root: NodeId,
+        observer: &mut impl Observer<T>,
+        candidates: impl Iterator<Item = (PatternId, impl Iterator<Item = CheckId>)>,
+    ) -> Option<Match<T::Operand>> {
+        let memo = Memo { checks: SmallVec::new(), selectors: SmallVec::new() };
+        let mut attempt = Attempt { table, target, function, root, observer, memo };
+        let mut operands = SmallVec::new();
+        for (pattern, mut checks) in candidates {
+            if !self.meets(table.pattern(pattern).requirement()) {
+                attempt.observer.rejected(pattern, None);
+                continue;
+            }
+            operands.clear();
+            match checks.find(|&check| !attempt.passes(check, &mut operands)) {
+                None => return Some(Match { pattern, operands }),
+                failed => attempt.observer.rejected(pattern, failed),
+            }
+        }
+        None
+    }
+}
+
+impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
+    #[inline]
+    fn passes(&mut self, id: CheckId, operands: &mut SmallVec<[T::Operand; 4]>) -> bool {
+        let (function, root) = (self.function, self.root);
+        let check = self.table.check(id);
+        let Some(node) = check.position().find(function, root) else { return false };
+        if let Check::Selector(_, selector) = check {
+            let count = self.table.selectors[selector].results as usize;
+            return self.select(selector, node).map(|results| operands.extend_from_slice(&results[..count])).is_some();
+        }
+        if let Some(&(_, known)) = self.memo.checks.iter().find(|(other, _)| *other == id) {
+            return known;
+        }
+        let passed = match check {
+            Check::Probe(probe, values) => values.contains(&probe.read(self.table, function, root)),
+            Check::Constant(_, value) => {
+                function[node].signed_constant() == Some(value) || function[node].constant() == Some(value as u64)
+            }
+            Check::Same(_, other) => other.find(function, root) == Some(node),
+            Check::Predicate(_, predicate) => self.target.holds(predicate, function, node),
+            Check::Selector(..) => unreachable!("selectors have a memo of their own"),
+        };
+        self.memo.checks.push((id, passed));
+        passed
+    }
+
+    #[inline]
+    fn select(&mut self, selector: usize, node: NodeId) -> Option<Operands<T>> {
+        if let Some(&(_, _, known)) = self.memo.selectors.iter().find(|run| (run.0, run.1) == (selector, node)) {
+            return known;
+        }
+        let outcome = self.target.select(selector, self.function, self.root, node);
+        self.observer.selected(selector, node, &outcome);
+        self.memo.selectors.push((selector, node, outcome.ok()));
+        outcome.ok()
+    }
+}
