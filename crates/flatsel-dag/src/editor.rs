@@ -208,6 +208,12 @@ impl<'f> Editor<'f> {
         self.node(Op::WorkitemId, Type::I32, &[], Flags::empty(), largest.min(1023) << 2 | dimension)
     }
 
+    /// A workgroup id that is at most `largest`. A bound of 2^30 - 1 or more is not kept.
+    pub fn workgroup_id(&mut self, dimension: u32, largest: u32) -> NodeId {
+        let count = if largest < (1 << 30) - 1 { largest + 1 } else { 0 };
+        self.node(Op::WorkgroupId, Type::I32, &[], Flags::empty(), count << 2 | dimension)
+    }
+
     /// A phi at the cursor, to be filled by [`set_incoming`](Self::set_incoming).
     /// `divergent` stands until the function is next finished.
     pub fn phi(&mut self, ty: Type, divergent: bool) -> NodeId {

@@ -118,7 +118,7 @@ impl KnownBits {
             Op::FrameIndex => Self::aligned(function.stack[node.payload as usize].align)
                 .both(Self::at_most(low_mask(STACK_ADDRESS_BITS))),
             Op::GlobalAddress => Self::aligned(function.globals[node.payload as usize].align),
-            Op::WorkitemId => Self::at_most(node.largest_id().into()),
+            Op::WorkitemId | Op::WorkgroupId => Self::at_most(node.largest_id().into()),
             Op::Add => operand(0).sum(operand(1)).both(non_negative_if(stays_non_negative())),
             Op::PtrAdd => operand(0).sum(operand(1)),
             Op::Sub => operand(0).sum_with_carry(Self { zeros: operand(1).ones, ones: operand(1).zeros }, 1),

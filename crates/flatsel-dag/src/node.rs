@@ -136,8 +136,9 @@ impl Node {
         self.payload & 3
     }
 
-    /// The largest value of a `WorkitemId`.
+    /// The largest value of a `WorkitemId` or `WorkgroupId`.
     pub fn largest_id(&self) -> u32 {
-        self.payload >> 2
+        // A workgroup id keeps a count, so that a payload of the bare dimension means no bound.
+        (self.payload >> 2).wrapping_sub(u32::from(self.op == Op::WorkgroupId))
     }
 }

@@ -1,0 +1,168 @@
+//! The attributes and other keywords around functions, parameters and calls.
+
+use flatsel_dag::{CallingConvention, Range, low_mask};
+use smallvec::SmallVec;
+
+use crate::error::{Result, fail};
+use crate::lexer::{Lexer, lossy};
+use crate::numbers;
+use crate::types::Types;
+
+/// The string attribute by which a pointer parameter promises that every access derived from it lies at an offset
+/// in [0, 4 GiB) from it.
+pub const PROMISE_ATTRIBUTE: &str = "flatsel-32bit-offsets";
+
+/// What the DAG keeps of a run of attributes.
+#[derive(Default)]
+pub(crate) struct Attributes {
+    pub convention: CallingConvention,
+    pub in_register: bool,
+    pub no_alias: bool,
+    pub by_reference: Option<u64>,
+    pub align: Option<u32>,
+    pub range: Option<Range>,
+    pub groups: SmallVec<[u64; 1]>,
+    pub strings: Vec<(String, String)>,
+}
+
+impl Attributes {
+    /// Reads attributes, linkage and the like, up to the first token that is none of them.
+    #[inline]
+    pub fn read<'a>(lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<Self> {
+        let mut attributes = Self::default();
+        while matches!(lexer.peek(), b'a'..=b'z' | b'"' | b'#') && attributes.read_one(lexer, types)? {}
+        Ok(attributes)
+    }
+
+    fn read_one<'a>(&mut self, lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<bool> {
+        match lexer.peek() {
+            b'"' => return self.read_string(lexer),
+            b'#' if lexer.peek_at(1).is_ascii_digit() => {
+                lexer.take(1);
+                self.groups.push(lexer.unsigned()?);
+                return Ok(true);
+            }
+            _ => {}
+        }
+        let word = lexer.peek_word();
+        if lexer.peek_at(word.len()) == b':' || !is_keyword(word) {
+            return Ok(false);
+        }
+        lexer.take(word.len());
+        match word {
+            b"inreg" => self.in_register = true,
+            b"noalias" => self.no_alias = true,
+            b"align" => {
+                let bracketed = !lexer.eat(b'=') && lexer.eat(b'(');
+                self.align = Some(read_alignment(lexer)?);
+                if bracketed {
+                    lexer.expect(b')')?;
+                }
+            }
+            b"byref" => {
+                lexer.expect(b'(')?;
+                self.by_reference = Some(types.size(&types.read(lexer)?));
+                lexer.expect(b')')?;
+            }
+            b"range" => {
+                lexer.expect(b'(')?;
+                let bits = types.read_single(lexer)?.element_bits();
+                let start = read_integer(lexer)?;
+                lexer.expect(b',')?;
+                self.range = range(bits, start, read_integer(lexer)?);
+                lexer.expect(b')')?;
+            }
+            b"amdgpu_kernel" | b"spir_kernel" => self.convention = CallingConvention::Kernel,
+            b"amdgpu_gfx" | b"amdgpu_gfx_whole_wave" => {}
+            _ if word.starts_with(b"amdgpu_") => self.convention = CallingConvention::Shader,
+            b"cc" => self.set_convention(lexer.unsigned()?),
+            [b'c', b'c', digits @ ..] => self.set_convention(numbers::word(digits).unwrap_or(0)),
+            b"section" | b"partition" | b"gc" | b"code_model" => drop(lexer.string()?),
+            _ if lexer.peek() == b'(' => lexer.skip_brackets()?,
+            b"alignstack" if lexer.eat(b'=') => drop(lexer.unsigned()?),
+            _ => {}
+        }
+        Ok(true)
+    }
+
+    fn set_convention(&mut self, number: u64) {
+        self.convention = match number {
+            76 | 91 => CallingConvention::Kernel,
+            87..=90 | 93 | 95 | 96 | 104 | 105 => CallingConvention::Shader,
+            _ => CallingConvention::Device,
+        };
+    }
+
+    fn read_string(&mut self, lexer: &mut Lexer<'_>) -> Result<bool> {
+        let before = *lexer;
+        let key = lexer.string()?;
+        if lexer.peek() == b':' {
+            *lexer = before;
+            return Ok(false);
+        }
+        let value = if lexer.eat(b'=') { lexer.string()? } else { Default::default() };
+        self.strings.push((lossy(&key).into_owned(), lossy(&value).into_owned()));
+        Ok(true)
+    }
+}
+
+/// The range from `start` up to `end` of integers with `bits` bits, if it says anything that the DAG can keep.
+pub(crate) fn range(bits: u32, start: u64, end: u64) -> Option<Range> {
+    let (start, end) = (start & low_mask(bits), end & low_mask(bits));
+    (bits <= 64 && start != end).then_some(Range { start, end })
+}
+
+/// The low 64 bits of an integer.
+pub(crate) fn read_integer(lexer: &mut Lexer<'_>) -> Result<u64> {
+    let before = *lexer;
+    match lexer.word() {
+        b"true" => Ok(1),
+        b"false" => Ok(0),
+        text => numbers::word(text).map_or_else(|| before.expected("an integer"), Ok),
+    }
+}
+
+/// The number after `align`.
+#[inline]
+pub(crate) fn read_alignment(lexer: &mut Lexer<'_>) -> Result<u32> {
+    let start = lexer.position();
+    match lexer.unsigned()? {
+        bytes if bytes.is_power_of_two() && bytes <= 1 << 32 => Ok(bytes.min(1 << 31) as u32),
+        _ => fail(lexer.since(start), "an alignment must be a power of two, at most 2^32"),
+    }
+}
+
+/// Whether a word is an attribute, a calling convention, a linkage or another qualifier, in LLVM 15 to 22.
+fn is_keyword(word: &[u8]) -> bool {
+    match word {
+        // The commonest words that end a run of attributes.
+        b"ptr" | b"void" | b"float" | [b'i', b'0'..=b'9', ..] => false,
+        // Parameters and results.
+        b"align" | b"alignstack" | b"allocalign" | b"allocptr" | b"byref" | b"byval" | b"captures" => true,
+        b"dead_on_return" | b"dead_on_unwind" | b"dereferenceable" | b"dereferenceable_or_null" => true,
+        b"elementtype" | b"immarg" | b"inalloca" | b"initializes" | b"inreg" | b"nest" | b"preallocated" => true,
+        b"range" | b"readnone" | b"readonly" | b"returned" | b"signext" | b"sret" | b"swiftasync" => true,
+        b"swifterror" | b"swiftself" | b"writable" | b"writeonly" | b"zeroext" => true,
+        // Functions.
+        b"allockind" | b"allocsize" | b"alwaysinline" | b"argmemonly" | b"builtin" | b"cold" | b"convergent" => true,
+        b"coro_elide_safe" | b"coro_only_destroy_when_complete" | b"disable_sanitizer_instrumentation" => true,
+        b"fn_ret_thunk_extern" | b"hot" | b"hybrid_patchable" | b"inaccessiblememonly" | b"inlinehint" => true,
+        b"inaccessiblemem_or_argmemonly" | b"jumptable" | b"memory" | b"minsize" | b"mustprogress" | b"naked" => true,
+        b"null_pointer_is_valid" | b"optdebug" | b"optforfuzzing" | b"optnone" | b"optsize" => true,
+        b"presplitcoroutine" | b"returns_twice" | b"safestack" | b"shadowcallstack" | b"skipprofile" => true,
+        b"speculatable" | b"speculative_load_hardening" | b"ssp" | b"sspreq" | b"sspstrong" | b"strictfp" => true,
+        b"uwtable" | b"vscale_range" | b"willreturn" => true,
+        // Linkage, visibility and placement.
+        b"appending" | b"available_externally" | b"common" | b"extern_weak" | b"external" | b"internal" => true,
+        b"linkonce" | b"linkonce_odr" | b"private" | b"weak" | b"weak_odr" | b"default" | b"hidden" => true,
+        b"protected" | b"dllexport" | b"dllimport" | b"dso_local" | b"dso_preemptable" | b"thread_local" => true,
+        b"local_unnamed_addr" | b"unnamed_addr" | b"externally_initialized" | b"comdat" | b"section" => true,
+        b"partition" | b"gc" | b"code_model" => true,
+        b"spir_func" | b"spir_kernel" | b"ptx_device" | b"ptx_kernel" => true,
+        b"none" | b"notail" | b"no_cfi" => false,
+        _ => {
+            ["no", "sanitize_", "amdgpu_", "cc"].iter().any(|prefix| word.starts_with(prefix.as_bytes()))
+                || word.ends_with(b"cc")
+        }
+    }
+}

@@ -1,0 +1,390 @@
+//! One function's text to its DAG, in a single pass that builds nodes as it reads.
+
+mod calls;
+mod constants;
+mod control;
+mod locals;
+mod memory;
+mod operations;
+
+use std::sync::Arc;
+
+use flatsel_dag::{BlockId, Editor, Function, Hints, NodeId, OriginId, Parameter, Range, Span, Type};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use self::control::PendingPhi;
+use self::locals::Locals;
+use crate::attributes::{Attributes, PROMISE_ATTRIBUTE};
+use crate::error::{Result, fail};
+use crate::lexer::{Lexer, Name, lossy};
+use crate::types::{Ty, Types};
+use crate::{Module, limits};
+
+/// The nodes of a value: one for each member.
+type Members = SmallVec<[NodeId; 4]>;
+
+type SharedAttributes = Option<Arc<flatsel_dag::Attributes>>;
+
+/// What an instruction gives.
+enum Value {
+    Single(NodeId),
+    Aggregate(Box<(Ty, Members)>),
+    /// No result, and perhaps a node that does the work.
+    Void(Option<NodeId>),
+}
+
+impl Value {
+    fn new(ty: Ty, members: Members) -> Self {
+        match ty {
+            Ty::Single(Type::VOID) => Self::Void(None),
+            Ty::Single(_) => Self::Single(members[0]),
+            Ty::Aggregate(_) => Self::Aggregate(Box::new((ty, members))),
+        }
+    }
+}
+
+/// The metadata at the end of an instruction.
+#[derive(Default)]
+struct Attachments {
+    hints: Hints,
+    is_uniform: bool,
+    range: Option<Range>,
+    debug_location: Option<u32>,
+}
+
+struct Reader<'r, 'a> {
+    module: &'r Module<'a>,
+    types: &'r Types<'a>,
+    lexer: Lexer<'a>,
+    dag: Editor<'r>,
+    locals: Locals<'a>,
+    globals: FxHashMap<Name<'a>, NodeId>,
+    phis: Vec<PendingPhi>,
+    /// Where the present instruction starts.
+    start: u32,
+    origin: Option<OriginId>,
+    attachments: Attachments,
+    /// What the value that was read last says about accesses through it.
+    pointer_hints: Hints,
+    /// The block whose end a phi's operand is used at, while that operand is read.
+    edge: Option<BlockId>,
+    nesting: u32,
+    /// How many more members and elements may be made.
+    budget: u64,
+}
+
+/// The definition that stands at `span`.
+pub(crate) fn read(module: &Module<'_>, span: Span) -> Result<Function> {
+    let types = &module.types;
+    let mut lexer = module.start.moved_to(span.start + "define".len() as u32);
+    let convention = Attributes::read(&mut lexer, types)?.convention;
+    let result = types.read(&mut lexer)?;
+    if lexer.peek() != b'@' {
+        return lexer.expected("the function's name");
+    }
+    let bytes = (span.end - span.start) as usize;
+    let instructions = bytes / 48;
+    let mut function = Function::new(lossy(&lexer.name()?), instructions);
+    function.span = span;
+    function.convention = convention;
+    function.outside_hsa = module.triple().is_some_and(|triple| !triple.contains("amdhsa"));
+    let mut reader = Reader {
+        module,
+        types,
+        lexer,
+        dag: Editor::new(&mut function),
+        locals: Locals::new(instructions),
+        globals: FxHashMap::default(),
+        phis: Vec::new(),
+        start: span.start,
+        origin: None,
+        attachments: Attachments::default(),
+        pointer_hints: Hints::empty(),
+        edge: None,
+        nesting: 0,
+        budget: limits::EXPANSION + bytes as u64,
+    };
+    reader.parameters()?;
+    let (attributes, workgroup_size) = reader.function_attributes()?;
+    let largest_ids = largest_ids(attributes.as_deref(), workgroup_size);
+    reader.body(&Context { result, largest_ids })?;
+    if reader.lexer.since(0).end != span.end {
+        return reader.lexer.expected("LLVM IR, such as `define`, `declare` or a global");
+    }
+    reader.fill_phis()?;
+    let uses = reader.close_locals()?;
+    drop(reader);
+    function.attributes = attributes;
+    function.workgroup_size = workgroup_size;
+    function.finish().or_else(|error| fail(error.span, error.to_string()))?;
+    locals::check_dominance(&function, &uses)?;
+    Ok(function)
+}
+
+/// What a function's header says about its body.
+struct Context {
+    result: Ty,
+    largest_ids: [u32; 3],
+}
+
+/// The largest work-item id in each dimension.
+fn largest_ids(attributes: Option<&flatsel_dag::Attributes>, required: Option<[u32; 3]>) -> [u32; 3] {
+    let flat = attributes.and_then(|it| it.get("amdgpu-flat-work-group-size")?.split_once(',')?.1.trim().parse().ok());
+    required.unwrap_or([flat.unwrap_or(0); 3]).map(|size: u32| size.wrapping_sub(1).min(1023))
+}
+
+impl<'a> Reader<'_, 'a> {
+    fn parameters(&mut self) -> Result<()> {
+        self.lexer.expect(b'(')?;
+        let mut first = true;
+        while self.lexer.list_goes_on(b')', std::mem::take(&mut first))? {
+            if self.lexer.eat_word("...") {
+                continue;
+            }
+            self.start = self.lexer.position();
+            let ty = self.value_type()?;
+            let attributes = Attributes::read(&mut self.lexer, self.types)?;
+            let name = self.definition_name(b'%')?;
+            let origin = self.begin_origin(name.as_ref());
+            let members = self.map_members(&ty, |dag, ty, _| {
+                dag.add_parameter(Parameter {
+                    ty,
+                    in_register: attributes.in_register,
+                    no_alias: attributes.no_alias,
+                    by_reference: attributes.by_reference.map(|size| size.min(u32::MAX.into()) as u32),
+                    align: attributes.align.unwrap_or(1),
+                    offsets_fit_32_bits: attributes.strings.iter().any(|(key, _)| key == PROMISE_ATTRIBUTE),
+                })
+            })?;
+            if let (Some(range), [only]) = (attributes.range, &members[..]) {
+                self.dag.declare_range(*only, range);
+            }
+            self.define(name, Value::new(ty, members), origin, Hints::empty())?;
+        }
+        Ok(())
+    }
+
+    /// The string attributes and the required workgroup size, from between the parameters and the body.
+    fn function_attributes(&mut self) -> Result<(SharedAttributes, Option<[u32; 3]>)> {
+        let mut all: SharedAttributes = None;
+        let mut workgroup_size = None;
+        while !self.lexer.eat(b'{') {
+            let start = self.lexer.position();
+            let attributes = Attributes::read(&mut self.lexer, self.types)?;
+            for group in attributes.groups.iter().filter_map(|number| self.module.groups.get(number)) {
+                match &mut all {
+                    Some(all) => Arc::make_mut(all).0.extend_from_slice(&group.0),
+                    None => all = Some(group.clone()),
+                }
+            }
+            if !attributes.strings.is_empty() {
+                Arc::make_mut(all.get_or_insert_default()).0.extend(attributes.strings);
+            }
+            self.types.read_space(&mut self.lexer)?;
+            if self.lexer.peek() == b'!' {
+                let kind = self.lexer.name()?;
+                let node = self.module.metadata.read_reference(&mut self.lexer)?;
+                if *kind == *b"reqd_work_group_size" {
+                    let mut sizes = Vec::new();
+                    node.for_each_integer(&self.lexer, |_, size| sizes.push(size as u32))?;
+                    workgroup_size = sizes.try_into().ok();
+                }
+            } else if ["prefix", "prologue", "personality"].iter().any(|word| self.lexer.eat_word(word)) {
+                self.typed_value()?;
+            } else if self.lexer.position() == start {
+                return self.lexer.expected("an attribute or `{`");
+            }
+        }
+        Ok((all, workgroup_size))
+    }
+
+    fn body(&mut self, context: &Context) -> Result<()> {
+        let mut is_entry = true;
+        loop {
+            self.begin_block(std::mem::take(&mut is_entry))?;
+            while self.dag.terminator(self.dag.block()).is_none() {
+                self.instruction(context)?;
+            }
+            while self.lexer.eat_word("uselistorder") {
+                self.lexer.skip_list_item()?;
+                self.lexer.expect(b',')?;
+                self.lexer.skip_item()?;
+            }
+            if self.lexer.eat(b'}') {
+                return Ok(());
+            }
+        }
+    }
+
+    fn instruction(&mut self, context: &Context) -> Result<()> {
+        while self.lexer.peek() == b'#' {
+            self.skip_debug_record()?;
+        }
+        self.start = self.lexer.position();
+        let name = self.definition_name(b'%')?;
+        if name.is_some() {
+            self.lexer.expect(b'=')?;
+        }
+        let origin = self.begin_origin(name.as_ref());
+        self.attachments = Attachments::default();
+        let before = self.lexer;
+        let word = self.lexer.word();
+        let mut hints = Hints::empty();
+        let value = match word {
+            _ if before.peek_at(word.len()) == b':' || before.peek() == b'}' => {
+                return before.expected("a terminator, such as `br` or `ret`, to end the block");
+            }
+            b"load" => self.load()?,
+            b"store" => self.store()?,
+            b"atomicrmw" => self.atomic_rmw()?,
+            b"cmpxchg" => self.compare_exchange()?,
+            b"fence" => self.fence()?,
+            b"alloca" => self.alloca()?,
+            b"phi" => self.phi()?,
+            b"call" => self.call(context)?,
+            b"tail" | b"musttail" | b"notail" => self.lexer.expect_word("call").and_then(|()| self.call(context))?,
+            b"br" => self.branch()?,
+            b"ret" => self.ret(context)?,
+            _ => match self.operation(word, false)? {
+                Some(value) => {
+                    if matches!(word, b"getelementptr" | b"bitcast" | b"addrspacecast") {
+                        hints = self.pointer_hints & Hints::INVARIANT;
+                    }
+                    value
+                }
+                None => match self.rare_control(word, context)? {
+                    Some(value) => value,
+                    None => return before.expected("an instruction"),
+                },
+            },
+        };
+        self.read_attachments()?;
+        hints.set(Hints::UNIFORM_POINTER, self.attachments.is_uniform);
+        self.dag.origin_mut(origin).debug_location = self.attachments.debug_location;
+        self.define(name, value, origin, hints)
+    }
+
+    fn skip_debug_record(&mut self) -> Result<()> {
+        let before = self.lexer;
+        if self.lexer.name()?.starts_with(b"dbg_") && self.lexer.peek() == b'(' {
+            return self.lexer.skip_brackets();
+        }
+        before.expected("an instruction")
+    }
+
+    /// Takes a comma, unless metadata follows it.
+    #[inline]
+    fn more_operands(&mut self) -> bool {
+        let mut ahead = self.lexer;
+        let more = ahead.eat(b',') && ahead.peek() != b'!';
+        if more {
+            self.lexer = ahead;
+        }
+        more
+    }
+
+    /// Reads the metadata that ends an instruction, unless that has been done.
+    #[inline]
+    fn read_attachments(&mut self) -> Result<()> {
+        while self.lexer.eat(b',') {
+            self.read_attachment()?;
+        }
+        Ok(())
+    }
+
+    fn read_attachment(&mut self) -> Result<()> {
+        if self.lexer.peek() != b'!' {
+            return self.lexer.expected("metadata, such as `!dbg !0`");
+        }
+        let kind = self.lexer.name()?;
+        let node = self.module.metadata.read_reference(&mut self.lexer)?;
+        let found = &mut self.attachments;
+        match &*kind {
+            b"dbg" => found.debug_location = node.number,
+            b"amdgpu.uniform" => found.is_uniform = true,
+            b"range" => found.range = node.range(&self.lexer)?,
+            b"nontemporal" => found.hints |= Hints::NONTEMPORAL,
+            b"invariant.load" => found.hints |= Hints::INVARIANT,
+            b"amdgpu.noclobber" => found.hints |= Hints::NO_CLOBBER,
+            b"amdgpu.last.use" => found.hints |= Hints::LAST_USE,
+            b"amdgpu.no.fine.grained.memory" => found.hints |= Hints::NO_FINE_GRAINED,
+            b"amdgpu.no.remote.memory" => found.hints |= Hints::NO_REMOTE,
+            b"amdgpu.ignore.denormal.mode" => found.hints |= Hints::IGNORE_DENORMAL_MODE,
+            b"noalias.addrspace" => node.for_each_range(&self.lexer, |_, start, end| {
+                let private = u64::from(flatsel_dag::AddressSpace::PRIVATE.0);
+                if (private.wrapping_sub(start) as u32) < end.wrapping_sub(start) as u32 {
+                    found.hints |= Hints::NOT_PRIVATE;
+                }
+            })?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// An error about the instruction so far.
+    #[cold]
+    fn refuse<T>(&self, message: impl Into<String>) -> Result<T> {
+        fail(self.lexer.since(self.start), message)
+    }
+
+    /// Counts members or elements that the text does not spell out one by one.
+    #[inline]
+    fn spend(&mut self, count: u64) -> Result<()> {
+        if count > self.budget {
+            let limit = limits::EXPANSION;
+            return self.refuse(format!("this function's vectors and aggregates come to more than {limit} parts"));
+        }
+        self.budget -= count;
+        Ok(())
+    }
+
+    /// A type that a value can have.
+    #[inline]
+    fn value_type(&mut self) -> Result<Ty> {
+        let start = self.lexer.position();
+        let ty = self.types.read(&mut self.lexer)?;
+        if let Ty::Single(Type::VOID) = ty {
+            return fail(self.lexer.since(start), "a value cannot have the type void");
+        }
+        Ok(ty)
+    }
+
+    /// Makes a node for each member of a type, from its own type and its byte offset.
+    #[inline]
+    fn map_members(&mut self, ty: &Ty, mut make: impl FnMut(&mut Editor<'_>, Type, u64) -> NodeId) -> Result<Members> {
+        let mut members = Members::new();
+        match ty {
+            Ty::Single(Type::VOID) => {}
+            Ty::Single(ty) => members.push(make(&mut self.dag, *ty, 0)),
+            Ty::Aggregate(_) => {
+                self.spend_on(ty)?;
+                ty.for_each_member(0, &mut |ty, offset| members.push(make(&mut self.dag, ty, offset)));
+            }
+        }
+        Ok(members)
+    }
+
+    fn spend_on(&mut self, aggregate: &Ty) -> Result<()> {
+        let limit = limits::AGGREGATE_MEMBERS;
+        if aggregate.members() > limit {
+            return self.refuse(format!("an aggregate that is used as a value may have at most {limit} members"));
+        }
+        self.spend(aggregate.members())
+    }
+
+    #[inline]
+    fn type_of(&self, id: NodeId) -> Type {
+        self.dag[id].ty()
+    }
+
+    /// The bits of a node that is a constant, or a vector with one constant in every element.
+    fn splat_constant(&self, id: NodeId) -> Option<u64> {
+        let node = &self.dag[id];
+        if node.op() != flatsel_dag::Op::Concat || node.ty().element_bits() > 64 {
+            return node.constant();
+        }
+        let (&first, rest) = self.dag.operands(id).split_first()?;
+        self.dag[first].constant().filter(|_| rest.iter().all(|&other| other == first))
+    }
+}

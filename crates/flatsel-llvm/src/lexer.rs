@@ -1,0 +1,397 @@
+//! A cursor over bytes. It always rests on the first byte of a token.
+
+use std::borrow::Cow;
+
+use flatsel_dag::Span;
+use memchr::{memchr, memchr2, memchr3};
+
+use crate::error::{Result, fail};
+
+/// A name or a string, without its sigil, quotes and escapes.
+pub(crate) type Name<'a> = Cow<'a, [u8]>;
+
+const IN_WORD: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
+        byte += 1;
+    }
+    table
+};
+
+/// Whether a byte may stand in a keyword, a number or an unquoted name.
+#[inline]
+pub(crate) fn in_word(byte: u8) -> bool {
+    IN_WORD[usize::from(byte)]
+}
+
+/// Bytes as text.
+#[inline]
+pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// The value of a run of decimal digits.
+#[inline]
+pub(crate) fn decimal(digits: &[u8]) -> Option<u64> {
+    digits.first()?;
+    digits.iter().try_fold(0u64, |value, &digit| {
+        digit.is_ascii_digit().then_some(())?;
+        value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))
+    })
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Lexer<'a> {
+    text: &'a [u8],
+    at: usize,
+    /// The end of the last token taken.
+    end: usize,
+}
+
+impl<'a> Lexer<'a> {
+    pub fn new(text: &'a [u8], at: u32) -> Self {
+        let mut lexer = Self { text, at: 0, end: 0 };
+        lexer.advance_to(at as usize);
+        lexer
+    }
+
+    /// A cursor at another place in the same text.
+    pub fn moved_to(&self, at: u32) -> Self {
+        Self::new(self.text, at)
+    }
+
+    #[inline]
+    pub fn position(&self) -> u32 {
+        self.at as u32
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.at >= self.text.len()
+    }
+
+    /// From `start` to the end of the last token taken.
+    #[inline]
+    pub fn since(&self, start: u32) -> Span {
+        Span { start, end: (self.end as u32).max(start) }
+    }
+
+    #[inline]
+    fn byte(&self, at: usize) -> u8 {
+        self.text.get(at).copied().unwrap_or(0)
+    }
+
+    /// The first byte of the next token, or 0 at the end.
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.byte(self.at)
+    }
+
+    /// The byte `offset` bytes into the next token.
+    #[inline]
+    pub fn peek_at(&self, offset: usize) -> u8 {
+        self.byte(self.at + offset)
+    }
+
+    /// Takes the next `length` bytes as a token.
+    #[inline]
+    pub fn take(&mut self, length: usize) {
+        self.advance_to(self.at + length);
+    }
+
+    #[inline(always)]
+    fn advance_to(&mut self, mut at: usize) {
+        self.end = at;
+        while matches!(self.byte(at), b' ' | b'\t'..=b'\r') {
+            at += 1;
+        }
+        self.at = at;
+        if matches!(self.byte(at), b';' | b'/') {
+            self.skip_comments();
+        }
+    }
+
+    #[inline(never)]
+    fn skip_comments(&mut self) {
+        loop {
+            self.at = match self.peek() {
+                b' ' | b'\t'..=b'\r' => self.at + 1,
+                b';' => self.line_end(self.at),
+                b'/' if self.peek_at(1) == b'*' => match self.block_comment_end(self.at) {
+                    Some(end) => end,
+                    None => return,
+                },
+                _ => return,
+            };
+        }
+    }
+
+    fn line_end(&self, at: usize) -> usize {
+        memchr2(b'\n', b'\r', &self.text[at..]).map_or(self.text.len(), |length| at + length)
+    }
+
+    fn block_comment_end(&self, at: usize) -> Option<usize> {
+        memchr::memmem::find(&self.text[at + 2..], b"*/").map(|length| at + length + 4)
+    }
+
+    #[inline]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        if found {
+            self.take(1);
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, byte: u8) -> Result<()> {
+        if self.eat(byte) { Ok(()) } else { self.expected_byte(byte) }
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> Result<()> {
+        self.expected(&format!("`{}`", char::from(byte)))
+    }
+
+    #[inline]
+    fn word_from(&self, start: usize) -> &'a [u8] {
+        let rest = self.text.get(start..).unwrap_or_default();
+        &rest[..rest.iter().position(|&byte| !in_word(byte)).unwrap_or(rest.len())]
+    }
+
+    /// The keyword or number that comes next, which is empty if something else does.
+    #[inline]
+    pub fn peek_word(&self) -> &'a [u8] {
+        self.word_from(self.at)
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> &'a [u8] {
+        let word = self.peek_word();
+        if !word.is_empty() {
+            self.take(word.len());
+        }
+        word
+    }
+
+    /// Takes a keyword, but not a label of the same spelling.
+    #[inline(always)]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.text.get(self.at..self.at + word.len()) == Some(word.as_bytes()) && {
+            let next = self.peek_at(word.len());
+            !in_word(next) && next != b':'
+        };
+        if found {
+            self.take(word.len());
+        }
+        found
+    }
+
+    #[inline(always)]
+    pub fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`")) }
+    }
+
+    /// A keyword out of a set, which `what` describes.
+    #[inline]
+    pub fn keyword<T>(&mut self, what: &str, from_name: impl Fn(&str) -> Option<T>) -> Result<T> {
+        let word = self.peek_word();
+        let Some(value) = str::from_utf8(word).ok().and_then(from_name) else { return self.expected(what) };
+        self.take(word.len());
+        Ok(value)
+    }
+
+    #[inline]
+    pub fn unsigned(&mut self) -> Result<u64> {
+        let word = self.peek_word();
+        let Some(value) = decimal(word) else { return self.expected("a number below 2^64") };
+        self.take(word.len());
+        Ok(value)
+    }
+
+    /// A number with its sign, fraction and exponent, which is empty if something else comes next.
+    #[inline]
+    pub fn number_text(&mut self) -> &'a [u8] {
+        let start = self.at;
+        let mut end = start + usize::from(self.peek() == b'+');
+        end += self.word_from(end).len();
+        if self.byte(end) == b'+' {
+            end += 1 + self.word_from(end + 1).len();
+        }
+        self.advance_to(end);
+        &self.text[start..end]
+    }
+
+    fn string_end(&self, quote: usize) -> Result<usize> {
+        match memchr(b'"', &self.text[quote + 1..]) {
+            Some(length) => Ok(quote + length + 2),
+            None => fail(Span { start: quote as u32, end: quote as u32 + 1 }, "this string never ends"),
+        }
+    }
+
+    pub fn string(&mut self) -> Result<Name<'a>> {
+        if self.peek() != b'"' {
+            return self.expected("a string");
+        }
+        let (start, end) = (self.at + 1, self.string_end(self.at)?);
+        self.advance_to(end);
+        Ok(unescape(&self.text[start..end - 1]))
+    }
+
+    /// The name after the sigil that comes next.
+    #[inline]
+    pub fn name(&mut self) -> Result<Name<'a>> {
+        let word = self.word_from(self.at + 1);
+        if !word.is_empty() {
+            self.take(word.len() + 1);
+            Ok(Cow::Borrowed(word))
+        } else if self.peek_at(1) == b'"' {
+            self.at += 1;
+            self.string()
+        } else {
+            self.at = self.text.len().min(self.at + 1);
+            self.expected("a name, in quotes if it has characters outside [-a-zA-Z$._0-9]")
+        }
+    }
+
+    /// Whether a name and `=` come next.
+    pub fn at_assignment(&self) -> bool {
+        let mut ahead = *self;
+        ahead.name().is_ok() && ahead.peek() == b'='
+    }
+
+    /// Skips from an opening bracket past the one that closes it, without reading the tokens in between.
+    pub fn skip_brackets(&mut self) -> Result<()> {
+        let open = self.peek();
+        let start = self.position();
+        self.at += 1;
+        if self.skip_to_depth_zero(open, 1)? {
+            return Ok(());
+        }
+        fail(Span { start, end: start + 1 }, format!("this `{}` is never closed", char::from(open)))
+    }
+
+    /// Skips past the next bracket of the kind of `open` that leaves none open. Returns whether there is one.
+    pub fn skip_to_depth_zero(&mut self, open: u8, mut depth: u32) -> Result<bool> {
+        let close = if open == b'(' { b')' } else { open + 2 };
+        let mut at = self.at;
+        'close: while let Some(length) = memchr2(close, b'/', &self.text[at..]) {
+            let stop = at + length;
+            while let Some(length) = memchr3(open, b'"', b';', &self.text[at..stop]) {
+                at += length;
+                at = match self.text[at] {
+                    b'"' => self.string_end(at)?,
+                    b';' => self.line_end(at),
+                    _ => {
+                        depth += 1;
+                        at + 1
+                    }
+                };
+                if at > stop {
+                    continue 'close;
+                }
+            }
+            at = stop + 1;
+            if self.text[stop] == close {
+                depth = depth.saturating_sub(1);
+                if depth == 0 {
+                    self.advance_to(at);
+                    return Ok(true);
+                }
+            } else if self.byte(at) == b'*' {
+                let Some(end) = self.block_comment_end(stop) else { break };
+                at = end;
+            }
+        }
+        Ok(false)
+    }
+
+    /// Skips a token, or a whole bracketed group.
+    pub fn skip_item(&mut self) -> Result<()> {
+        match self.peek() {
+            b'(' | b'[' | b'{' | b'<' => self.skip_brackets()?,
+            b'"' => self.advance_to(self.string_end(self.at)?),
+            b'%' | b'@' => drop(self.name()?),
+            b'!' | b'#' | b'^' | b',' | b'=' | b':' | b'|' | b'+' | b'*' => self.take(1),
+            _ if self.word().is_empty() => return self.expected("more of this definition"),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Skips to the comma or bracket that ends an item of a list.
+    pub fn skip_list_item(&mut self) -> Result<()> {
+        while !matches!(self.peek(), b',' | b')' | b']' | b'}') {
+            self.skip_item()?;
+        }
+        Ok(())
+    }
+
+    /// Skips to the next `@` that is outside strings and comments.
+    pub fn skip_to_global_name(&mut self) -> Result<()> {
+        let rest = &self.text[self.at..];
+        match memchr3(b'@', b'"', b';', rest) {
+            Some(length) if rest[length] == b'@' && !rest[..length].contains(&b'/') => self.at += length,
+            _ => {
+                while self.peek() != b'@' {
+                    self.skip_item()?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an item of a list comes next, given whether it would be the first. Takes the comma or `close`.
+    #[inline]
+    pub fn list_goes_on(&mut self, close: u8, first: bool) -> Result<bool> {
+        if self.eat(close) {
+            Ok(false)
+        } else if first || self.eat(b',') {
+            Ok(true)
+        } else {
+            self.expected(&format!("`,` or `{}`", char::from(close)))
+        }
+    }
+
+    /// The error for a token that does not belong here.
+    #[cold]
+    pub fn expected<T>(&self, what: &str) -> Result<T> {
+        let start = self.position();
+        let Some(rest) = self.text.get(self.at..).filter(|rest| !rest.is_empty()) else {
+            let end = self.end.min(self.text.len()) as u32;
+            return fail(Span { start: end, end }, format!("expected {what}, but the text ends here"));
+        };
+        let (length, found) = if rest[0].is_ascii_graphic() {
+            let named = in_word(rest[0]) || matches!(rest[0], b'%' | b'@' | b'!' | b'#');
+            let length = 1 + if named { self.word_from(self.at + 1).len().min(60) } else { 0 };
+            (length, format!("`{}`", lossy(&rest[..length])))
+        } else {
+            let first = rest[..rest.len().min(4)].utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+            match first {
+                Some(found) => (found.len_utf8(), format!("the character U+{:04X}", u32::from(found))),
+                None => (1, format!("the byte 0x{:02X}", rest[0])),
+            }
+        };
+        fail(Span { start, end: start + length as u32 }, format!("expected {what}, but found {found}"))
+    }
+}
+
+fn unescape(raw: &[u8]) -> Name<'_> {
+    if !raw.contains(&b'\\') {
+        return Cow::Borrowed(raw);
+    }
+    let digit = |at: usize| raw.get(at).and_then(|&byte| char::from(byte).to_digit(16));
+    let mut bytes = Vec::with_capacity(raw.len());
+    let mut at = 0;
+    while at < raw.len() {
+        let (byte, length) = match (raw[at], digit(at + 1), digit(at + 2)) {
+            (b'\\', Some(high), Some(low)) => ((high << 4 | low) as u8, 3),
+            (b'\\', ..) if raw.get(at + 1) == Some(&b'\\') => (b'\\', 2),
+            (byte, ..) => (byte, 1),
+        };
+        bytes.push(byte);
+        at += length;
+    }
+    Cow::Owned(bytes)
+}

@@ -1,0 +1,394 @@
+//! The pass over a whole module, which notes where everything stands and leaves function bodies unread.
+
+use std::borrow::Cow;
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use flatsel_dag::{AddressSpace, Function, Span};
+use memchr::memmem;
+use rustc_hash::FxHashMap;
+
+use crate::attributes::Attributes;
+use crate::error::{Error, Result, fail};
+use crate::intrinsics::Intrinsic;
+use crate::lexer::{Lexer, Name, decimal, lossy};
+use crate::metadata::{Metadata, SourceLocation, skip_node};
+use crate::types::Types;
+use crate::{function, limits};
+
+/// A module whose functions can be read one by one, in any order and on any thread.
+pub struct Module<'a> {
+    /// A cursor at the start of the IR, which ends where the IR does.
+    pub(crate) start: Lexer<'a>,
+    pub(crate) types: Types<'a>,
+    pub(crate) metadata: Metadata,
+    pub(crate) groups: FxHashMap<u64, Arc<flatsel_dag::Attributes>>,
+    /// Each global's place in `described`, or none for a function that is defined here.
+    globals: FxHashMap<Name<'a>, Option<u32>>,
+    described: Vec<Global>,
+    definitions: Vec<(Name<'a>, Span)>,
+    triple: Option<String>,
+    is_yaml: bool,
+}
+
+/// What the users of a global variable or a function need to know.
+#[derive(Clone, Copy)]
+pub(crate) struct Global {
+    pub space: AddressSpace,
+    pub size: u64,
+    pub align: u32,
+    pub is_constant: bool,
+    pub intrinsic: Option<Intrinsic>,
+}
+
+impl Global {
+    pub fn function(space: AddressSpace, name: &[u8]) -> Self {
+        Self { space, size: 0, align: 1, is_constant: false, intrinsic: Intrinsic::named(name) }
+    }
+}
+
+/// What cannot be read until every named type has been found.
+enum Pending {
+    Type,
+    Variable,
+    Declaration,
+}
+
+impl<'a> Module<'a> {
+    /// Finds the parts of a module: LLVM IR text, or the YAML that `llc -stop-before` wraps it in.
+    pub fn parse(text: &'a [u8]) -> std::result::Result<Self, Error> {
+        Self::scan(text).map_err(|error| *error)
+    }
+
+    /// How many functions the module defines.
+    pub fn function_count(&self) -> usize {
+        self.definitions.len()
+    }
+
+    /// The name of a function, without the `@`.
+    pub fn function_name(&self, index: usize) -> Cow<'_, str> {
+        lossy(&self.definitions[index].0)
+    }
+
+    /// Where a function's definition stands.
+    pub fn function_span(&self, index: usize) -> Span {
+        self.definitions[index].1
+    }
+
+    /// Reads, checks and finishes one function. They are numbered in the order of the text.
+    pub fn function(&self, index: usize) -> std::result::Result<Function, Error> {
+        function::read(self, self.function_span(index)).map_err(|error| *error)
+    }
+
+    /// The place in the original program that an origin's `debug_location` names.
+    pub fn source_location(&self, debug_location: u32) -> Option<SourceLocation> {
+        self.metadata.location(&self.start, debug_location)
+    }
+
+    /// Whether the IR came wrapped in YAML.
+    pub fn is_yaml(&self) -> bool {
+        self.is_yaml
+    }
+
+    /// The target triple, if the module names one.
+    pub fn triple(&self) -> Option<&str> {
+        self.triple.as_deref()
+    }
+
+    pub(crate) fn global(&self, name: &[u8]) -> Option<Global> {
+        Some(match *self.globals.get(name)? {
+            Some(index) => self.described[index as usize],
+            None => Global::function(self.types.layout.program_space, b""),
+        })
+    }
+
+    fn scan(text: &'a [u8]) -> Result<Self> {
+        let (mut lexer, is_yaml) = open(text)?;
+        let mut module = Self {
+            start: lexer,
+            types: Types::default(),
+            metadata: Metadata::default(),
+            groups: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            described: Vec::new(),
+            definitions: Vec::new(),
+            triple: None,
+            is_yaml,
+        };
+        let mut pending = Vec::new();
+        while !lexer.at_end() {
+            let start = lexer.position();
+            pending.extend(module.scan_entity(&mut lexer)?.map(|kind| (kind, start)));
+        }
+        module.globals.reserve(module.definitions.len() + pending.len());
+        for (kind, start) in pending {
+            let mut lexer = lexer.moved_to(start);
+            match kind {
+                Pending::Type => drop(module.types.read(&mut lexer)?),
+                Pending::Variable => module.read_variable(&mut lexer)?,
+                Pending::Declaration => module.read_declaration(&mut lexer)?,
+            }
+        }
+        for (name, span) in &module.definitions {
+            add_global(&mut module.globals, name.clone(), None, Span { end: span.start + 6, ..*span })?;
+        }
+        Ok(module)
+    }
+
+    fn scan_entity(&mut self, lexer: &mut Lexer<'a>) -> Result<Option<Pending>> {
+        let before = *lexer;
+        let start = lexer.position();
+        if matches!(lexer.peek(), b'%' | b'@' | b'!' | b'$' | b'^') {
+            let name = lexer.name()?;
+            let span = lexer.since(start);
+            lexer.expect(b'=')?;
+            let is_new = match before.peek() {
+                b'%' => {
+                    lexer.expect_word("type")?;
+                    self.types.declare(name, lexer.position())
+                }
+                b'!' => {
+                    lexer.eat_word("distinct");
+                    let body = lexer.position();
+                    skip_node(lexer)?;
+                    let number = decimal(&name).and_then(|number| u32::try_from(number).ok());
+                    if number.is_none_or(|number| self.metadata.declare(number, body)) {
+                        return Ok(None);
+                    }
+                    false
+                }
+                b'$' => return lexer.expect_word("comdat").and_then(|()| lexer.skip_item()).map(|()| None),
+                _ => true,
+            };
+            if !is_new {
+                return fail(span, "this name is defined twice");
+            }
+            skip_entity(lexer)?;
+            return Ok(match before.peek() {
+                b'%' => Some(Pending::Type),
+                b'@' => Some(Pending::Variable),
+                _ => None,
+            });
+        }
+        match lexer.word() {
+            b"define" => self.scan_definition(lexer, start)?,
+            b"declare" => return skip_entity(lexer).map(|()| Some(Pending::Declaration)),
+            b"attributes" => self.read_group(lexer)?,
+            b"target" => self.read_target(lexer)?,
+            b"source_filename" => drop(lexer.expect(b'=').and_then(|()| lexer.string())?),
+            b"module" => drop(lexer.expect_word("asm").and_then(|()| lexer.string())?),
+            b"uselistorder" | b"uselistorder_bb" => skip_entity(lexer)?,
+            _ => return before.expected("LLVM IR, such as `define`, `declare` or a global"),
+        }
+        Ok(None)
+    }
+
+    fn scan_definition(&mut self, lexer: &mut Lexer<'a>, start: u32) -> Result<()> {
+        lexer.skip_to_global_name()?;
+        let name = lexer.name()?;
+        let head = lexer.since(start);
+        // Braces also close the types of parameters, but only the body's are followed by something new.
+        let mut closed = false;
+        while lexer.skip_to_depth_zero(b'{', 0)? {
+            closed = true;
+            if at_entity(lexer) {
+                self.definitions.push((name, lexer.since(start)));
+                return Ok(());
+            }
+        }
+        if closed {
+            return lexer.expected("LLVM IR, such as `define`, `declare` or a global");
+        }
+        fail(head, "this function has no body, or lacks its closing `}`")
+    }
+
+    fn read_group(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+        lexer.expect(b'#')?;
+        let number = lexer.unsigned()?;
+        lexer.expect(b'=')?;
+        lexer.expect(b'{')?;
+        let strings = Attributes::read(lexer, &self.types)?.strings;
+        if !lexer.eat(b'}') {
+            return lexer.expected("an attribute or `}`");
+        }
+        Arc::make_mut(self.groups.entry(number).or_default()).0.extend(strings);
+        Ok(())
+    }
+
+    fn read_target(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+        let is_triple = lexer.eat_word("triple");
+        if !is_triple && !lexer.eat_word("datalayout") {
+            return lexer.expected("`triple` or `datalayout`");
+        }
+        lexer.expect(b'=')?;
+        let start = lexer.position();
+        let text = lossy(&lexer.string()?).into_owned();
+        let span = lexer.since(start);
+        if !is_triple {
+            // Another target's layout is a symptom: its triple, which comes next, names the cause.
+            return self.types.layout.read(&text).or_else(|message| {
+                if lexer.eat_word("target") && lexer.peek_word() == b"triple" {
+                    self.read_target(lexer)?;
+                }
+                fail(span, message)
+            });
+        }
+        match text.split('-').next() {
+            Some("amdgcn") => self.triple = Some(text),
+            _ if text.is_empty() => {}
+            _ => {
+                let advice = "compile it with --target=amdgcn-amd-amdhsa";
+                return fail(span, format!("this IR is for {}, not for an AMD GPU: {advice}", text.escape_debug()));
+            }
+        }
+        Ok(())
+    }
+
+    fn read_variable(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+        let start = lexer.position();
+        let name = lexer.name()?;
+        let span = lexer.since(start);
+        lexer.expect(b'=')?;
+        Attributes::read(lexer, &self.types)?;
+        let mut space = self.types.read_space(lexer)?.unwrap_or_default();
+        Attributes::read(lexer, &self.types)?;
+        let kinds = |name: &str| ["global", "constant", "alias", "ifunc"].into_iter().find(|&kind| kind == name);
+        let kind = lexer.keyword("`global` or `constant`", kinds)?;
+        let ty = self.types.read(lexer)?;
+        let (mut size, mut align) = (self.types.size(&ty), self.types.align(&ty));
+        if matches!(kind, "alias" | "ifunc") {
+            lexer.skip_list_item()?;
+            lexer.expect(b',')?;
+            (space, size, align) = (self.aliasee_space(*lexer)?, 0, 1);
+        }
+        while !at_entity(lexer) {
+            if lexer.eat(b',') {
+                align = Attributes::read(lexer, &self.types)?.align.unwrap_or(align);
+            } else {
+                lexer.skip_item()?;
+            }
+        }
+        self.describe(name, span, Global { space, size, align, is_constant: kind == "constant", intrinsic: None })
+    }
+
+    /// An aliasee has its type before it, unless it is a `getelementptr` or a cast.
+    fn aliasee_space(&self, mut lexer: Lexer<'a>) -> Result<AddressSpace> {
+        let word = lexer.peek_word();
+        if word != b"ptr" {
+            while !lexer.word().is_empty() {
+                if lexer.peek_word() == b"inrange" {
+                    lexer.word();
+                    lexer.skip_item()?;
+                }
+            }
+            lexer.expect(b'(')?;
+            while !(if word == b"getelementptr" { lexer.eat(b',') } else { lexer.eat_word("to") }) {
+                lexer.skip_item()?;
+            }
+        }
+        Ok(self.types.read_single(&mut lexer)?.space().unwrap_or_default())
+    }
+
+    fn read_declaration(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+        lexer.word();
+        while lexer.peek() == b'!' {
+            lexer.name()?;
+            self.metadata.read_reference(lexer)?;
+        }
+        Attributes::read(lexer, &self.types)?;
+        self.types.read(lexer)?;
+        let start = lexer.position();
+        if lexer.peek() != b'@' {
+            return lexer.expected("the function's name");
+        }
+        let name = lexer.name()?;
+        let span = lexer.since(start);
+        lexer.expect(b'(')?;
+        let mut first = true;
+        while lexer.list_goes_on(b')', std::mem::take(&mut first))? {
+            if !lexer.eat_word("...") {
+                self.types.read(lexer)?;
+                lexer.skip_list_item()?;
+            }
+        }
+        Attributes::read(lexer, &self.types)?;
+        let space = self.types.read_space(lexer)?.unwrap_or(self.types.layout.program_space);
+        Attributes::read(lexer, &self.types)?;
+        if !at_entity(lexer) && !matches!(lexer.peek_word(), b"prefix" | b"prologue") {
+            return lexer.expected("an attribute, or the next definition");
+        }
+        let global = Global::function(space, &name);
+        self.describe(name, span, global)
+    }
+
+    fn describe(&mut self, name: Name<'a>, span: Span, global: Global) -> Result<()> {
+        self.described.push(global);
+        add_global(&mut self.globals, name, Some(self.described.len() as u32 - 1), span)
+    }
+}
+
+fn add_global<'a>(
+    globals: &mut FxHashMap<Name<'a>, Option<u32>>,
+    name: Name<'a>,
+    index: Option<u32>,
+    span: Span,
+) -> Result<()> {
+    match globals.entry(name) {
+        Entry::Occupied(entry) => fail(span, format!("@{} is defined twice", lossy(entry.key()).escape_debug())),
+        Entry::Vacant(entry) => {
+            entry.insert(index);
+            Ok(())
+        }
+    }
+}
+
+/// A cursor over the IR in a file, and whether that is wrapped in YAML.
+fn open(text: &[u8]) -> Result<(Lexer<'_>, bool)> {
+    let refuse = |message: &str| fail(Span::default(), message);
+    let start = match text {
+        _ if text.len() > limits::MODULE_BYTES => return refuse("a module may have at most 2 GiB of text"),
+        [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
+            return refuse("this is LLVM bitcode: turn it into text with `llvm-dis-22 FILE.bc -o FILE.ll`");
+        }
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 1..=127, 0, ..] | [1..=127, 0, _, 0, ..] => {
+            return refuse("this text is UTF-16: save it as UTF-8, or run `iconv -f UTF-16 -t UTF-8`");
+        }
+        [0xEF, 0xBB, 0xBF, ..] => 3,
+        _ => 0,
+    };
+    let mut rest = text[start..].trim_ascii_start();
+    while rest.starts_with(b"#") {
+        rest = rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..].trim_ascii_start();
+    }
+    let Some(marked) = rest.strip_prefix(b"---") else { return Ok((Lexer::new(text, start as u32), false)) };
+    let Some(block) = marked.trim_ascii_start().strip_prefix(b"|") else {
+        return refuse("this YAML holds no LLVM IR: its first document must start with `--- |`");
+    };
+    let start = text.len() - block.len();
+    let marker = |marker: &[u8], within: &[u8]| {
+        memmem::find_iter(within, marker).find(|&at| matches!(within[..at].last(), Some(b'\n' | b'\r')))
+    };
+    let length = marker(b"---", block).unwrap_or(block.len());
+    let length = marker(b"...", &block[..length]).unwrap_or(length);
+    Ok((Lexer::new(&text[..start + length], start as u32), true))
+}
+
+/// Whether the text ends here, or a new top-level entity starts.
+fn at_entity(lexer: &Lexer<'_>) -> bool {
+    match lexer.peek() {
+        b'%' | b'@' | b'!' | b'$' | b'^' => lexer.at_assignment(),
+        _ => match lexer.peek_word() {
+            b"define" | b"declare" | b"attributes" | b"source_filename" | b"module" => true,
+            b"uselistorder" | b"uselistorder_bb" => true,
+            b"target" => lexer.moved_to(lexer.position() + 6).peek() != b'(',
+            _ => lexer.at_end(),
+        },
+    }
+}
+
+fn skip_entity(lexer: &mut Lexer<'_>) -> Result<()> {
+    while !at_entity(lexer) {
+        lexer.skip_item()?;
+    }
+    Ok(())
+}
