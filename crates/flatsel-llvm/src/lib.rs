@@ -15,6 +15,7 @@
 mod attributes;
 mod error;
 mod function;
+mod initializer;
 mod intrinsics;
 mod layout;
 mod lexer;

@@ -39,11 +39,13 @@ pub(crate) struct Global {
     pub align: u32,
     pub is_constant: bool,
     pub intrinsic: Option<Intrinsic>,
+    /// Where a variable's type stands, if its first value follows.
+    pub typed_value: Option<u32>,
 }
 
 impl Global {
     pub fn function(space: AddressSpace, name: &[u8]) -> Self {
-        Self { space, size: 0, align: 1, is_constant: false, intrinsic: Intrinsic::named(name) }
+        Self { space, size: 0, align: 1, is_constant: false, intrinsic: Intrinsic::named(name), typed_value: None }
     }
 }
 
@@ -254,7 +256,10 @@ impl<'a> Module<'a> {
         Attributes::read(lexer, &self.types)?;
         let kinds = |name: &str| ["global", "constant", "alias", "ifunc"].into_iter().find(|&kind| kind == name);
         let kind = lexer.keyword("`global` or `constant`", kinds)?;
+        let type_start = lexer.position();
         let ty = self.types.read(lexer)?;
+        let has_value = matches!(kind, "global" | "constant") && !at_entity(lexer) && lexer.peek() != b',';
+        let typed_value = has_value.then_some(type_start);
         let (mut size, mut align) = (self.types.size(&ty), self.types.align(&ty));
         if matches!(kind, "alias" | "ifunc") {
             lexer.skip_list_item()?;
@@ -268,7 +273,11 @@ impl<'a> Module<'a> {
                 lexer.skip_item()?;
             }
         }
-        self.describe(name, span, Global { space, size, align, is_constant: kind == "constant", intrinsic: None })
+        self.describe(
+            name,
+            span,
+            Global { space, size, align, is_constant: kind == "constant", intrinsic: None, typed_value },
+        )
     }
 
     /// An aliasee has its type before it, unless it is a `getelementptr` or a cast.
