@@ -19,6 +19,11 @@ pub const FILES: &[(&str, &str)] = embed![
     "flat-formats.td",
     "flat-instructions.td",
     "flat-encodings.td",
+    "fragments.td",
+    "flat-pattern-classes.td",
+    "flat-patterns.td",
+    "flat-intrinsics.td",
+    "arithmetic.td",
 ];
 
 /// The text of the file with this name.

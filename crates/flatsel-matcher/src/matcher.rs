@@ -63,8 +63,11 @@ pub struct Matcher {
 /// What one match has already found out.
 struct Memo<T: Target> {
     checks: SmallVec<[(CheckId, bool); 8]>,
-    selectors: SmallVec<[(usize, NodeId, Option<Operands<T>>); 3]>,
+    selectors: SmallVec<[SelectorRun<T>; 3]>,
 }
+
+/// A selector, the node that it ran on, and what it gave.
+type SelectorRun<T> = (usize, NodeId, Option<Operands<T>>);
 
 /// One node being matched.
 struct Attempt<'a, T: Target, O> {

@@ -105,6 +105,9 @@ impl<'r> Schema<'r> {
     /// The numbers of the predicates of a `PredicateControl` record.
     pub fn predicates(&self, record: Record<'_>) -> Result<Vec<u32>> {
         let mut all = record.record_list("OtherPredicates")?;
+        if record.get("FormPredicates").is_some() {
+            all.extend(record.record_list("FormPredicates")?);
+        }
         all.extend([record.record("SubtargetPredicate")?, record.record("True16Predicate")?]);
         all.retain(|predicate| predicate.name() != "TruePredicate");
         let number = |predicate: Record<'_>| match self.meaning(predicate.id()) {

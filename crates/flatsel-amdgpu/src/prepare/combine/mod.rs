@@ -1,0 +1,189 @@
+//! The combiner: small rewrites, each with a name, applied until none applies.
+
+mod address;
+mod arithmetic;
+mod loads;
+mod merge;
+mod parts;
+mod redundancy;
+
+use cranelift_entity::EntityRef;
+use flatsel_dag::{Editor, Function, Hints, NodeId, Op};
+
+use super::{Rule, Rules, local_op};
+use crate::Subtarget;
+pub(super) use merge::spaces_may_alias;
+pub(super) use parts::{bits_type, parts_between};
+use redundancy::Memory;
+
+/// Another sweep is needed only when a change reached back to nodes that had been passed. Each leaves the function
+/// right, so the limit only gives up on a chain of such changes.
+const MAX_SWEEPS: usize = 4;
+
+/// What the first look at a function found out about a node.
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    /// Part of an address whose form the optimiser chose.
+    settled: bool,
+    /// The vector operand of an `InsertElement`.
+    feeds_insert: bool,
+}
+
+pub(super) struct Combiner<'a> {
+    target: &'a Subtarget,
+    rules: Rules,
+    marks: Vec<Marks>,
+    memory: Memory,
+    stores_seen: usize,
+    /// Whether a change has reached back to nodes that the sweep had passed.
+    reached_back: bool,
+    /// Whether legalisation has begun, which no combine may undo.
+    pub legalising: bool,
+    /// Whether two halves were seen being packed.
+    pub saw_halves: bool,
+    pub used: Rules,
+}
+
+/// A rewrite gives the value to use in place of a node.
+type Rewrite<'a> = fn(&mut Combiner<'a>, &mut Editor<'_>, NodeId) -> Option<NodeId>;
+
+impl<'a> Combiner<'a> {
+    pub fn new(target: &'a Subtarget, function: &Function, rules: Rules) -> Self {
+        let mut marks = Vec::new();
+        let mut pending = Vec::new();
+        for id in function.placed_nodes() {
+            if function[id].op() == Op::InsertElement {
+                marks.resize(function.node_count(), Marks::default());
+                marks[function.operand(id, 0).index()].feeds_insert = true;
+            } else if function.access(id).is_some_and(|access| access.hints.contains(Hints::SETTLED_ADDRESS)) {
+                marks.resize(function.node_count(), Marks::default());
+                pending.extend(function.address(id));
+            }
+        }
+        while let Some(id) = pending.pop() {
+            let shapes_address =
+                matches!(function[id].op(), Op::PtrAdd | Op::Add | Op::Bitcast | Op::ZExt | Op::SExt | Op::Shl);
+            if shapes_address && !std::mem::replace(&mut marks[id.index()].settled, true) {
+                pending.extend(function.operands(id));
+            }
+        }
+        let (memory, used) = (Memory::default(), Rules::default());
+        Self {
+            target,
+            rules,
+            marks,
+            memory,
+            stores_seen: 0,
+            reached_back: false,
+            legalising: false,
+            saw_halves: false,
+            used,
+        }
+    }
+
+    /// Sweeps the function. `lower` gets each node that no combine changes, and says whether it changed anything.
+    pub fn run(&mut self, editor: &mut Editor<'_>, lower: impl Fn(&Subtarget, &mut Editor<'_>, NodeId) -> bool) {
+        for _ in 0..MAX_SWEEPS {
+            self.reached_back = false;
+            self.memory.forget();
+            editor.rewrite(|editor, id| {
+                self.combine(editor, id) || lower(self.target, editor, id) || self.pass(editor, id)
+            });
+            if !self.reached_back {
+                return;
+            }
+        }
+        // The last sweep may have left accesses behind it that are not legal.
+        editor.rewrite(|editor, id| lower(self.target, editor, id));
+    }
+
+    /// Notes what later nodes need to know of one that stays. It changes nothing.
+    #[inline]
+    fn pass(&mut self, editor: &Editor<'_>, id: NodeId) -> bool {
+        self.saw_halves |= self.legalising && editor[id].op() == Op::Concat && editor[id].ty().bits() == 32;
+        self.stores_seen += usize::from(editor[id].op() == Op::Store);
+        self.memory.note(editor, id);
+        false
+    }
+
+    #[inline]
+    fn marks(&self, id: NodeId) -> Marks {
+        self.marks.get(id.index()).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    fn combine(&mut self, editor: &mut Editor<'_>, id: NodeId) -> bool {
+        let op = editor[id].op();
+        let is_free = !self.marks(id).settled;
+        let mut apply = |rule: Rule, rewrite: Rewrite<'a>| self.apply(editor, id, rule, rewrite);
+        match op {
+            Op::PtrAdd | Op::Add => {
+                apply(Rule::Constants, Self::constants)
+                    || is_free
+                        && (apply(Rule::MergeOffsets, Self::merge_offsets)
+                            || apply(Rule::ConstantOutermost, Self::constant_outermost)
+                            || apply(Rule::UniformFirst, Self::uniform_first)
+                            || apply(Rule::HighHalfAdd, Self::high_half_add))
+            }
+            Op::Shl | Op::Mul => {
+                apply(Rule::Constants, Self::constants)
+                    || is_free
+                        && (apply(Rule::DistributeShift, Self::distribute_shift)
+                            || apply(Rule::NarrowShift, Self::narrow_shift))
+            }
+            Op::Or => apply(Rule::Constants, Self::constants) || apply(Rule::JoinLoads, Self::join_loads),
+            Op::And => {
+                apply(Rule::Constants, Self::constants)
+                    || apply(Rule::ExtendingLoads, Self::masked_load)
+                    || apply(Rule::NarrowLoads, Self::half_of_load)
+            }
+            Op::LShr | Op::AShr => {
+                apply(Rule::Constants, Self::constants) || apply(Rule::NarrowLoads, Self::half_of_load)
+            }
+            Op::Sub | Op::Xor | Op::UDiv | Op::URem => apply(Rule::Constants, Self::constants),
+            Op::ZExt | Op::SExt | Op::AnyExt => {
+                apply(Rule::ExtendingLoads, Self::extending_load) || is_free && apply(Rule::Casts, Self::casts)
+            }
+            Op::Bitcast | Op::AddrSpaceCast => apply(Rule::Casts, Self::casts),
+            Op::Trunc => apply(Rule::Casts, Self::casts) || apply(Rule::NarrowLoads, Self::narrow_load),
+            Op::Slice => apply(Rule::Parts, Self::slice) || apply(Rule::NarrowLoads, Self::narrow_load),
+            Op::Concat => apply(Rule::Parts, Self::concat),
+            Op::ExtractElement | Op::InsertElement => apply(Rule::Parts, Self::element),
+            Op::Select => apply(Rule::SelectOfLoads, Self::select_of_loads),
+            Op::Load => apply(Rule::RedundantAccesses, Self::known_load),
+            Op::Store => apply(Rule::TruncatingStores, Self::truncating_store) || self.drop_redundant_store(editor, id),
+            _ => false,
+        }
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, editor: &mut Editor<'_>, id: NodeId, rule: Rule, rewrite: Rewrite<'a>) -> bool {
+        if !self.rules.contains(rule) {
+            return false;
+        }
+        let Some(value) = rewrite(self, editor, id).filter(|&value| value != id) else { return false };
+        editor.replace(id, value);
+        self.used = self.used.with(rule);
+        true
+    }
+}
+
+/// The operands of a node in the cursor's block that is an `op` with a constant on the right.
+#[inline]
+fn with_constant(editor: &Editor<'_>, id: NodeId, op: Op) -> Option<(NodeId, i64)> {
+    if local_op(editor, id)? != op {
+        return None;
+    }
+    Some((editor.operand(id, 0), editor[editor.operand(id, 1)].signed_constant()?))
+}
+
+/// An address as a base and the constants that the cursor's block adds to it.
+fn base_and_offset(editor: &Editor<'_>, mut address: NodeId) -> (NodeId, i64) {
+    let mut offset = 0i64;
+    // Offsets are merged as they are met, so a chain is short unless merging is switched off.
+    for _ in 0..4 {
+        let Some((base, step)) = with_constant(editor, address, Op::PtrAdd) else { break };
+        (address, offset) = (base, offset.wrapping_add(step));
+    }
+    (address, offset)
+}

@@ -1,0 +1,126 @@
+//! Intrinsics that are other accesses in disguise.
+
+use flatsel_dag::{
+    Access, AddressSpace, Callee, Editor, Effects, Flags, NodeId, Op, Ordering, Scope, Type, Uniformity,
+};
+use smallvec::SmallVec;
+
+use super::combine::bits_type;
+use super::{load_piece, store_piece};
+use crate::Subtarget;
+
+/// A longer copy, or one whose length is not constant, needs a loop and stays generic.
+const MAX_INLINE_BYTES: u64 = 1024;
+
+/// Rewrites a node if it is such an intrinsic, and says whether it was.
+#[inline]
+pub(super) fn lower(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> bool {
+    match editor[id].op() {
+        Op::MemCopy | Op::MemMove | Op::MemSet => block_operation(editor, id).is_some(),
+        Op::Call => call(target, editor, id).is_some(),
+        _ => false,
+    }
+}
+
+/// The type and offset of each access of a copy, as LLVM chooses them. The last may overlap the one before it.
+fn copy_pieces(length: u32, destination: &Access) -> Vec<(Type, u32)> {
+    let mut size = if length >= 16 && destination.align >= 4 { 16 } else { 8 };
+    let mut pieces = Vec::new();
+    let mut offset = 0;
+    while offset < length {
+        let rest = length - offset;
+        let may_overlap = offset > 0 && !destination.is_volatile() && (destination.align >= 4 || size <= 4);
+        while size > rest && !(may_overlap && size / 2 < rest) {
+            size /= 2;
+        }
+        pieces.push((bits_type(8 * size), offset.min(length - size)));
+        offset += size;
+    }
+    pieces
+}
+
+fn block_operation(editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
+    let length = editor[editor.operand(id, 2)].constant().filter(|&length| length <= MAX_INLINE_BYTES)? as u32;
+    let (to, from, destination) = (editor.operand(id, 0), editor.operand(id, 1), *editor.access(id)?);
+    let pieces = copy_pieces(length, &destination);
+    // Every load comes before the first store, which is what overlapping ranges need.
+    let source = editor.source_access(id).copied();
+    let value = |&(ty, offset): &(Type, u32)| match source {
+        Some(source) => load_piece(editor, from, &source, ty, offset),
+        None => repeated(editor, from, ty),
+    };
+    let values: Vec<NodeId> = pieces.iter().map(value).collect();
+    for (value, (_, offset)) in values.into_iter().zip(pieces) {
+        store_piece(editor, to, &destination, value, offset);
+    }
+    editor.remove(id);
+    Some(())
+}
+
+/// A value with `byte` in each of its bytes.
+fn repeated(editor: &mut Editor<'_>, byte: NodeId, ty: Type) -> NodeId {
+    let wide = editor.cast(Op::ZExt, Type::I32, byte);
+    let dword = editor.with_constant(Op::Mul, wide, 0x0101_0101, Flags::empty());
+    if ty.bits() < 32 {
+        editor.cast(Op::Trunc, ty, dword)
+    } else {
+        editor.concat(ty, &[dword; 4][..ty.bits() as usize / 32])
+    }
+}
+
+fn call(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
+    let name = editor.callee_name(id)?.strip_prefix("llvm.")?;
+    let is_prefetch = name == "prefetch" || name.starts_with("prefetch.");
+    let loads_to_lds = name.starts_with("amdgcn.load.to.lds");
+    let cooperative = name.strip_prefix("amdgcn.cooperative.atomic.").map(|rest| rest.starts_with("load."));
+    if !is_prefetch && !loads_to_lds && cooperative.is_none() {
+        return None;
+    }
+    let mut operands: SmallVec<[NodeId; 5]> = editor.operands(id).into();
+    let space = editor[*operands.first()?].ty().space()?;
+    let constant = |index: usize| editor[*operands.get(index)?].constant();
+    if let Some(is_load) = cooperative {
+        return cooperative_atomic(editor, id, space, is_load);
+    }
+    let name = match space {
+        AddressSpace::GLOBAL if loads_to_lds => "llvm.amdgcn.global.load.lds",
+        // Only data has a prefetch instruction.
+        _ if loads_to_lds || !target.traits.prefetch || constant(3)? != 1 => return None,
+        AddressSpace::FLAT => "llvm.amdgcn.flat.prefetch",
+        AddressSpace::GLOBAL | AddressSpace::CONSTANT => "llvm.amdgcn.global.prefetch",
+        _ => return None,
+    };
+    if is_prefetch {
+        // The less local the data, the wider the scope of the cache that gets it.
+        let policy = [24, 16, 8][constant(2)?.min(2) as usize];
+        operands = SmallVec::from_slice(&[operands[0], editor.constant(Type::I32, policy)]);
+    }
+    let callee = Callee { name: editor.symbol(name), effects: Effects::Writes, uniformity: Uniformity::Divergent };
+    let new = editor.call(callee, editor[id].ty(), &operands);
+    editor.replace(id, new);
+    Some(())
+}
+
+/// Its operands are the address, a store's value, the ordering as C numbers it, and the scope, which as metadata
+/// does not reach the DAG. The system scope includes every other.
+fn cooperative_atomic(editor: &mut Editor<'_>, id: NodeId, space: AddressSpace, is_load: bool) -> Option<()> {
+    let operand = |index: usize| editor.operands(id).get(index).copied();
+    let (address, value) = (operand(0)?, operand(1)?);
+    let ordering = match (editor[operand(if is_load { 1 } else { 2 })?].constant()?, is_load) {
+        (0, _) => Ordering::Monotonic,
+        (1 | 2, true) => Ordering::Acquire,
+        (3, false) => Ordering::Release,
+        _ => Ordering::SeqCst,
+    };
+    let ty = if is_load { editor[id].ty() } else { editor[value].ty() };
+    let access = Access { ordering, scope: Scope::SYSTEM, ..Access::new(space, ty) };
+    let new = match ty.bits() {
+        32 | 64 | 128 if is_load => editor.memory(Op::Load, ty, &[address], access),
+        32 | 64 | 128 if editor[id].ty() == Type::VOID => {
+            editor.memory(Op::Store, Type::VOID, &[value, address], access)
+        }
+        _ => return None,
+    };
+    editor.replace(id, new);
+    Some(())
+}

@@ -1,0 +1,198 @@
+//! Turns each load, store and atomic into accesses of the sizes, alignments and types that instructions have.
+
+use flatsel_dag::{
+    Access, AddressSpace, CallingConvention, Editor, Extension, Function, Kind, NodeId, Op, RmwOp, Type,
+};
+use smallvec::SmallVec;
+
+use super::combine::bits_type;
+use super::{load_piece, store_piece};
+use crate::family::vector_family;
+use crate::{Family, Subtarget};
+
+/// The size of the first instruction's share of an access.
+#[inline]
+fn first_piece(target: &Subtarget, function: &Function, access: &Access) -> u32 {
+    let traits = &target.traits;
+    let may_be_private = matches!(access.space, AddressSpace::FLAT | AddressSpace::PRIVATE);
+    // A flat address may be private, and without flat scratch a lane's neighbouring dwords lie far apart.
+    let has_no_stack = || {
+        function.convention == CallingConvention::Kernel && function.attribute("amdgpu-no-flat-scratch-init").is_some()
+    };
+    let dword_at_a_time = match access.space {
+        AddressSpace::FLAT => !traits.gfx9 && !has_no_stack(),
+        AddressSpace::PRIVATE => !target.uses_flat_scratch(),
+        _ => false,
+    };
+    let mut bytes = match access.bytes() {
+        4.. if dword_at_a_time => 4,
+        16.. => 16,
+        12 => 12,
+        bytes => 1 << bytes.ilog2(),
+    };
+    let unaligned_works =
+        traits.unaligned_mode && !function.outside_hsa && (traits.unaligned_scratch || !may_be_private);
+    if access.align < 4 && !unaligned_works && vector_family(target, function, access.space) != Family::DataShare {
+        bytes = bytes.min(access.align);
+    }
+    // The address may be in LDS, where gfx1010 needs natural alignment when a workgroup spans two compute units.
+    if access.space == AddressSpace::FLAT && traits.lds_misaligned_bug && !traits.cu_mode && access.align < bytes {
+        bytes = bytes.min(access.align.max(4));
+    }
+    bytes
+}
+
+/// Whether one instruction can make an access.
+pub(super) fn is_whole(target: &Subtarget, function: &Function, access: &Access) -> bool {
+    first_piece(target, function, access) == access.bytes()
+}
+
+/// The type that patterns know for a value of 2, 4, 8, 12 or 16 bytes.
+#[inline]
+fn pattern_type(access: &Access) -> Type {
+    let ty = access.ty;
+    let is_listed = match ty.element_bits() {
+        _ if access.is_atomic() || ty.bits() == 16 => {
+            ty.is_int() && ty.bits() <= 64 || ty.is_pointer() || ty == Type::dwords(4)
+        }
+        16 => ty.bits() != 96,
+        32 | 64 => ty.lanes() > 1 || !ty.is_vector(),
+        _ => false,
+    };
+    if is_listed && ty.kind() != Kind::Opaque { ty } else { bits_type(ty.bits()) }
+}
+
+/// Takes one step towards making a node legal, and says whether one was needed.
+#[inline]
+pub(super) fn access(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> bool {
+    let op = editor[id].op();
+    let Some(&access) = editor.access(id).filter(|_| matches!(op, Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg))
+    else {
+        return false;
+    };
+    let family = vector_family(target, editor, access.space);
+    let replacement = match op {
+        _ if family == Family::OtherSpace => None,
+        _ if access.space == AddressSpace::CONSTANT_32 => Some(widen_pointer(editor, id, access)),
+        Op::Load => load(target, editor, id, access),
+        Op::Store => store(target, editor, id, access),
+        Op::CmpXchg if family == Family::Flat => Some(pack_compare_and_swap(editor, id, access)),
+        Op::AtomicRmw if access.rmw == RmwOp::Xchg && !access.ty.is_int() && !access.ty.is_pointer() => {
+            let ty = bits_type(access.ty.bits());
+            let value = editor.cast(Op::Bitcast, ty, editor.operand(id, 1));
+            let old = editor.memory(op, ty, &[editor.operand(id, 0), value], Access { ty, ..access });
+            Some(editor.cast(Op::Bitcast, access.ty, old))
+        }
+        _ => None,
+    };
+    replacement.map(|value| editor.replace(id, value)).is_some()
+}
+
+/// A 32-bit constant pointer gets the high half that the function's attribute gives.
+fn widen_pointer(editor: &mut Editor<'_>, id: NodeId, access: Access) -> NodeId {
+    let (op, ty) = (editor[id].op(), editor[id].ty());
+    let parse =
+        |text: &str| text.strip_prefix("0x").map_or_else(|| text.parse().ok(), |hex| u64::from_str_radix(hex, 16).ok());
+    let high = editor.attribute("amdgpu-32bit-address-high-bits").and_then(parse).unwrap_or(0);
+    let mut operands: SmallVec<[NodeId; 3]> = editor.operands(id).into();
+    let pointer = &mut operands[op.address_operand().unwrap_or(0)];
+    let (low, high) =
+        (editor.cast(Op::Bitcast, editor[*pointer].ty().as_int(), *pointer), editor.constant(Type::I32, high));
+    let low = editor.resize(Op::ZExt, Type::I32, low);
+    *pointer = editor.concat(Type::pointer(AddressSpace::CONSTANT), &[low, high]);
+    editor.memory(op, ty, &operands, Access { space: AddressSpace::CONSTANT, ..access })
+}
+
+fn pack_compare_and_swap(editor: &mut Editor<'_>, id: NodeId, access: Access) -> NodeId {
+    let (address, expected, new) = (editor.operand(id, 0), editor.operand(id, 1), editor.operand(id, 2));
+    let data = editor.concat(access.ty.as_int().vector(2), &[new, expected]);
+    editor.memory(Op::CmpSwap, access.ty, &[address, data], access)
+}
+
+/// The type and offset of each piece of an access that is too wide, too odd or too little aligned.
+fn pieces(target: &Subtarget, function: &Function, access: &Access) -> SmallVec<[(Type, u32); 4]> {
+    let mut pieces = SmallVec::new();
+    let mut offset = 0;
+    while offset < access.bytes() {
+        let rest = Type::I8.vector((access.bytes() - offset).min(16) as u16);
+        let bytes = first_piece(target, function, &access.piece(rest, offset));
+        pieces.push((bits_type(8 * bytes), offset));
+        offset += bytes;
+    }
+    pieces
+}
+
+#[inline]
+fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access) -> Option<NodeId> {
+    let (ty, address) = (editor[id].ty(), editor.operand(id, 0));
+    let is_whole = access.is_atomic() || is_whole(target, editor, &access);
+    if access.extension != Extension::None {
+        if is_whole
+            && matches!(access.ty, Type::I8 | Type::I16)
+            && matches!(ty, Type::I16 | Type::I32)
+            && !access.is_atomic()
+        {
+            return None;
+        }
+        if access.is_atomic() && (access.ty, access.extension, ty) == (Type::I8, Extension::Any, Type::I16) {
+            return None;
+        }
+        let plain = load_piece(editor, address, &access, access.ty, 0);
+        // The freeze costs nothing, and keeps the extension from being folded into the load again.
+        let frozen = editor.node(Op::Freeze, access.ty, &[plain], flatsel_dag::Flags::empty(), 0);
+        return Some(editor.cast(if access.extension == Extension::Sign { Op::SExt } else { Op::ZExt }, ty, frozen));
+    }
+    let bytes = access.bytes();
+    let loaded = if bytes == 1 {
+        editor.memory(Op::Load, Type::I16, &[address], Access { ty: Type::I8, extension: Extension::Any, ..access })
+    } else if is_whole && ty.bits() == 8 * bytes {
+        let known = Some(pattern_type(&access)).filter(|&known| known != ty)?;
+        load_piece(editor, address, &access, known, 0)
+    } else if ty.is_vector() && matches!(bytes, 3 | 5..=7) && access.align > bytes && access.is_simple() {
+        // The alignment keeps the bytes that follow in the same page.
+        load_piece(editor, address, &access, bits_type(8 * bytes.next_power_of_two()), 0)
+    } else {
+        let pieces = pieces(target, editor, &access);
+        let parts: SmallVec<[NodeId; 4]> =
+            pieces.iter().map(|&(ty, offset)| load_piece(editor, address, &access, ty, offset)).collect();
+        let whole = if ty.bits() == 8 * bytes { ty } else { Type::I8.vector(bytes as u16) };
+        editor.concat(whole, &parts)
+    };
+    Some(editor.slice(ty, loaded, 0))
+}
+
+#[inline]
+fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access) -> Option<NodeId> {
+    let (value, address) = (editor.operand(id, 0), editor.operand(id, 1));
+    let (ty, bytes) = (editor[value].ty(), access.bytes());
+    let is_whole = access.is_atomic() || is_whole(target, editor, &access);
+    if ty != access.ty && is_whole && matches!(access.ty, Type::I8 | Type::I16) && matches!(ty, Type::I16 | Type::I32) {
+        return None;
+    }
+    let mut value = editor.slice(access.ty, value, 0);
+    // The padding of a type that ends within a byte is stored as zeros.
+    let padding = 8 * bytes - access.ty.bits();
+    if padding > 0 && bytes <= 8 {
+        value = editor.cast(Op::Bitcast, bits_type(access.ty.bits()), value);
+        value = editor.cast(Op::ZExt, bits_type(8 * bytes), value);
+    } else if padding > 0 {
+        let zeros = editor.constant(Type::int(padding as u16), 0);
+        value = editor.concat(Type::I8.vector(bytes as u16), &[value, zeros]);
+    }
+    if bytes == 1 {
+        let value = editor.cast(Op::Bitcast, Type::I8, value);
+        let value = editor.cast(Op::AnyExt, Type::I16, value);
+        return Some(editor.memory(Op::Store, Type::VOID, &[value, address], Access { ty: Type::I8, ..access }));
+    }
+    if is_whole && padding == 0 && ty == access.ty {
+        let known = Some(pattern_type(&access)).filter(|&known| known != ty)?;
+        let value = editor.cast(Op::Bitcast, known, value);
+        return Some(store_piece(editor, address, &access, value, 0));
+    }
+    let mut last = None;
+    for (ty, offset) in pieces(target, editor, &access) {
+        let part = editor.slice(ty, value, 8 * offset);
+        last = Some(store_piece(editor, address, &access, part, offset));
+    }
+    last
+}

@@ -1,0 +1,84 @@
+//! What comes before matching: atomics are expanded, accesses legalised, nodes combined and D16 loads formed.
+
+mod atomics;
+mod combine;
+mod d16;
+mod intrinsics;
+mod legalise;
+mod pack;
+mod rules;
+
+pub use atomics::{AtomicDecision, AtomicReason, AtomicStrategy};
+use flatsel_dag::{Access, Editor, Flags, Function, NodeId, Op};
+pub use rules::{Rule, Rules};
+
+use crate::{Error, Subtarget};
+use combine::Combiner;
+
+/// What [`prepare`] decided.
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// How each atomic read-modify-write is done, and why.
+    pub atomics: Vec<AtomicDecision>,
+    /// The rules that changed something.
+    pub rules_used: Rules,
+}
+
+/// Brings a function into the shapes that the patterns cover. Node ids keep their meaning.
+///
+/// The function is finished first if it is not. Preparing a prepared function changes nothing.
+pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Result<Report, Error> {
+    if !function.is_finished() {
+        function.finish()?;
+    }
+    Editor::new(function).remove_dead_nodes();
+    let atomics = atomics::expand(target, function)?;
+
+    let mut combiner = Combiner::new(target, function, rules);
+    let mut editor = Editor::new(function);
+    // Combines go first, while wide values are whole, and again on the pieces that legalisation makes.
+    combiner.run(&mut editor, intrinsics::lower);
+    combiner.merge_stores(&mut editor);
+    combiner.legalising = true;
+    combiner.run(&mut editor, |target, editor, id| legalise::access(target, editor, id) || pack::lower(editor, id));
+    let mut rules_used = combiner.used;
+    if combiner.saw_halves
+        && rules.contains(Rule::D16Loads)
+        && target.d16_preserves_other_half()
+        && d16::form_loads(target, &mut editor)
+    {
+        rules_used = rules_used.with(Rule::D16Loads);
+    }
+    drop(editor);
+    debug_assert_eq!(function.verify(), Ok(()), "{function}");
+    Ok(Report { atomics, rules_used })
+}
+
+/// The address of a piece of an access. It stays within the accessed object, and says so.
+fn piece_address(editor: &mut Editor<'_>, address: NodeId, offset: u32) -> NodeId {
+    editor.with_constant(Op::PtrAdd, address, offset.into(), Flags::INBOUNDS | Flags::NUW)
+}
+
+/// A load of the bytes from `offset` within `access`, as a value of the memory type `ty`.
+fn load_piece(editor: &mut Editor<'_>, address: NodeId, access: &Access, ty: flatsel_dag::Type, offset: u32) -> NodeId {
+    let address = piece_address(editor, address, offset);
+    editor.memory(Op::Load, ty, &[address], access.piece(ty, offset))
+}
+
+/// A store of `value` to the bytes from `offset` within `access`.
+fn store_piece(editor: &mut Editor<'_>, address: NodeId, access: &Access, value: NodeId, offset: u32) -> NodeId {
+    let address = piece_address(editor, address, offset);
+    editor.memory(Op::Store, flatsel_dag::Type::VOID, &[value, address], access.piece(editor[value].ty(), offset))
+}
+
+/// The operation of a node that is in the cursor's block. Like patterns, combines see nothing of other blocks.
+#[inline]
+fn local_op(editor: &Editor<'_>, id: NodeId) -> Option<Op> {
+    (editor[id].block() == Some(editor.block())).then(|| editor[id].op())
+}
+
+/// The value behind a bitcast in the cursor's block, or else the value itself.
+#[inline]
+fn behind_bitcast(editor: &Editor<'_>, id: NodeId) -> NodeId {
+    if local_op(editor, id) == Some(Op::Bitcast) { editor.operand(id, 0) } else { id }
+}

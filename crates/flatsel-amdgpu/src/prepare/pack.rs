@@ -1,0 +1,114 @@
+//! Lowers the parts of values that are not whole registers to shifts and masks on dwords.
+
+use flatsel_dag::{Editor, Flags, NodeId, Op, Type};
+use smallvec::SmallVec;
+
+use super::combine::{bits_type, parts_between};
+
+/// A value with more parts than this stays generic, since regrouping looks through all of them for each dword.
+const MAX_PARTS: usize = 1024;
+
+/// Takes one step towards nodes that selection covers, and says whether one was needed.
+#[inline]
+pub(super) fn lower(editor: &mut Editor<'_>, id: NodeId) -> bool {
+    let value = match editor[id].op() {
+        Op::Slice => slice(editor, id),
+        Op::Concat => concat(editor, id),
+        Op::ZExt | Op::SExt => extension(editor, id),
+        _ => None,
+    };
+    value.filter(|&value| value != id).map(|value| editor.replace(id, value)).is_some()
+}
+
+/// A value of at most 32 bits as an `i32`.
+fn widened(editor: &mut Editor<'_>, extension: Op, value: NodeId) -> NodeId {
+    let value = editor.cast(Op::Bitcast, Type::int(editor[value].ty().bits() as u16), value);
+    editor.cast(extension, Type::I32, value)
+}
+
+/// The low bits of an `i32` as a value of type `ty`.
+fn narrowed(editor: &mut Editor<'_>, ty: Type, dword: NodeId) -> NodeId {
+    let value = editor.cast(Op::Trunc, Type::int(ty.bits() as u16), dword);
+    editor.cast(Op::Bitcast, ty, value)
+}
+
+fn slice(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+    let (ty, start, whole) = (editor[id].ty(), editor[id].payload(), editor.operand(id, 0));
+    let shift = start % 32;
+    let room = (editor[whole].ty().bits() - (start - shift)).min(32);
+    if shift == 0 && (ty.bits() > 16 || ty.bits() == room) || ty.bits() > u16::MAX.into() {
+        return None;
+    }
+    if shift + ty.bits() > 32 {
+        let first = editor.slice(bits_type(32 - shift), whole, start);
+        let rest = editor.slice(bits_type(ty.bits() + shift - 32), whole, start + 32 - shift);
+        return Some(editor.concat(ty, &[first, rest]));
+    }
+    let dword = editor.slice(bits_type(room), whole, start - shift);
+    let dword = if shift == 0 { dword } else { widened(editor, Op::AnyExt, dword) };
+    let shifted = editor.with_constant(Op::LShr, dword, shift.into(), Flags::empty());
+    Some(narrowed(editor, ty, shifted))
+}
+
+fn concat(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+    let ty = editor[id].ty();
+    let count = editor.operands(id).len();
+    let part_type = |index: usize| editor[editor.operand(id, index)].ty();
+    let is_pair =
+        count == 2 && part_type(0) == part_type(1) && matches!(part_type(0), Type::I16 | Type::F16 | Type::BF16);
+    if is_pair && (ty.is_word() || ty.element_bits() == 16)
+        || count > MAX_PARTS
+        || (0..count - 1).all(|index| part_type(index).bits().is_multiple_of(32))
+    {
+        return None;
+    }
+    if ty.bits() > 32 {
+        let halves = if ty.element_bits() == 16 { ty.element().vector(2) } else { Type::I32 };
+        let dword = |start: u32| {
+            let end = ty.bits().min(start + 32);
+            parts_between(editor, if end - start == 32 { halves } else { bits_type(end - start) }, id, start, end)
+        };
+        let dwords: SmallVec<[NodeId; 4]> = (0..ty.bits()).step_by(32).map(dword).collect();
+        return Some(editor.concat(ty, &dwords));
+    }
+    if count == 2 && ty.bits() == 32 && part_type(0).bits() == 16 {
+        let halves = [0, 1].map(|index| editor.cast(Op::Bitcast, Type::I16, editor.operand(id, index)));
+        let pair = editor.concat(if ty.element_bits() == 16 { Type::I16.vector(2) } else { Type::I32 }, &halves);
+        return Some(editor.cast(Op::Bitcast, ty, pair));
+    }
+    let mut packed = editor.constant(Type::I32, 0);
+    let mut shift = 0;
+    for index in 0..count {
+        let part = editor.operand(id, index);
+        if editor[part].op() != Op::Undef {
+            // One poison element must not spread to its neighbours.
+            let part = if editor[part].op() == Op::Constant {
+                part
+            } else {
+                editor.node(Op::Freeze, editor[part].ty(), &[part], Flags::empty(), 0)
+            };
+            let wide = widened(editor, if index + 1 == count { Op::AnyExt } else { Op::ZExt }, part);
+            let wide = editor.with_constant(Op::Shl, wide, shift, Flags::empty());
+            packed = editor.binary(Op::Or, packed, wide, Flags::empty());
+        }
+        shift += i64::from(editor[part].ty().bits());
+    }
+    Some(narrowed(editor, ty, packed))
+}
+
+/// Patterns extend bytes and halves to 32 bits, and dwords to 64.
+fn extension(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+    let (op, ty, value) = (editor[id].op(), editor[id].ty(), editor.operand(id, 0));
+    let from = editor[value].ty().bits();
+    if ty.is_vector() || from == 1 || from >= 32 || matches!((from, ty.bits()), (8, 16 | 32) | (16, 32)) {
+        return None;
+    }
+    let dword = if matches!(from, 8 | 16) && ty.bits() > 32 {
+        editor.cast(op, Type::I32, value)
+    } else {
+        let dword = editor.cast(Op::AnyExt, Type::I32, value);
+        let top = editor.with_constant(Op::Shl, dword, (32 - from).into(), Flags::empty());
+        editor.with_constant(if op == Op::SExt { Op::AShr } else { Op::LShr }, top, (32 - from).into(), Flags::empty())
+    };
+    Some(editor.resize(op, ty, dword))
+}

@@ -1,0 +1,250 @@
+//! Emits the instructions of the patterns that won.
+
+use cranelift_entity::EntityRef;
+use flatsel_dag::{Function, NodeId};
+use flatsel_matcher::{Argument, Instruction, Match, Opcode, Step};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::operands::Value;
+use super::structure::PhiInput;
+use super::vocabulary::Slot;
+use super::{Buffers, Plan};
+use crate::machine::is_inline_constant;
+use crate::{
+    AddressOperand, Bank, Error, InstrKind, MachineBlock, MachineFunction, MachineInstr, Operand, RegClass, Subtarget,
+    VReg,
+};
+
+pub(super) struct Emitter<'a> {
+    pub target: &'a Subtarget,
+    pub function: &'a Function,
+    pub machine: MachineFunction,
+    pub copies: &'a mut FxHashMap<(Value, RegClass), VReg>,
+    /// The node that instructions are being emitted for.
+    pub node: NodeId,
+    pub phi_inputs: Vec<PhiInput>,
+    /// How many of those are still to be put into registers.
+    pub phi_inputs_left: usize,
+    /// The first thing that a pattern asked for and that cannot be done.
+    pub failure: Option<Error>,
+}
+
+pub(super) fn function(
+    target: &Subtarget,
+    function: &Function,
+    buffers: &mut Buffers,
+) -> Result<MachineFunction, Error> {
+    let Buffers { plans, matches, copies } = buffers;
+    let nodes = function.node_count();
+    let order = function.cfg().order();
+    let machine = MachineFunction {
+        blocks: Vec::with_capacity(order.len()),
+        instructions: Vec::with_capacity(nodes + 8),
+        operands: Vec::with_capacity(3 * nodes + 32),
+        classes: cranelift_entity::PrimaryMap::with_capacity(nodes + 8),
+        values: vec![None.into(); nodes],
+        live_ins: Vec::new(),
+    };
+    let node = NodeId::new(0);
+    let mut emitter =
+        Emitter { target, function, machine, copies, node, phi_inputs: Vec::new(), phi_inputs_left: 0, failure: None };
+    let is_needed = |id: NodeId| plans[id.index()] != Plan::Skip;
+    emitter.declare_phis(is_needed);
+    for &block in order {
+        let start = emitter.machine.instructions.len();
+        // Clearing costs as much as the largest block so far, which many small ones should not pay for.
+        emitter.copies.clear();
+        emitter.copies.shrink_to(256);
+        if block == function.entry() {
+            emitter.arguments(is_needed);
+        }
+        for id in function.block_nodes(block) {
+            emitter.node = id;
+            if function[id].op().is_terminator() {
+                emitter.feed_phis(block);
+            }
+            let result = match plans[id.index()] {
+                Plan::Skip => continue,
+                Plan::Plain => emitter.without_pattern(id),
+                Plan::Matched(index) => emitter.pattern(id, &matches[index as usize]),
+            };
+            emitter.machine.values[id.index()] = result.into();
+        }
+        emitter
+            .machine
+            .blocks
+            .push(MachineBlock { id: block, instructions: start..emitter.machine.instructions.len() });
+    }
+    emitter.link_phis();
+    emitter.failure.map_or(Ok(emitter.machine), Err)
+}
+
+impl Emitter<'_> {
+    #[inline]
+    pub fn new_register(&mut self, class: RegClass) -> VReg {
+        self.machine.classes.push(class)
+    }
+
+    #[inline]
+    pub fn push(&mut self, kind: InstrKind, results: &[Operand], inputs: &[Operand]) {
+        self.machine.instructions.push(MachineInstr {
+            kind,
+            node: self.node,
+            pattern: None,
+            accesses_memory: false,
+            results: results.len() as u8,
+            first_operand: self.machine.operands.len() as u32,
+            operand_count: (results.len() + inputs.len()) as u32,
+        });
+        self.machine.operands.extend(results.iter().chain(inputs));
+    }
+
+    /// An instruction with one result, in a new register.
+    #[inline]
+    pub fn define(&mut self, kind: InstrKind, class: RegClass, inputs: &[Operand]) -> VReg {
+        let result = self.new_register(class);
+        self.push(kind, &[Operand::Reg(result)], inputs);
+        result
+    }
+
+    /// Says that the last instruction makes its node's access, if the node has one.
+    pub fn mark_access(&mut self) {
+        let accesses = crate::family_of(self.target, self.function, self.node).is_some();
+        if let Some(last) = self.machine.instructions.last_mut() {
+            last.accesses_memory = accesses;
+        }
+    }
+
+    #[cold]
+    pub fn fail(&mut self, message: &str) {
+        self.failure.get_or_insert_with(|| Error::at(self.function, self.node, message));
+    }
+
+    fn pattern(&mut self, root: NodeId, found: &Match<AddressOperand>) -> Option<VReg> {
+        let target = self.target;
+        let mut results: SmallVec<[Option<Value>; 4]> = SmallVec::new();
+        let mut last_instruction = None;
+        for (step, arguments) in target.patterns().pattern(found.pattern).steps() {
+            let mut values: SmallVec<[Value; 8]> = SmallVec::new();
+            for argument in arguments {
+                values.push(match argument {
+                    Argument::Node(position) => {
+                        position.find(self.function, root).map_or(Value::Undefined, |id| self.value(id))
+                    }
+                    Argument::Immediate(value) => Value::Constant(value),
+                    Argument::Step(index) => results[index].unwrap_or(Value::Undefined),
+                    Argument::Selected(index) => match found.operands[index] {
+                        AddressOperand::Node(id) => self.value(id),
+                        AddressOperand::Constant(value) => Value::Constant(value),
+                        AddressOperand::Plus(id, constant) => self.plus(id, constant),
+                        AddressOperand::Unfolded(_) => Value::Undefined,
+                    },
+                });
+            }
+            let class =
+                |record| target.register_class(record).expect("the compiler checked that it is a register class");
+            results.push(match step {
+                Step::Instruction(instruction) => {
+                    let result = self.instruction(instruction, &values);
+                    last_instruction = Some(self.machine.instructions.len() - 1);
+                    result.map(Value::Register)
+                }
+                Step::Extract(part) => Some(self.part(values[0], part.offset.into(), part.bits.into())),
+                Step::Sequence(record) => {
+                    let part = class(record).bits / values.len() as u32;
+                    let parts: SmallVec<[(Value, u32); 4]> = values.iter().map(|&value| (value, part)).collect();
+                    Some(Value::Register(self.sequence(class(record), &parts)))
+                }
+                Step::Copy(record) => Some(Value::Register(self.register(values[0], class(record)))),
+                Step::Forward => Some(values[0]),
+            });
+        }
+        if let Some(index) = last_instruction {
+            let accesses = self.function.access(root).is_some()
+                || crate::MemoryIntrinsic::of(target, self.function, root).is_some();
+            let last = &mut self.machine.instructions[index];
+            (last.pattern, last.accesses_memory) = (Some(found.pattern), accesses);
+        }
+        results.pop().flatten().map(|value| self.any_register(value, root))
+    }
+
+    /// A value plus a constant, made once in a block, so that neighbouring accesses share it.
+    fn plus(&mut self, id: NodeId, constant: i64) -> Value {
+        let (base, class) = (self.value(id), self.natural_class(id));
+        let key = (Value::Sum(id, constant), class);
+        if let Some(&known) = self.copies.get(&key) {
+            return Value::Register(known);
+        }
+        let words = &self.target.vocabulary;
+        let opcode = match (class.is_vector(), class.bits) {
+            (false, 32) => words.scalar_add,
+            (false, _) => words.scalar_add_64,
+            (true, 32) => words.vector_add,
+            (true, _) => words.vector_add_64,
+        };
+        let sum = self.simple(opcode, &[base, Value::Constant(constant)]);
+        self.copies.insert(key, sum);
+        Value::Register(sum)
+    }
+
+    /// One of the vocabulary's instructions. Inputs that are not given are 0.
+    pub fn simple(&mut self, opcode: Opcode, values: &[Value]) -> VReg {
+        let result = self.instruction(self.target.patterns().instruction(opcode), values);
+        result.unwrap_or_else(|| {
+            self.fail("the patterns define a move or an add without a result");
+            self.new_register(RegClass { bank: Bank::Vgpr, bits: 32 })
+        })
+    }
+
+    /// Emits an instruction, after putting each value where its operand needs it.
+    fn instruction(&mut self, instruction: Instruction<'_>, values: &[Value]) -> Option<VReg> {
+        let vocabulary = &self.target.vocabulary;
+        let slots: SmallVec<[Slot; 8]> = instruction.inputs().map(|input| vocabulary.slot(input.class())).collect();
+        // 64-bit operations keep the limit of 1 on every processor. Operands that can only be scalar count first.
+        let limit = if slots.contains(&Slot::VectorSource(64)) { 1 } else { self.target.constant_bus_limit() };
+        let fixed = slots.iter().filter(|slot| slot.class().is_some_and(|class| !class.is_vector())).count();
+        let mut bus = limit.saturating_sub(fixed);
+        let mut has_literal = false;
+        let mut inputs: SmallVec<[Operand; 8]> = SmallVec::new();
+        for (index, &slot) in slots.iter().enumerate() {
+            let value = values.get(index).copied().unwrap_or(Value::Constant(0));
+            let value = slot.class().map_or(value, |class| value.at_width(class.bits));
+            inputs.push(match (slot, value) {
+                (Slot::Immediate, Value::Constant(constant)) => Operand::Immediate(constant),
+                (Slot::VectorSource(_) | Slot::ScalarSource(_), Value::Constant(constant))
+                    if is_inline_constant(constant) =>
+                {
+                    Operand::Immediate(constant)
+                }
+                (Slot::ScalarSource(32), Value::Constant(constant)) if !std::mem::replace(&mut has_literal, true) => {
+                    Operand::Immediate(constant)
+                }
+                // A scratch access's scalar base is the one place where frame lowering can use an object directly.
+                (Slot::Register(RegClass { bank: Bank::Sgpr, bits: 32 }), Value::Frame(object))
+                    if slots.contains(&Slot::Immediate) =>
+                {
+                    Operand::Frame(object)
+                }
+                (Slot::VectorSource(bits), _) if bus > 0 && !self.is_in_vector_register(value) => {
+                    bus -= 1;
+                    Operand::Reg(self.register(value, RegClass { bank: Bank::Sgpr, bits }))
+                }
+                _ => match slot.class() {
+                    Some(class) => Operand::Reg(self.register(value, class)),
+                    None => {
+                        self.fail("a pattern gives an immediate operand a value that is not constant");
+                        Operand::Immediate(0)
+                    }
+                },
+            });
+        }
+        let classes = instruction.outputs().filter_map(|output| vocabulary.slot(output.class()).class());
+        let results: SmallVec<[Operand; 2]> = classes.map(|class| Operand::Reg(self.new_register(class))).collect();
+        self.push(InstrKind::Target(instruction.opcode()), &results, &inputs);
+        match results.first() {
+            Some(&Operand::Reg(result)) => Some(result),
+            _ => None,
+        }
+    }
+}

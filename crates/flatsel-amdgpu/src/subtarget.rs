@@ -1,0 +1,225 @@
+//! One processor, with its features switched and its patterns chosen.
+
+use flatsel_dag::{Function, NodeId};
+use flatsel_matcher::{Data, FeatureSet, Instruction, Match, Matcher, Observer, closest_name};
+
+use crate::hooks::Hooks;
+use crate::select::Vocabulary;
+use crate::{AddressOperand, OffsetRange, Patterns, Segment};
+
+/// A processor or feature that cannot be had.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TargetError {
+    /// No `Processor` record has this name.
+    #[error("unknown processor `{}`{}", name.escape_debug(), suggest(suggestion))]
+    UnknownProcessor {
+        /// The name given.
+        name: String,
+        /// A known name that is close to it.
+        suggestion: Option<String>,
+    },
+    /// No `Feature` record has this name.
+    #[error("unknown feature `{}`{}", name.escape_debug(), suggest(suggestion))]
+    UnknownFeature {
+        /// The name given.
+        name: String,
+        /// A known name that is close to it.
+        suggestion: Option<String>,
+    },
+    /// The patterns lack something that selection needs.
+    #[error("the patterns cannot be used: {0}")]
+    Patterns(String),
+}
+
+fn suggest(name: &Option<String>) -> String {
+    name.as_ref().map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
+}
+
+macro_rules! traits {
+    ($($field:ident: $feature:literal,)*) => {
+        /// The features that Rust code asks about.
+        #[derive(Clone, Copy, Default)]
+        pub(crate) struct Traits { $(pub $field: bool,)* }
+
+        impl Traits {
+            fn set(&mut self, feature: &str) {
+                match feature {
+                    $($feature => self.$field = true,)*
+                    _ => {}
+                }
+            }
+        }
+    };
+}
+
+traits! {
+    gfx8: "gfx8-insts",
+    gfx9: "gfx9-insts",
+    gfx10: "gfx10-insts",
+    av_data: "gfx90a-insts",
+    wave64: "wavefrontsize64",
+    aligned_tuples: "vgpr-align2",
+    global_instructions: "flat-global-insts",
+    scratch_instructions: "flat-scratch-insts",
+    architected_scratch: "architected-flat-scratch",
+    scratch_enabled: "enable-flat-scratch",
+    flat_for_global: "flat-for-global",
+    unaligned_mode: "unaligned-access-mode",
+    unaligned_scratch: "unaligned-scratch-access",
+    signed_scratch: "signed-scratch-offsets",
+    scale_offset: "scale-offset",
+    signed_lane_offset: "signed-gvs-offset",
+    addressable_scratch: "globally-addressable-scratch",
+    negative_unaligned_scratch_bug: "negative-unaligned-scratch-offset-bug",
+    swizzle_bug: "flat-scratch-svs-swizzle-bug",
+    lds_misaligned_bug: "lds-misaligned-bug",
+    cu_mode: "cumode",
+    supports_ecc: "sramecc-support",
+    ecc: "sramecc",
+    scalar_subword_loads: "scalar-subword-loads",
+    prefetch: "vmem-pref-insts",
+    agent_scope_remote_atomics: "agent-scope-fine-grained-remote-memory-atomics",
+    emulated_system_atomics: "emulated-system-scope-atomics",
+    fadd_keeps_denormals: "memory-atomic-fadd-f32-denormal-support",
+}
+
+/// A processor with its features, and the patterns that apply to it.
+#[derive(Clone)]
+pub struct Subtarget {
+    patterns: Patterns,
+    processor: u32,
+    features: FeatureSet,
+    matcher: Matcher,
+    offsets: [OffsetRange; 3],
+    pub(crate) traits: Traits,
+    pub(crate) hooks: Hooks,
+    pub(crate) vocabulary: Vocabulary,
+}
+
+impl Subtarget {
+    /// A processor such as `gfx942`, with features switched as in `+enable-flat-scratch,-sramecc`.
+    pub fn new(patterns: &Patterns, processor: &str, switches: &str) -> Result<Self, TargetError> {
+        for (name, _) in parse_switches(switches) {
+            if patterns.find_feature(name).is_none() {
+                let known = patterns.records("Feature").filter_map(|feature| feature.string("Name"));
+                let suggestion = closest_name(name, known).map(str::to_owned);
+                return Err(TargetError::UnknownFeature { name: name.to_owned(), suggestion });
+            }
+        }
+        Self::with_known_features(patterns, processor, switches)
+    }
+
+    /// As [`new`](Self::new), but features that have no record are passed over. Front ends list many that have no
+    /// bearing on memory instructions.
+    pub fn with_known_features(patterns: &Patterns, processor: &str, switches: &str) -> Result<Self, TargetError> {
+        let processors = patterns.records("Processor");
+        let Some(record) = processors.clone().find(|record| record.name() == processor) else {
+            let suggestion = closest_name(processor, processors.map(Data::name)).map(str::to_owned);
+            return Err(TargetError::UnknownProcessor { name: processor.to_owned(), suggestion });
+        };
+        let mut features = FeatureSet::default();
+        record.list("Features").filter_map(|feature| feature.record()).for_each(|feature| features.insert(feature));
+        let all: Vec<(&str, Data<'_>)> =
+            patterns.records("Feature").filter_map(|feature| Some((feature.string("Name")?, feature))).collect();
+        for (name, on) in parse_switches(switches) {
+            match all.iter().find(|(known, _)| *known == name) {
+                Some(&(_, feature)) if on => features.insert(feature),
+                Some(&(_, feature)) => features.remove(feature),
+                None => {}
+            }
+        }
+        let mut traits = Traits::default();
+        all.iter().filter(|&&(_, feature)| features.contains(feature)).for_each(|(name, _)| traits.set(name));
+
+        let range = |min, max| OffsetRange { min: record.int(min).unwrap_or(0), max: record.int(max).unwrap_or(0) };
+        let matcher = Matcher::new(patterns, &features);
+        Ok(Self {
+            offsets: [
+                range("FlatMinOffset", "FlatMaxOffset"),
+                range("GlobalMinOffset", "GlobalMaxOffset"),
+                range("ScratchMinOffset", "ScratchMaxOffset"),
+            ],
+            hooks: Hooks::of(patterns)?,
+            vocabulary: Vocabulary::of(patterns, &traits)?,
+            patterns: patterns.clone(),
+            processor: record.index(),
+            features,
+            matcher,
+            traits,
+        })
+    }
+
+    /// Its patterns, and with them the whole table.
+    #[inline]
+    pub fn patterns(&self) -> &Patterns {
+        &self.patterns
+    }
+
+    /// Its `Processor` record.
+    pub fn processor(&self) -> Data<'_> {
+        self.patterns.record(self.processor)
+    }
+
+    /// The processor's name.
+    pub fn name(&self) -> &str {
+        self.processor().name()
+    }
+
+    /// The features that are on.
+    pub fn features(&self) -> &FeatureSet {
+        &self.features
+    }
+
+    /// Whether the feature that `-mattr` calls `name` is on. This searches, so ask once.
+    pub fn has(&self, name: &str) -> bool {
+        self.patterns.find_feature(name).is_some_and(|feature| self.features.contains(feature))
+    }
+
+    /// Whether the processor has an instruction.
+    pub fn has_instruction(&self, instruction: Instruction<'_>) -> bool {
+        self.matcher.meets(instruction.requirement())
+    }
+
+    /// The number of lanes in a wave.
+    pub fn wave_size(&self) -> u32 {
+        if self.traits.wave64 { 64 } else { 32 }
+    }
+
+    /// Whether private memory is reached by SCRATCH instructions, and not by buffer ones.
+    pub fn uses_flat_scratch(&self) -> bool {
+        self.traits.scratch_instructions && (self.traits.architected_scratch || self.traits.scratch_enabled)
+    }
+
+    /// Whether a D16 load keeps the other half of its register.
+    pub fn d16_preserves_other_half(&self) -> bool {
+        self.traits.gfx9 && !(self.traits.supports_ecc && self.traits.ecc)
+    }
+
+    /// The immediate offsets that selection uses in a segment.
+    #[inline]
+    pub fn offset_range(&self, segment: Segment) -> OffsetRange {
+        self.offsets[segment as usize]
+    }
+
+    /// The matcher for this processor, which takes this subtarget as its target.
+    pub fn matcher(&self) -> &Matcher {
+        &self.matcher
+    }
+
+    /// The pattern that wins on a node. Pass `&mut ()` to watch nothing.
+    #[inline]
+    pub fn match_node(
+        &self,
+        function: &Function,
+        node: NodeId,
+        observer: &mut impl Observer<Self>,
+    ) -> Option<Match<AddressOperand>> {
+        self.matcher.find(&self.patterns, self, function, node, observer)
+    }
+}
+
+/// Each feature's name, and whether it is switched on. As in llc, one with no sign is.
+fn parse_switches(switches: &str) -> impl Iterator<Item = (&str, bool)> {
+    let words = switches.split(',').map(str::trim).filter(|word| !word.is_empty());
+    words.map(|word| (word.strip_prefix(['+', '-']).unwrap_or(word), !word.starts_with('-')))
+}
