@@ -30,6 +30,7 @@ def isGFX1250 : Has<FeatureGFX1250Insts>;
 def isGFX7GFX8 : Lacks<FeatureGFX9Insts>;
 def isGFX7GFX10 : Predicate<(any_of isGFX7Only, (all_of isGFX10Plus, (not isGFX11Plus)))>;
 def isGFX7GFX10GFX11 : Predicate<(any_of isGFX7Only, (all_of isGFX10Plus, (not isGFX12Plus)))>;
+def isGFX90AOnly : Predicate<(all_of isGFX90APlus, (not isGFX940Plus))>;
 def isGFX12Not1250 : Predicate<(all_of isGFX12Plus, (not isGFX1250))>;
 
 //--- Modes that a user may switch ---//

@@ -129,8 +129,9 @@ class FLAT_AtomicForm<string base, string opName, AddressForm form, dag results,
 }
 
 // `rtn` and `noRtn` are what the returning and the no-return forms need beyond SubtargetPredicate.
+// `agpr` is where the returning form takes AGPRs.
 multiclass AtomicForms<string opName, list<AddressForm> forms, RegisterOperand regOp, RegisterOperand dataOp,
-                       list<Predicate> rtn = [], list<Predicate> noRtn = []> {
+                       list<Predicate> rtn = [], list<Predicate> noRtn = [], Predicate agpr = isGFX90APlus> {
   foreach form = forms in {
     def NAME # form.Suffix : FLAT_AtomicForm<NAME, opName, form, (outs), dataOp, noRtn>;
     def NAME # form.Suffix # "_RTN" : FLAT_AtomicForm<NAME, opName, form, (outs InBank<"V", regOp>.Class:$vdst),
@@ -139,7 +140,7 @@ multiclass AtomicForms<string opName, list<AddressForm> forms, RegisterOperand r
       let Variant = "agpr" in
         def NAME # form.Suffix # "_RTN_agpr"
             : FLAT_AtomicForm<NAME, opName, form, (outs InBank<"A", regOp>.Class:$vdst), InBank<"A", dataOp>.Class,
-                              rtn # [isGFX90APlus]>;
+                              rtn # [agpr]>;
   }
 }
 

@@ -12,6 +12,7 @@ mod machine;
 mod mir;
 mod patterns;
 mod prepare;
+pub mod real;
 mod select;
 mod subtarget;
 

@@ -176,7 +176,9 @@ impl Emitter<'_> {
             return Value::Register(register);
         }
         // A tuple within a tuple must be aligned, so any other one is put together from its dwords.
-        if bits > 32 && (bits > 128 || !offset.is_multiple_of(bits.next_power_of_two())) || offset + bits > u32::from(u16::MAX) {
+        if bits > 32 && (bits > 128 || !offset.is_multiple_of(bits.next_power_of_two()))
+            || offset + bits > u32::from(u16::MAX)
+        {
             return Value::Register(self.gather(register, offset, bits));
         }
         let part = Operand::Part(register, SubRegister { offset: offset as u16, bits: bits as u16 });

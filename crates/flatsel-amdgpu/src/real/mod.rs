@@ -1,0 +1,323 @@
+//! What follows register allocation, with no DAG: real instructions, the maps between forms, and the memory model.
+
+mod encode;
+mod memory_model;
+mod operands;
+mod samples;
+
+use flatsel_matcher::{Data, Instruction, Opcode, OperandInfo};
+use rustc_hash::FxHashMap;
+
+pub use encode::EncodeError;
+pub use memory_model::{Coherence, Counters, Operation, Step, StepKind};
+pub use operands::{Encoded, FlatInstruction, Half, PhysReg, RegisterFile, cpol};
+
+use crate::{Segment, Subtarget};
+
+/// Processors that share a bit layout and a memory model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Family {
+    Gfx7,
+    Gfx8,
+    Gfx9,
+    Gfx90a,
+    Gfx940,
+    Gfx10,
+    Gfx11,
+    Gfx12,
+    Gfx1250,
+}
+
+const FAMILIES: [(&str, Family); 9] = [
+    ("gfx7", Family::Gfx7),
+    ("gfx8", Family::Gfx8),
+    ("gfx9", Family::Gfx9),
+    ("gfx90a", Family::Gfx90a),
+    ("gfx940", Family::Gfx940),
+    ("gfx10", Family::Gfx10),
+    ("gfx11", Family::Gfx11),
+    ("gfx12", Family::Gfx12),
+    ("gfx1250", Family::Gfx1250),
+];
+
+/// Which registers hold an instruction's address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// VGPRs alone. For scratch, this is the SV mode.
+    VAddr,
+    /// A scalar base: with a lane offset for flat and global, and alone for scratch (SS) and `addtid`.
+    SAddr,
+    /// For scratch, an SGPR plus a VGPR.
+    Svs,
+    /// No register: scratch's ST mode, `addtid` without a base, and cache control.
+    St,
+}
+
+/// What an instruction does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// Loads into registers.
+    Load,
+    /// Stores from registers.
+    Store,
+    /// Reads, modifies and writes.
+    Atomic,
+    /// Loads into LDS.
+    ToLds,
+    /// Stores from LDS.
+    FromLds,
+    /// Warms a cache.
+    Prefetch,
+    /// Writes a cache back or invalidates it.
+    CacheControl,
+}
+
+const MODES: [(&str, Mode); 4] = [("vaddr", Mode::VAddr), ("saddr", Mode::SAddr), ("svs", Mode::Svs), ("st", Mode::St)];
+const KINDS: [(&str, Kind); 7] = [
+    ("load", Kind::Load),
+    ("store", Kind::Store),
+    ("atomic", Kind::Atomic),
+    ("to-lds", Kind::ToLds),
+    ("from-lds", Kind::FromLds),
+    ("prefetch", Kind::Prefetch),
+    ("cache", Kind::CacheControl),
+];
+
+/// The registers that an operand takes on one processor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct OperandClass {
+    /// The register file.
+    pub file: RegisterFile,
+    /// Whether AGPRs will do as well.
+    pub or_agpr: bool,
+    /// The width.
+    pub bits: u32,
+    /// What the first register's number must be a multiple of.
+    pub alignment: u16,
+}
+
+/// What a pseudo becomes on one processor.
+#[derive(Clone, Debug)]
+pub struct RealInstruction<'t> {
+    /// The number in the opcode field.
+    pub opcode: i64,
+    /// The mnemonic.
+    pub mnemonic: &'t str,
+    /// Older mnemonics that the assembler still takes.
+    pub aliases: Vec<&'t str>,
+    lds_bit: bool,
+}
+
+/// A FLAT-family pseudo that a processor has.
+#[derive(Clone, Debug)]
+pub struct FlatPseudo<'t> {
+    /// Its opcode.
+    pub opcode: Opcode,
+    /// The memory that it reaches.
+    pub segment: Segment,
+    /// Its address mode.
+    pub mode: Mode,
+    /// What it does.
+    pub kind: Kind,
+    /// Whether it is a returning atomic.
+    pub returns: bool,
+    /// The class of [`FlatInstruction::vdst`], if it has that operand.
+    pub vdst: Option<OperandClass>,
+    /// The class of [`FlatInstruction::vaddr`].
+    pub vaddr: Option<OperandClass>,
+    /// The class of [`FlatInstruction::vdata`].
+    pub vdata: Option<OperandClass>,
+    /// The class of [`FlatInstruction::saddr`].
+    pub saddr: Option<OperandClass>,
+    /// Its real instruction, unless no record gives one.
+    pub real: Option<RealInstruction<'t>>,
+    form: Form<'t>,
+}
+
+/// What tells the pseudos apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Form<'t> {
+    operation: &'t str,
+    variant: &'t str,
+    mode: Mode,
+    returns: bool,
+}
+
+/// How an access at a frame offset that is known only after allocation reaches its slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FrameOffset {
+    /// The pseudo, which may have another mode than the one asked for.
+    pub opcode: Opcode,
+    /// Its immediate offset.
+    pub immediate: i64,
+    /// What its `saddr` must hold beyond the frame's base, or its `vaddr` if it has no `saddr`.
+    pub remainder: i64,
+}
+
+/// A record in the patterns that does not describe what Rust can encode.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the record {record} has no valid {field}")]
+pub struct RecordError {
+    /// The record's name.
+    pub record: String,
+    /// The field's name.
+    pub field: &'static str,
+}
+
+/// The FLAT-family instructions of one processor. Build it once, and share it.
+pub struct InstructionSet<'t> {
+    subtarget: &'t Subtarget,
+    family: Family,
+    /// A workgroup may span compute units.
+    splits_workgroups: bool,
+    /// In order of opcode.
+    pseudos: Vec<FlatPseudo<'t>>,
+    by_form: FxHashMap<Form<'t>, Opcode>,
+}
+
+fn named<T: Copy>(record: Data<'_>, field: &'static str, choices: &[(&str, T)]) -> Result<T, RecordError> {
+    let found = choices.iter().find(|&&(name, _)| record.string(field) == Some(name));
+    found.map(|&(_, value)| value).ok_or_else(|| RecordError { record: record.name().into(), field })
+}
+
+impl<'t> InstructionSet<'t> {
+    /// Collects a processor's instructions. It fails only on faulty records from outside the stock patterns.
+    pub fn new(subtarget: &'t Subtarget) -> Result<Self, RecordError> {
+        let (table, processor) = (subtarget.patterns(), subtarget.processor());
+        let family = named(processor, "FamilyName", &FAMILIES)?;
+        let encodings: FxHashMap<_, _> = table
+            .records("FlatEncoding")
+            .filter(|row| row.list("Families").any(|name| name.string() == processor.string("FamilyName")))
+            .map(|row| (row.string("BasePseudo"), row))
+            .collect();
+        let splits_workgroups = matches!(family, Family::Gfx90a | Family::Gfx940) && subtarget.has("tgsplit");
+        let mut set = Self { subtarget, family, splits_workgroups, pseudos: Vec::new(), by_form: FxHashMap::default() };
+        for instruction in table.records("FLAT_Pseudo").filter_map(|row| table.instruction_of(row)) {
+            if subtarget.has_instruction(instruction) {
+                let encoding = encodings.get(&instruction.data().string("BasePseudo"));
+                let pseudo = set.describe(instruction, encoding.copied())?;
+                set.by_form.insert(pseudo.form, pseudo.opcode);
+                set.pseudos.push(pseudo);
+            }
+        }
+        let is_encodable =
+            |name| set.by_name(name).is_some_and(|pseudo| set.encode(&FlatInstruction::new(pseudo.opcode)).is_ok());
+        if family >= Family::Gfx12 && !["GLOBAL_INV", "GLOBAL_WB"].into_iter().all(is_encodable) {
+            return Err(RecordError { record: processor.name().into(), field: "GLOBAL_INV and GLOBAL_WB" });
+        }
+        Ok(set)
+    }
+
+    fn describe(
+        &self,
+        instruction: Instruction<'t>,
+        encoding: Option<Data<'t>>,
+    ) -> Result<FlatPseudo<'t>, RecordError> {
+        let row = instruction.data();
+        let text = |row: Data<'t>, field| row.string(field).unwrap_or_default();
+        let (mode, returns) = (named(row, "Mode", &MODES)?, row.bit("IsAtomicRet"));
+        let operand = |name| {
+            instruction.outputs().chain(instruction.inputs()).find(|it| it.name() == name).map(|it| self.class(it))
+        };
+        Ok(FlatPseudo {
+            opcode: instruction.opcode(),
+            segment: named(
+                row,
+                "Segment",
+                &[Segment::Flat, Segment::Global, Segment::Scratch].map(|it| (it.name(), it)),
+            )?,
+            mode,
+            kind: named(row, "Kind", &KINDS)?,
+            returns,
+            vdst: operand("vdst"),
+            vaddr: operand("vaddr"),
+            vdata: operand("vdata"),
+            saddr: operand("saddr"),
+            real: encoding.map(|row| RealInstruction {
+                opcode: row.int("Opcode").unwrap_or(-1),
+                mnemonic: text(row, "Mnemonic"),
+                aliases: row.list("Aliases").filter_map(|alias| alias.string()).collect(),
+                lds_bit: row.bit("LdsBit"),
+            }),
+            form: Form { operation: text(row, "BasePseudo"), variant: text(row, "Variant"), mode, returns },
+        })
+    }
+
+    fn class(&self, operand: OperandInfo<'_>) -> OperandClass {
+        let (bank, bits) = (operand.class().string("Bank"), operand.class().int("Size").unwrap_or(0) as u32);
+        let file = match bank {
+            Some("sgpr") => RegisterFile::Sgpr,
+            Some("agpr") => RegisterFile::Agpr,
+            _ => RegisterFile::Vgpr,
+        };
+        let is_aligned = bits > 32 && (file == RegisterFile::Sgpr || self.subtarget.traits.aligned_tuples);
+        let or_agpr = bank == Some("av") && matches!(self.family, Family::Gfx90a | Family::Gfx940);
+        OperandClass { file, or_agpr, bits, alignment: if is_aligned { 2 } else { 1 } }
+    }
+
+    /// Every FLAT-family pseudo that the processor has.
+    pub fn pseudos(&self) -> &[FlatPseudo<'t>] {
+        &self.pseudos
+    }
+
+    /// The pseudo with this opcode, if it is of the FLAT family and the processor has it.
+    pub fn pseudo(&self, opcode: Opcode) -> Option<&FlatPseudo<'t>> {
+        let index = self.pseudos.binary_search_by_key(&opcode.index(), |pseudo| pseudo.opcode.index()).ok()?;
+        Some(&self.pseudos[index])
+    }
+
+    /// The pseudo with this name, such as `GLOBAL_LOAD_DWORD_SADDR`.
+    pub fn by_name(&self, name: &str) -> Option<&FlatPseudo<'t>> {
+        self.pseudo(self.subtarget.patterns().find_instruction(name)?.opcode())
+    }
+
+    /// The pseudos that print as `mnemonic`, or have it as an alias.
+    pub fn by_mnemonic(&self, mnemonic: &str) -> impl Iterator<Item = &FlatPseudo<'t>> {
+        let is_named = move |real: &RealInstruction| real.mnemonic == mnemonic || real.aliases.contains(&mnemonic);
+        self.pseudos.iter().filter(move |pseudo| pseudo.real.as_ref().is_some_and(is_named))
+    }
+
+    /// The name of any instruction.
+    pub fn name(&self, opcode: Opcode) -> &'t str {
+        self.subtarget.patterns().instruction(opcode).name()
+    }
+
+    /// The same operation in another address mode, if the processor has that.
+    pub fn with_mode(&self, opcode: Opcode, mode: Mode) -> Option<Opcode> {
+        self.by_form.get(&Form { mode, ..self.pseudo(opcode)?.form }).copied()
+    }
+
+    /// The returning or the no-return form of an atomic, if the processor has that.
+    pub fn with_result(&self, opcode: Opcode, returns: bool) -> Option<Opcode> {
+        let form = self.pseudo(opcode).filter(|pseudo| pseudo.kind == Kind::Atomic)?.form;
+        // The no-return form takes AGPRs as it is.
+        self.by_form.get(&Form { returns, variant: if returns { form.variant } else { "" }, ..form }).copied()
+    }
+
+    /// The form of a returning atomic whose result and data are in AGPRs.
+    pub fn with_agprs(&self, opcode: Opcode) -> Option<Opcode> {
+        self.by_form.get(&Form { variant: "agpr", ..self.pseudo(opcode)?.form }).copied()
+    }
+
+    fn high_half_twin(&self, pseudo: &FlatPseudo<'_>) -> Option<&FlatPseudo<'t>> {
+        let suffix = if pseudo.kind == Kind::Store { "_D16_HI" } else { "_HI" };
+        let twin = self.by_name(&[pseudo.form.operation, suffix].concat())?;
+        self.pseudo(self.with_mode(twin.opcode, pseudo.mode)?)
+    }
+
+    /// Places a scratch access at `offset` bytes from its frame's base.
+    ///
+    /// Without a `base_register`, as in a kernel, the frame starts at 0, and an `saddr` that would hold 0 is dropped
+    /// where the processor has the mode for that. The answer is `None` if `opcode` is not a scratch instruction.
+    pub fn split_frame_offset(&self, opcode: Opcode, offset: i64, base_register: bool) -> Option<FrameOffset> {
+        let pseudo = self.pseudo(opcode).filter(|pseudo| pseudo.segment == Segment::Scratch)?;
+        let (immediate, remainder) = self.subtarget.split_offset(Segment::Scratch, offset);
+        let opcode = match (pseudo.mode, base_register || remainder != 0) {
+            (Mode::St, true) => self.with_mode(opcode, Mode::SAddr)?,
+            (Mode::SAddr, false) => self.with_mode(opcode, Mode::St).unwrap_or(opcode),
+            (Mode::Svs, false) => self.with_mode(opcode, Mode::VAddr)?,
+            _ => opcode,
+        };
+        Some(FrameOffset { opcode, immediate, remainder })
+    }
+}

@@ -1,0 +1,151 @@
+//! Physical registers, cache policies, and an instruction that holds them.
+
+use std::fmt;
+
+use flatsel_matcher::Opcode;
+
+/// A register file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RegisterFile {
+    /// Vector registers.
+    Vgpr,
+    /// Accumulator registers.
+    Agpr,
+    /// Scalar registers.
+    Sgpr,
+}
+
+/// One half of a VGPR.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Half {
+    /// Bits 15:0.
+    Low,
+    /// Bits 31:16.
+    High,
+}
+
+/// A physical register, a run of them, or half of one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct PhysReg {
+    /// The register file.
+    pub file: RegisterFile,
+    /// The number of the first register.
+    pub first: u16,
+    /// The number of registers.
+    pub count: u16,
+    /// The half, for the operand of a `_t16` pseudo.
+    pub half: Option<Half>,
+}
+
+impl PhysReg {
+    /// `count` VGPRs from `first`.
+    pub const fn vgpr(first: u16, count: u16) -> Self {
+        Self { file: RegisterFile::Vgpr, first, count, half: None }
+    }
+
+    /// `count` AGPRs from `first`.
+    pub const fn agpr(first: u16, count: u16) -> Self {
+        Self { file: RegisterFile::Agpr, ..Self::vgpr(first, count) }
+    }
+
+    /// `count` SGPRs from `first`.
+    pub const fn sgpr(first: u16, count: u16) -> Self {
+        Self { file: RegisterFile::Sgpr, ..Self::vgpr(first, count) }
+    }
+
+    /// Half of the VGPR `number`.
+    pub const fn vgpr_half(number: u16, half: Half) -> Self {
+        Self { half: Some(half), ..Self::vgpr(number, 1) }
+    }
+
+    pub(super) fn bits(self) -> u32 {
+        u32::from(self.count) * if self.half.is_some() { 16 } else { 32 }
+    }
+}
+
+impl fmt::Display for PhysReg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let letter = match self.file {
+            RegisterFile::Vgpr => 'v',
+            RegisterFile::Agpr => 'a',
+            RegisterFile::Sgpr => 's',
+        };
+        match (self.count, self.half) {
+            (1, None) => write!(f, "{letter}{}", self.first),
+            (1, Some(half)) => write!(f, "{letter}{}.{}", self.first, if half == Half::Low { 'l' } else { 'h' }),
+            (count, _) => write!(f, "{letter}[{}:{}]", self.first, i32::from(self.first) + i32::from(count) - 1),
+        }
+    }
+}
+
+/// The bits of the `cpol` operand, as MIR numbers them.
+pub mod cpol {
+    /// `glc`, or `sc0` on gfx942. On an atomic, on every processor, it asks for the old value.
+    pub const GLC: u32 = 1;
+    /// `slc`, or `nt` on gfx942.
+    pub const SLC: u32 = 2;
+    /// `dlc`, on gfx10 and gfx11.
+    pub const DLC: u32 = 4;
+    /// `scc` on gfx90a, or `sc1` on gfx942.
+    pub const SCC: u32 = 16;
+    /// The temporal hint `th`, from gfx12.
+    pub const TH: u32 = 7;
+    /// `scope:SCOPE_SE`, from gfx12.
+    pub const SCOPE_SE: u32 = 8;
+    /// `scope:SCOPE_DEV`, from gfx12.
+    pub const SCOPE_DEV: u32 = 16;
+    /// `scope:SCOPE_SYS`, from gfx12. It is also the mask of the scope.
+    pub const SCOPE_SYS: u32 = 24;
+    /// `nv`, on gfx1250.
+    pub const NV: u32 = 32;
+    /// `scale_offset`, on gfx1250.
+    pub const SCALE_OFFSET: u32 = 2048;
+}
+
+/// A FLAT-family pseudo with physical registers. An operand that the pseudo lacks is `None`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FlatInstruction {
+    /// The pseudo.
+    pub opcode: Opcode,
+    /// The result, which is also a D16 load's tied input, or the LDS address of an asynchronous load.
+    pub vdst: Option<PhysReg>,
+    /// The vector address or lane offset.
+    pub vaddr: Option<PhysReg>,
+    /// The data, or the LDS address of an asynchronous store.
+    pub vdata: Option<PhysReg>,
+    /// The scalar base.
+    pub saddr: Option<PhysReg>,
+    /// The immediate offset in bytes.
+    pub offset: i64,
+    /// The bits of [`cpol`]. A returning atomic gets its return bit whether or not it is set here.
+    pub cpol: u32,
+}
+
+impl FlatInstruction {
+    /// An instruction with no operands yet.
+    pub fn new(opcode: Opcode) -> Self {
+        Self { opcode, vdst: None, vaddr: None, vdata: None, saddr: None, offset: 0, cpol: 0 }
+    }
+}
+
+/// One real instruction. It displays as `llvm-mc -show-encoding` would show it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Encoded {
+    /// The assembly.
+    pub text: String,
+    /// The machine code.
+    pub bytes: Vec<u8>,
+}
+
+impl Encoded {
+    pub(super) fn new(text: impl Into<String>, bits: u128, length: usize) -> Self {
+        Self { text: text.into(), bytes: bits.to_le_bytes()[..length].to_vec() }
+    }
+}
+
+impl fmt::Display for Encoded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bytes: Vec<_> = self.bytes.iter().map(|byte| format!("{byte:#04x}")).collect();
+        write!(f, "{} ; encoding: [{}]", self.text, bytes.join(","))
+    }
+}

@@ -1,0 +1,5 @@
+//! Real instructions and the memory model.
+
+mod encodings;
+mod memory_model;
+mod support;
