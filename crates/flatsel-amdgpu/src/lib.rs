@@ -5,6 +5,7 @@
 //!
 //! This crate may not know about LLVM IR text, or read files.
 
+mod access;
 mod address;
 mod family;
 mod hooks;
@@ -16,6 +17,7 @@ pub mod real;
 mod select;
 mod subtarget;
 
+pub use access::{Address, Mode};
 pub use address::{AddressOperand, OffsetRange, Refusal, Segment, SelectorResult};
 pub use family::{Family, MemoryIntrinsic, family_of};
 pub use hooks::{PredicateFn, SelectorFn};

@@ -99,6 +99,12 @@ pub struct Subtarget {
 impl Subtarget {
     /// A processor such as `gfx942`, with features switched as in `+enable-flat-scratch,-sramecc`.
     pub fn new(patterns: &Patterns, processor: &str, switches: &str) -> Result<Self, TargetError> {
+        Self::check_features(patterns, switches)?;
+        Self::with_known_features(patterns, processor, switches)
+    }
+
+    /// Checks that every feature among `switches` has a record.
+    pub fn check_features(patterns: &Patterns, switches: &str) -> Result<(), TargetError> {
         for (name, _) in parse_switches(switches) {
             if patterns.find_feature(name).is_none() {
                 let known = patterns.records("Feature").filter_map(|feature| feature.string("Name"));
@@ -106,7 +112,7 @@ impl Subtarget {
                 return Err(TargetError::UnknownFeature { name: name.to_owned(), suggestion });
             }
         }
-        Self::with_known_features(patterns, processor, switches)
+        Ok(())
     }
 
     /// As [`new`](Self::new), but features that have no record are passed over. Front ends list many that have no

@@ -144,6 +144,8 @@ bitflags::bitflags! {
         const VECTOR = 1 << 10;
         /// The address has been put in its best form, which no combine may reassociate.
         const SETTLED_ADDRESS = 1 << 11;
+        /// A cooperative atomic, which the lanes of a wave make together and which may be 128 bits wide.
+        const COOPERATIVE = 1 << 15;
     }
 }
 

@@ -16,7 +16,7 @@ pub use refusal::Refusal;
 use crate::{MemoryIntrinsic, Subtarget};
 
 /// The bit of the cache policy that multiplies the lane offset by the size of the access.
-const SCALE_OFFSET: i64 = 2048;
+pub(crate) const SCALE_OFFSET: i64 = 2048;
 
 /// One operand that a selector gives. The instruction decides whether it goes into an SGPR or a VGPR.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,8 +1,6 @@
 //! Intrinsics that are other accesses in disguise.
 
-use flatsel_dag::{
-    Access, AddressSpace, Callee, Editor, Effects, Flags, NodeId, Op, Ordering, Scope, Type, Uniformity,
-};
+use flatsel_dag::{Access, AddressSpace, Callee, Editor, Effects, Flags, NodeId, Op, Type, Uniformity};
 use smallvec::SmallVec;
 
 use super::combine::bits_type;
@@ -72,16 +70,12 @@ fn call(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
     let name = editor.callee_name(id)?.strip_prefix("llvm.")?;
     let is_prefetch = name == "prefetch" || name.starts_with("prefetch.");
     let loads_to_lds = name.starts_with("amdgcn.load.to.lds");
-    let cooperative = name.strip_prefix("amdgcn.cooperative.atomic.").map(|rest| rest.starts_with("load."));
-    if !is_prefetch && !loads_to_lds && cooperative.is_none() {
+    if !is_prefetch && !loads_to_lds {
         return None;
     }
     let mut operands: SmallVec<[NodeId; 5]> = editor.operands(id).into();
     let space = editor[*operands.first()?].ty().space()?;
     let constant = |index: usize| editor[*operands.get(index)?].constant();
-    if let Some(is_load) = cooperative {
-        return cooperative_atomic(editor, id, space, is_load);
-    }
     let name = match space {
         AddressSpace::GLOBAL if loads_to_lds => "llvm.amdgcn.global.load.lds",
         // Only data has a prefetch instruction.
@@ -97,30 +91,6 @@ fn call(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
     }
     let callee = Callee { name: editor.symbol(name), effects: Effects::Writes, uniformity: Uniformity::Divergent };
     let new = editor.call(callee, editor[id].ty(), &operands);
-    editor.replace(id, new);
-    Some(())
-}
-
-/// Its operands are the address, a store's value, the ordering as C numbers it, and the scope, which as metadata
-/// does not reach the DAG. The system scope includes every other.
-fn cooperative_atomic(editor: &mut Editor<'_>, id: NodeId, space: AddressSpace, is_load: bool) -> Option<()> {
-    let operand = |index: usize| editor.operands(id).get(index).copied();
-    let (address, value) = (operand(0)?, operand(1)?);
-    let ordering = match (editor[operand(if is_load { 1 } else { 2 })?].constant()?, is_load) {
-        (0, _) => Ordering::Monotonic,
-        (1 | 2, true) => Ordering::Acquire,
-        (3, false) => Ordering::Release,
-        _ => Ordering::SeqCst,
-    };
-    let ty = if is_load { editor[id].ty() } else { editor[value].ty() };
-    let access = Access { ordering, scope: Scope::SYSTEM, ..Access::new(space, ty) };
-    let new = match ty.bits() {
-        32 | 64 | 128 if is_load => editor.memory(Op::Load, ty, &[address], access),
-        32 | 64 | 128 if editor[id].ty() == Type::VOID => {
-            editor.memory(Op::Store, Type::VOID, &[value, address], access)
-        }
-        _ => return None,
-    };
     editor.replace(id, new);
     Some(())
 }

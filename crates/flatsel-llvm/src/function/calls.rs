@@ -270,7 +270,8 @@ impl<'a> Reader<'_, 'a> {
             _ => return Ok(None),
         };
         let scope = self.scope_named(&scope.string(&self.lexer)?, self.start)?;
-        Ok(Some(Access { ordering, scope, ..pointer.access(ty) }))
+        let access = pointer.access(ty);
+        Ok(Some(Access { ordering, scope, hints: access.hints | Hints::COOPERATIVE, ..access }))
     }
 }
 

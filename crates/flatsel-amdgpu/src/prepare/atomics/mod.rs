@@ -52,7 +52,7 @@ fn decide(
     if vector_family(target, editor, access.space) != Family::Flat {
         return Ok(None);
     }
-    if !matches!(access.ty.bits(), 8 | 16 | 32 | 64) {
+    if !matches!(access.ty.bits(), 8 | 16 | 32 | 64) && !access.hints.contains(Hints::COOPERATIVE) {
         return Err(Error::at(
             editor,
             id,

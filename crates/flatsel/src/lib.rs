@@ -1,0 +1,43 @@
+//! Instruction selection for the FLAT, GLOBAL and SCRATCH loads, stores and atomics of AMD GPUs.
+//!
+//! Read LLVM IR with [`Module`], or make a function with [`dag::Builder`]. A [`Selector`] turns it into a
+//! [`Selection`].
+//!
+//! ```
+//! use flatsel::dag::{AddressSpace, Builder, CallingConvention, Flags, Op, Type};
+//! use flatsel::{Options, Selector};
+//!
+//! // float load(global float *inreg base, uint bytes) { return *(base + bytes + 16); }
+//! let mut b = Builder::new("load", CallingConvention::Device);
+//! let base = b.uniform_parameter(Type::pointer(AddressSpace::GLOBAL));
+//! let bytes = b.parameter(Type::I32);
+//! let (wide, sixteen) = (b.cast(Op::ZExt, Type::I64, bytes), b.constant(Type::I64, 16));
+//! let element = b.binary(Op::PtrAdd, base, wide, Flags::INBOUNDS);
+//! let field = b.binary(Op::PtrAdd, element, sixteen, Flags::INBOUNDS);
+//! let value = b.load(Type::F32, field);
+//! b.ret(&[value]);
+//!
+//! let selection = Selector::new(Options::for_processor("gfx942"))?.select(b.finish()?)?;
+//! let address = selection.accesses().find_map(|access| access.address).unwrap();
+//! assert_eq!((address.instruction.name(), address.offset), ("GLOBAL_LOAD_DWORD_SADDR", 16));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! This crate is the only one that runs threads. It may not know about terminals or files.
+
+mod error;
+mod options;
+mod parallel;
+mod selection;
+mod selector;
+
+pub use error::Error;
+pub use flatsel_amdgpu as amdgpu;
+pub use flatsel_amdgpu::{Patterns, Subtarget};
+pub use flatsel_dag as dag;
+pub use flatsel_llvm as llvm;
+pub use flatsel_llvm::Module;
+pub use flatsel_matcher as matcher;
+pub use options::{Level, Options};
+pub use selection::{Prepared, SelectedAccess, Selection};
+pub use selector::{Selector, Worker};

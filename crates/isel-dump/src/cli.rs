@@ -1,0 +1,111 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, ValueEnum};
+use flatsel::Level;
+use flatsel::amdgpu::Rule;
+
+const EXAMPLES: &str = "\
+Examples:
+  isel-dump --mcpu=gfx942 kernel.ll                 list each access with its instruction
+  isel-dump --mcpu=gfx1100 -O1 --emit=mir kernel.ll  LLVM 22's choices, as MIR";
+
+/// Selects FLAT, GLOBAL and SCRATCH instructions for AMDGPU LLVM IR.
+#[derive(Parser)]
+#[command(version, after_help = EXAMPLES, arg_required_else_help = true)]
+pub struct Cli {
+    #[command(flatten)]
+    pub dump: DumpArgs,
+}
+
+/// The arguments of the command without a subcommand.
+#[derive(Args)]
+pub struct DumpArgs {
+    /// LLVM IR as text; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Emit::Listing)]
+    pub emit: Emit,
+    /// Write to this file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub target: TargetArgs,
+    #[command(flatten)]
+    pub selection: SelectionArgs,
+}
+
+/// The arguments that choose a processor and its patterns.
+#[derive(Args, Clone)]
+pub struct TargetArgs {
+    /// The processor, for functions that have no "target-cpu"
+    #[arg(long, value_name = "CPU")]
+    pub mcpu: Option<String>,
+    /// Features to switch on or off, such as +enable-flat-scratch,-sramecc
+    #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
+    pub mattr: Vec<String>,
+    /// A .td file to add to the stock patterns, or a folder to use in their place
+    #[arg(long, value_name = "FILE.td")]
+    pub patterns: Vec<PathBuf>,
+}
+
+/// The arguments that say what to select, and how.
+#[derive(Args, Clone)]
+pub struct SelectionArgs {
+    /// 1 makes LLVM 22's choices; 2 first finds better addresses
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level_parser(), overrides_with = "level")]
+    pub level: Level,
+    /// Promise that each access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from
+    #[arg(long = "assume-32bit-offsets")]
+    pub assume_32bit_offsets: bool,
+    /// Only the function with this name
+    #[arg(long, value_name = "NAME")]
+    pub function: Vec<String>,
+    /// Switch a combine off
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_parser(), hide_short_help = true)]
+    pub disable: Vec<Rule>,
+    /// How many threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<usize>,
+}
+
+/// The forms of output.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// Each access with its instruction, address mode and pattern
+    Listing,
+    /// Machine instructions, in LLVM's syntax
+    Mir,
+    /// The DAG that the patterns are matched on
+    Dag,
+}
+
+fn level_parser() -> impl TypedValueParser<Value = Level> {
+    PossibleValuesParser::new(["1", "2"]).map(|level| if level == "1" { Level::O1 } else { Level::O2 })
+}
+
+fn rule_parser() -> impl TypedValueParser<Value = Rule> {
+    let names = Rule::ALL.iter().map(|rule| PossibleValue::new(rule.name()).help(rule.summary()));
+    PossibleValuesParser::new(names).try_map(|name| Rule::from_name(&name).ok_or("no such rule"))
+}
+
+impl Cli {
+    /// Reads the arguments, or prints usage and exits.
+    pub fn from_environment() -> Self {
+        Self::parse_from(std::env::args_os().map(with_two_dashes))
+    }
+}
+
+/// llc spells these two options with one dash.
+fn with_two_dashes(argument: OsString) -> OsString {
+    let name = argument.to_str().map(|text| text.split_once('=').map_or(text, |(name, _)| name));
+    if matches!(name, Some("-mcpu" | "-mattr")) {
+        [OsString::from("-"), argument].into_iter().collect()
+    } else {
+        argument
+    }
+}

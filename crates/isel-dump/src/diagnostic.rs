@@ -1,0 +1,91 @@
+//! Errors and warnings, on standard error.
+
+use std::io::Write;
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use flatsel::matcher::SourceMap;
+
+use crate::input::Input;
+
+/// A line longer than this is cut around the place that a message points at.
+const MAX_SNIPPET_BYTES: usize = 400;
+
+/// Why a command ends early, or with a failing status.
+pub enum Failure {
+    /// The cause has been printed.
+    Reported,
+    /// The cause, still to be printed.
+    Message(String),
+    /// Whoever reads the output has stopped, which is no failure of ours.
+    PipeClosed,
+}
+
+impl Failure {
+    /// Prints the cause, if that is still to be done.
+    pub fn report(&self) {
+        if let Self::Message(message) = self {
+            print(&[Group::with_title(Level::ERROR.primary_title(message))]);
+        }
+    }
+}
+
+impl From<flatsel::amdgpu::TargetError> for Failure {
+    fn from(error: flatsel::amdgpu::TargetError) -> Self {
+        Self::Message(error.to_string())
+    }
+}
+
+fn print(report: &[Group<'_>]) {
+    // There is nowhere left to report a failure to write to standard error.
+    let _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(report));
+}
+
+/// Prints a warning.
+pub fn warn(message: &str) {
+    print(&[Group::with_title(Level::WARNING.primary_title(message))]);
+}
+
+/// Prints an error in an input, with the line that it starts on.
+pub fn report_error(input: &Input, error: &flatsel::Error) {
+    let span = error.span();
+    let (line, text) = input.line_at(span.start);
+    let start = (span.start as usize).clamp(text.start, text.end);
+    let end = (span.end as usize).clamp(start, text.end.min(start + MAX_SNIPPET_BYTES));
+    let piece = |range: Range<usize>| String::from_utf8_lossy(&input.bytes[range]);
+    let (before, marked) = (piece(text.start..start), piece(start..end));
+    let source = [&*before, &marked, &piece(end..text.end.min(end + MAX_SNIPPET_BYTES))].concat();
+    let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
+
+    let snippet = Snippet::source(source).path(&input.name).line_start(line).annotation(mark);
+    let notes = error.notes().iter().map(|note| Level::NOTE.message(printable(note)));
+    let help = matches!(error, flatsel::Error::NoProcessor(_))
+        .then(|| Level::HELP.message("choose one with --mcpu, such as --mcpu=gfx942"));
+    print(&[Level::ERROR.primary_title(error.to_string()).element(snippet).elements(notes).elements(help)]);
+}
+
+/// Prints an error in `.td` files, with each instantiation that led to it.
+pub fn report_pattern_error(sources: &SourceMap, error: &flatsel::matcher::Error) {
+    let snippet = |span: flatsel::matcher::Span| Snippet::source(sources.text(span.file)).path(sources.name(span.file));
+    let primary = snippet(error.span()).annotation(AnnotationKind::Primary.span(error.span().range()));
+    let notes = error
+        .notes()
+        .iter()
+        .map(|note| snippet(note.span).annotation(AnnotationKind::Context.span(note.span.range()).label(&note.label)));
+    let help = error.help().map(|help| Level::HELP.message(printable(help)));
+    print(&[Level::ERROR.primary_title(error.message()).element(primary).elements(notes).elements(help)]);
+}
+
+/// Text from an input, with anything that a terminal would obey written as an escape.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\t' | '\r' | '\n' => safe.push(' '),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => safe.extend(character.escape_unicode()),
+            _ if character.is_control() => safe.extend(character.escape_unicode()),
+            _ => safe.push(character),
+        }
+    }
+    safe
+}

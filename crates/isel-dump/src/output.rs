@@ -1,0 +1,75 @@
+//! Where results go: standard output, or a file that is replaced only once it is whole.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::diagnostic::Failure;
+
+/// A destination.
+pub enum Output {
+    /// Standard output.
+    Stdout,
+    /// A device or a pipe, which cannot be replaced.
+    Stream(File, PathBuf),
+    /// A temporary file, and the one whose place it will take.
+    Replacement(NamedTempFile, PathBuf),
+}
+
+fn failure(path: &Path, error: &io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::PipeClosed,
+        _ => Failure::Message(format!("cannot write {}: {error}", path.display())),
+    }
+}
+
+impl Output {
+    /// Opens the destination that `-o` names. Nothing and `-` are standard output.
+    pub fn open(path: Option<&Path>) -> Result<Self, Failure> {
+        let Some(path) = path.filter(|&path| path != Path::new("-")) else { return Ok(Self::Stdout) };
+        let existing = std::fs::metadata(path).ok();
+        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            let stream = File::options().write(true).open(path).map_err(|error| failure(path, &error))?;
+            return Ok(Self::Stream(stream, path.to_owned()));
+        }
+        // A link keeps pointing at its file.
+        let target = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let create = |name: &Path| File::options().write(true).create_new(true).open(name);
+        let temporary =
+            tempfile::Builder::new().make_in(target.parent().unwrap_or(Path::new(".")), create).and_then(|temporary| {
+                existing.map_or(Ok(()), |metadata| temporary.as_file().set_permissions(metadata.permissions()))?;
+                Ok(temporary)
+            });
+        Ok(Self::Replacement(temporary.map_err(|error| failure(path, &error))?, target))
+    }
+
+    /// Writes all of `bytes`.
+    pub fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+        let bytes = bytes.as_ref();
+        match self {
+            Self::Stdout => {
+                io::stdout().write_all(bytes).map_err(|error| failure(Path::new("standard output"), &error))
+            }
+            Self::Stream(file, path) => file.write_all(bytes).map_err(|error| failure(path, &error)),
+            Self::Replacement(file, path) => file.write_all(bytes).map_err(|error| failure(path, &error)),
+        }
+    }
+
+    /// Whether this is a terminal that takes colours.
+    pub fn is_coloured(&self) -> bool {
+        matches!(self, Self::Stdout) && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+    }
+
+    /// Puts the file in place. Without this call, a file that was there stays as it was.
+    pub fn finish(self) -> Result<(), Failure> {
+        match self {
+            Self::Stdout => io::stdout().flush().map_err(|error| failure(Path::new("standard output"), &error)),
+            Self::Stream(..) => Ok(()),
+            Self::Replacement(file, path) => {
+                file.persist(&path).map(drop).map_err(|error| failure(&path, &error.error))
+            }
+        }
+    }
+}

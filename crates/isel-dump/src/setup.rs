@@ -1,0 +1,88 @@
+//! From arguments to patterns, a selector and the functions to work on.
+
+use std::path::{Path, PathBuf};
+
+use flatsel::matcher::{Source, SourceMap, closest_name};
+use flatsel::{Module, Options, Patterns, Selector};
+
+use crate::cli::{SelectionArgs, TargetArgs};
+use crate::diagnostic::{Failure, report_pattern_error};
+
+fn read_source(path: &Path) -> Result<Source, String> {
+    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    Ok(Source::new(path.to_string_lossy(), text))
+}
+
+/// The stock patterns, with the files among `paths` added. A folder that comes first takes the stock patterns' place.
+pub fn patterns(paths: &[PathBuf]) -> Result<Patterns, Failure> {
+    let Some(first) = paths.first() else { return Ok(Patterns::stock()) };
+    let stock = Patterns::stock_root();
+    let (base, added) =
+        if first.is_dir() { (read_source(&first.join(&stock.name)), &paths[1..]) } else { (Ok(stock), paths) };
+    let roots = std::iter::once(base).chain(added.iter().map(|path| read_source(path)));
+    let roots = roots.collect::<Result<_, _>>().map_err(Failure::Message)?;
+    let include = |name: &str, includer: &str| match Patterns::stock_file(includer).and(Patterns::stock_file(name)) {
+        Some(stock) if !first.is_dir() => Ok(stock),
+        _ => read_source(&Path::new(includer).with_file_name(name)),
+    };
+    let mut sources = SourceMap::default();
+    Patterns::compile(&mut sources, roots, include).map_err(|error| {
+        report_pattern_error(&sources, &error);
+        Failure::Reported
+    })
+}
+
+/// The options that the arguments ask for.
+pub fn options(target: &TargetArgs, selection: &SelectionArgs) -> Result<Options, Failure> {
+    Ok(Options {
+        processor: target.mcpu.clone(),
+        features: target.mattr.join(","),
+        level: selection.level,
+        assume_32bit_offsets: selection.assume_32bit_offsets,
+        disabled_rules: selection.disable.clone(),
+        patterns: patterns(&target.patterns)?,
+        jobs: selection.jobs.unwrap_or(0),
+    })
+}
+
+/// A selector with the options that the arguments ask for.
+pub fn selector(target: &TargetArgs, selection: &SelectionArgs) -> Result<Selector, Failure> {
+    Ok(Selector::new(options(target, selection)?)?)
+}
+
+/// Picks the functions that `--function` names, and remembers which names no file has had.
+pub struct FunctionFilter<'a> {
+    wanted: &'a [String],
+    /// Each name that has not been found, with the nearest that has been seen.
+    missing: Vec<(&'a str, Option<String>)>,
+}
+
+impl<'a> FunctionFilter<'a> {
+    /// With no names, it picks every function.
+    pub fn new(wanted: &'a [String]) -> Self {
+        Self { wanted, missing: wanted.iter().map(|name| (name.as_str(), None)).collect() }
+    }
+
+    /// The numbers of the wanted functions of a module.
+    pub fn pick(&mut self, module: &Module<'_>) -> Vec<usize> {
+        let all = 0..module.function_count();
+        if self.wanted.is_empty() {
+            return all.collect();
+        }
+        let names: Vec<_> = all.clone().map(|index| module.function_name(index)).collect();
+        let is = |name: &str, wanted: &str| name == wanted || Some(name) == wanted.strip_prefix('@');
+        self.missing.retain(|(wanted, _)| !names.iter().any(|name| is(name, wanted)));
+        for (wanted, nearest) in &mut self.missing {
+            let candidates = names.iter().map(|name| &**name).chain(nearest.as_deref());
+            *nearest = closest_name(wanted, candidates).map(str::to_owned);
+        }
+        all.filter(|&index| self.wanted.iter().any(|wanted| is(&names[index], wanted))).collect()
+    }
+
+    /// Fails if a wanted function was in no module.
+    pub fn finish(self) -> Result<(), Failure> {
+        let Some((name, nearest)) = self.missing.first() else { return Ok(()) };
+        let suggestion = nearest.as_ref().map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"));
+        Err(Failure::Message(format!("no function named `{name}` is defined{suggestion}")))
+    }
+}
