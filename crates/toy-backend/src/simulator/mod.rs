@@ -51,9 +51,19 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// The [`step_limit`](Self::step_limit) of a new launch.
+    pub const DEFAULT_STEP_LIMIT: u64 = 10_000_000;
+
     /// A launch with every check on.
     pub fn new(groups: [u32; 3], group_size: [u32; 3], arguments: Vec<Argument>) -> Self {
-        Launch { groups, group_size, arguments, dynamic_lds: 0, allow_unwritten: false, step_limit: 10_000_000 }
+        Launch {
+            groups,
+            group_size,
+            arguments,
+            dynamic_lds: 0,
+            allow_unwritten: false,
+            step_limit: Self::DEFAULT_STEP_LIMIT,
+        }
     }
 }
 

@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
+use toy_backend::Processor;
 use toy_backend::simulator::Program;
 
-use crate::{PROCESSORS, cases, run, source_path, tool};
+use crate::{assert_faults_without_each_wait, cases, run, source_path, tool};
 
 fn llc(file: &str, processor: &str) -> String {
     tool(Command::new("llc-22").arg(format!("-mcpu={processor}")).arg(source_path(file)).args(["-o", "-"]))
@@ -14,7 +15,7 @@ fn llc(file: &str, processor: &str) -> String {
 #[ignore = "needs llc-22: run cargo xtask oracle"]
 fn llc_code_gives_the_expected_results() {
     let mut failures = Vec::new();
-    for processor in PROCESSORS {
+    for processor in Processor::ALL.map(Processor::name) {
         for cases in cases::all().chunk_by(|a, b| a.file == b.file) {
             let assembly = llc(cases[0].file, processor);
             let program = Program::parse(&assembly).unwrap();
@@ -30,17 +31,9 @@ fn llc_code_gives_the_expected_results() {
 #[test]
 #[ignore = "needs llc-22: run cargo xtask oracle"]
 fn llc_code_faults_without_any_one_of_its_waits() {
-    for processor in PROCESSORS {
-        let assembly = llc("saxpy", processor);
-        let is_wait = |line: &&str| line.contains("s_wait") || line.contains("s_nop");
-        let waits: Vec<_> = assembly.lines().enumerate().filter(|(_, line)| is_wait(line)).collect();
-        assert!(waits.len() >= 3);
-        for (number, wait) in waits {
-            let rest: Vec<_> =
-                assembly.lines().enumerate().filter(|&(at, _)| at != number).map(|(_, line)| line).collect();
-            let rest = rest.join("\n");
-            let failure = run(&rest, &Program::parse(&rest).unwrap(), &cases::all()[0], true).expect_err(wait);
-            assert!(failure.contains("before the wait") || failure.contains("hazard"), "{failure}");
-        }
+    for processor in Processor::ALL.map(Processor::name) {
+        assert_faults_without_each_wait(&llc("saxpy", processor), true, |line| {
+            line.contains("s_wait") || line.contains("s_nop")
+        });
     }
 }

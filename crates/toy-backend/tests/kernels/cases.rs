@@ -16,7 +16,7 @@ pub struct Case {
 /// An argument before and after the run.
 type Slot = (Argument, Argument);
 
-fn buffer<T: Pod>(values: &[T]) -> Argument {
+pub fn buffer<T: Pod>(values: &[T]) -> Argument {
     Argument::Buffer(bytemuck::cast_slice(values).to_vec())
 }
 

@@ -2,14 +2,17 @@
 
 mod calibration;
 mod cases;
+mod control_flow;
+mod operations;
+mod refusals;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use cases::Case;
 use toy_backend::simulator::{Argument, Program, Trace};
-
-const PROCESSORS: [&str; 3] = ["gfx942", "gfx1100", "gfx1200"];
+use toy_backend::{Options, Processor};
 
 fn source_path(file: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../testdata/kernels/{file}.ll"))
@@ -39,4 +42,153 @@ fn run(assembly: &str, program: &Program, case: &Case, allow_unwritten: bool) ->
         }
     }
     Ok(trace)
+}
+
+fn compile(source: &str, processor: Processor, optimise_addresses: bool, kernel: Option<&str>) -> String {
+    let options = Options { processor: Some(processor), kernel: kernel.map(String::from), optimise_addresses };
+    toy_backend::compile(source.as_bytes(), &options).unwrap_or_else(|error| panic!("{error:?} in\n{source}")).text
+}
+
+/// Every processor, with and without the address optimiser.
+fn configurations() -> impl Iterator<Item = (Processor, bool)> {
+    Processor::ALL.into_iter().flat_map(|processor| [(processor, false), (processor, true)])
+}
+
+fn check_everywhere(source: &str, case: &Case) {
+    for (processor, optimise) in configurations() {
+        let assembly = compile(source, processor, optimise, None);
+        if let Err(failure) = run(&assembly, &Program::parse(&assembly).unwrap(), case, false) {
+            panic!("{source}\n{assembly}\n{processor:?}, optimised: {optimise}: {failure}");
+        }
+    }
+}
+
+/// The segment and the address registers of a FLAT-family instruction, such as `global v s`.
+fn address_mode(line: &str) -> Option<String> {
+    let (mnemonic, operands) = line.trim().split_once(' ')?;
+    let segment = ["flat", "global", "scratch"].into_iter().find(|&segment| mnemonic.starts_with(segment))?;
+    let operands: Vec<_> = operands.split(", ").collect();
+    let vaddr = if mnemonic.contains("_load_") { 1 } else { mnemonic.contains("_store_").then_some(0)? };
+    let mode = |operand: Option<&&str>| {
+        operand.and_then(|text| text.chars().next()).filter(|&first| first != 'o').unwrap_or('-')
+    };
+    Some(format!("{segment} {} {}", mode(operands.get(vaddr)), mode(operands.get(2))))
+}
+
+#[test]
+fn every_kernel_gives_the_expected_result_and_every_address_mode_runs() {
+    let mut failures = Vec::new();
+    for (processor, optimise) in configurations() {
+        let (mut modes, mut mnemonics) = (BTreeSet::new(), String::new());
+        for cases in cases::all().chunk_by(|a, b| a.file == b.file) {
+            let assembly =
+                compile(&std::fs::read_to_string(source_path(cases[0].file)).unwrap(), processor, optimise, None);
+            let (program, lines) = (Program::parse(&assembly).unwrap(), Vec::from_iter(assembly.lines()));
+            assert_eq!(program.kernel_names().count(), cases.len(), "a kernel has no case");
+            for case in cases {
+                match run(&assembly, &program, case, false) {
+                    Ok(trace) => {
+                        modes.extend(trace.lines.iter().filter_map(|line| address_mode(lines[line - 1])));
+                        mnemonics.extend(trace.lines.iter().map(|line| lines[line - 1]));
+                    }
+                    Err(failure) => {
+                        failures.push(format!("{} on {processor:?}, optimised: {optimise}: {failure}", case.kernel))
+                    }
+                }
+            }
+        }
+        let all = ["flat v -", "global v -", "global v s", "scratch - -", "scratch - s", "scratch v -", "scratch v s"];
+        let missing = all.into_iter().filter(|&mode| !modes.contains(mode));
+        // With SRAM ECC, gfx942 has only the D16 stores.
+        let d16 = if processor == Processor::Gfx942 {
+            &["store_short_d16_hi"][..]
+        } else {
+            &["store_d16_hi", "load_d16_hi", "load_d16_b16"]
+        };
+        let missing = missing.chain(d16.iter().copied().filter(|name| !mnemonics.contains(name)));
+        failures.extend(missing.map(|what| format!("no `{what}` ran on {processor:?}, optimised: {optimise}")));
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// Takes each needed wait out of saxpy's assembly in turn.
+fn assert_faults_without_each_wait(assembly: &str, allow_unwritten: bool, is_needed: impl Fn(&str) -> bool) {
+    let waits: Vec<_> = assembly.lines().enumerate().filter(|(_, line)| is_needed(line)).collect();
+    assert!(waits.len() >= 3);
+    for (number, wait) in waits {
+        let rest = Vec::from_iter(assembly.lines().enumerate().filter(|&(at, _)| at != number).map(|(_, line)| line))
+            .join("\n");
+        let failure = run(&rest, &Program::parse(&rest).unwrap(), &cases::all()[0], allow_unwritten).expect_err(wait);
+        assert!(failure.contains("before the wait") || failure.contains("hazard"), "{failure}");
+    }
+}
+
+#[test]
+fn saxpy_faults_without_any_one_of_its_waits() {
+    let source = std::fs::read_to_string(source_path("saxpy")).unwrap();
+    for processor in Processor::ALL {
+        assert_faults_without_each_wait(&compile(&source, processor, true, None), false, |line| line.contains("cnt"));
+    }
+}
+
+fn assemble_and_link(assembly: &str, processor: Processor) {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("k.s"), assembly).unwrap();
+    let cpu = format!("-mcpu={}", processor.name());
+    let assembler = ["-triple=amdgcn-amd-amdhsa", &cpu, "--fatal-warnings", "-filetype=obj", "k.s", "-o", "k.o"];
+    tool(Command::new("llvm-mc-22").current_dir(&folder).args(assembler));
+    tool(Command::new("ld.lld-22").current_dir(&folder).args(["-shared", "--no-undefined", "k.o", "-o", "k.hsaco"]));
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22 and ld.lld-22: run cargo xtask oracle"]
+fn every_output_assembles_and_links() {
+    let files = cases::all().into_iter().map(|case| case.file).collect::<BTreeSet<_>>();
+    let sources = files.into_iter().map(|file| std::fs::read_to_string(source_path(file)).unwrap());
+    for source in sources.chain([long_kernel()]) {
+        configurations().for_each(|(processor, optimise)| {
+            assemble_and_link(&compile(&source, processor, optimise, None), processor)
+        });
+    }
+}
+
+const LONG_STEPS: u32 = 12_000;
+
+/// A loop that all work-items but the first run twice, with more code than a branch can cross.
+fn long_kernel() -> String {
+    let steps: String =
+        (0..LONG_STEPS).map(|at| format!("%x{} = mul i32 %x{at}, {}\n", at + 1, 2 * at + 1001)).collect();
+    format!(
+        "define amdgpu_kernel void @long(ptr addrspace(1) %out) {{
+         entry:
+           %item = call i32 @llvm.amdgcn.workitem.id.x()
+           %skip = icmp eq i32 %item, 0
+           br i1 %skip, label %end, label %loop
+         loop:
+           %again = phi i1 [true, %entry], [false, %loop]
+           %x0 = phi i32 [%item, %entry], [%x{LONG_STEPS}, %loop]
+           {steps}
+           store i32 %x{LONG_STEPS}, ptr addrspace(1) %out
+           br i1 %again, label %loop, label %end
+         end:
+           ret void
+         }}"
+    )
+}
+
+#[test]
+fn branches_cross_any_amount_of_code() {
+    let assembly = compile(&long_kernel(), Processor::Gfx1100, false, None);
+    let program = Program::parse(&assembly).unwrap();
+    let product = (0..2 * LONG_STEPS).fold(1u32, |product, at| product.wrapping_mul(2 * (at % LONG_STEPS) + 1001));
+    for (items, expected) in [(1, 0), (2, product)] {
+        let launch = toy_backend::simulator::Launch::new([1; 3], [items, 1, 1], vec![cases::buffer(&[0u32])]);
+        run(
+            &assembly,
+            &program,
+            &Case { file: "", kernel: "long", launch, expected: vec![cases::buffer(&[expected])] },
+            false,
+        )
+        .unwrap();
+    }
 }

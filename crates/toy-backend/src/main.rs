@@ -1,0 +1,212 @@
+//! `toyc`: compiles LLVM IR kernels to AMDGPU assembly, and runs them on a simulator.
+
+mod arguments;
+
+use std::io::{Read, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use clap::{Args, Parser, Subcommand};
+use toy_backend::simulator::{Argument, Fault, Launch, Program};
+use toy_backend::{Options, Processor, compile};
+
+use arguments::{TypedArgument, parse_sizes};
+
+/// Compiles LLVM IR kernels to AMDGPU assembly, with no help from LLVM.
+#[derive(Parser)]
+#[command(name = "toyc", version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// LLVM IR text, or - for standard input
+    #[arg(required = true)]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+    /// Write the assembly here, not to standard output
+    #[arg(short, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Args)]
+struct Settings {
+    /// gfx942, gfx1100 or gfx1200. A kernel's "target-cpu" wins over it
+    #[arg(long, value_name = "CPU")]
+    mcpu: Option<Processor>,
+    /// Take this kernel alone
+    #[arg(long, value_name = "NAME")]
+    function: Option<String>,
+    /// 1 selects as LLVM does; 2 first chooses better addresses
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=2))]
+    level: u8,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile a kernel, run it on the simulator, and print its buffers
+    #[command(after_help = arguments::HELP)]
+    Run(Run),
+}
+
+#[derive(Args)]
+struct Run {
+    /// LLVM IR text, or assembly if the name ends in .s
+    file: PathBuf,
+    /// One for each of the kernel's arguments, such as i32:4 or 'f32[]:1,2,3,4'
+    arguments: Vec<TypedArgument>,
+    #[command(flatten)]
+    settings: Settings,
+    /// The number of workgroups
+    #[arg(long, value_name = "X[,Y[,Z]]", default_value = "1", value_parser = parse_sizes)]
+    groups: [u32; 3],
+    /// The number of work-items in a workgroup
+    #[arg(long, value_name = "X[,Y[,Z]]", default_value = "64", value_parser = parse_sizes)]
+    group_size: [u32; 3],
+    /// The bytes of LDS to add for an array of unstated size
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    dynamic_lds: u32,
+    /// Let unwritten registers read as garbage, as llc's code needs
+    #[arg(long)]
+    allow_unwritten: bool,
+    /// Stop a workgroup that runs more instructions than this
+    #[arg(long, value_name = "COUNT", default_value_t = Launch::DEFAULT_STEP_LIMIT)]
+    step_limit: u64,
+}
+
+/// A text, for diagnostics to point into.
+struct Source {
+    name: String,
+    text: Vec<u8>,
+}
+
+/// An error, ready to print.
+struct Failure(String);
+
+impl<Message: std::fmt::Display> From<Message> for Failure {
+    fn from(message: Message) -> Self {
+        Failure(
+            Renderer::styled()
+                .render(&[annotate_snippets::Group::with_title(Level::ERROR.primary_title(message.to_string()))]),
+        )
+    }
+}
+
+impl Source {
+    fn read(path: &Path) -> Result<Self, Failure> {
+        let mut text = Vec::new();
+        let read = if path == "-" {
+            std::io::stdin().read_to_end(&mut text)
+        } else {
+            std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut text))
+        };
+        read.map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+        Ok(Source { name: path.display().to_string(), text })
+    }
+
+    /// An error at the first line of some bytes.
+    fn failure(&self, message: &str, bytes: Range<usize>) -> Failure {
+        let [before, from] = [..bytes.start, ..bytes.end].map(|range| String::from_utf8_lossy(&self.text[range]).len());
+        let text = String::from_utf8_lossy(&self.text);
+        let end = before + text[before..].find(['\r', '\n']).unwrap_or(text.len() - before);
+        let snippet = Snippet::source(text.as_ref())
+            .path(&self.name)
+            .annotation(AnnotationKind::Primary.span(before..from.min(end)));
+        Failure(Renderer::styled().render(&[Level::ERROR.primary_title(message).element(snippet)]))
+    }
+
+    fn fault(&self, fault: Fault) -> Failure {
+        let Some(line) = fault.line else { return fault.into() };
+        let start = self.text.split_inclusive(|&byte| byte == b'\n').take(line - 1).map(<[u8]>::len).sum();
+        self.failure(&fault.message, start..self.text.len())
+    }
+
+    fn compile(&self, settings: &Settings) -> Result<String, Failure> {
+        let options = Options {
+            processor: settings.mcpu,
+            kernel: settings.function.clone(),
+            optimise_addresses: settings.level == 2,
+        };
+        let assembly = compile(&self.text, &options).map_err(|error| match error.span {
+            Some(span) => self.failure(&error.message, span),
+            None => error.into(),
+        })?;
+        if let Some(asked) = settings.mcpu.filter(|&asked| asked != assembly.processor) {
+            anstream::eprintln!(
+                "warning: \"target-cpu\"=\"{}\" wins over --mcpu={}",
+                assembly.processor.name(),
+                asked.name()
+            );
+        }
+        Ok(assembly.text)
+    }
+}
+
+fn run(command: Run) -> Result<String, Failure> {
+    let mut source = Source::read(&command.file)?;
+    if command.file.extension().is_none_or(|extension| extension != "s") {
+        source = Source {
+            text: source.compile(&command.settings)?.into(),
+            name: format!("the assembly of {}", source.name),
+        };
+    }
+    let program = Program::parse(&String::from_utf8_lossy(&source.text)).map_err(|fault| source.fault(fault))?;
+    let names: Vec<_> = program.kernel_names().collect();
+    let kernel = match (&command.settings.function, &names[..]) {
+        (Some(name), _) => name.as_str(),
+        (None, [only]) => only,
+        (None, _) => return Err(format!("choose a kernel with --function: {}", names.join(", ")).into()),
+    };
+    let mut launch = Launch {
+        dynamic_lds: command.dynamic_lds,
+        allow_unwritten: command.allow_unwritten,
+        step_limit: command.step_limit,
+        ..Launch::new(
+            command.groups,
+            command.group_size,
+            command.arguments.iter().map(|typed| typed.argument.clone()).collect(),
+        )
+    };
+    program.run(kernel, &mut launch).map_err(|fault| source.fault(fault))?;
+    let mut report = String::new();
+    for (index, (argument, parameter)) in launch.arguments.iter().zip(program.parameters(kernel)?).enumerate() {
+        if let Argument::Buffer(bytes) = argument {
+            let name =
+                if parameter.name.is_empty() { format!("argument {}", index + 1) } else { parameter.name.clone() };
+            report += &format!("{name} = [{}]\n", command.arguments[index].element.show(bytes));
+        }
+    }
+    Ok(report)
+}
+
+fn execute(cli: Cli) -> Result<(), Failure> {
+    let text = match cli.command {
+        Some(Command::Run(command)) => run(command)?,
+        None => Source::read(&cli.file.unwrap_or_default())?.compile(&cli.settings)?,
+    };
+    match cli.output.filter(|path| path != "-") {
+        Some(path) => {
+            std::fs::write(&path, text).map_err(|error| format!("cannot write {}: {error}", path.display()).into())
+        }
+        None => match std::io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+            _ => Ok(()),
+        },
+    }
+}
+
+fn main() -> ExitCode {
+    // llc spells it with one dash.
+    let words = std::env::args_os().map(|word| match word.to_str() {
+        Some(text) if text == "-mcpu" || text.starts_with("-mcpu=") => format!("-{text}").into(),
+        _ => word,
+    });
+    match execute(Cli::parse_from(words)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure(report)) => {
+            anstream::eprintln!("{report}");
+            ExitCode::FAILURE
+        }
+    }
+}
