@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use flatsel_dag::{Access, AddressSpace, Function, Hints, NodeId, Op};
+use flatsel_dag::{Access, AddressSpace, Function, Hints, NodeId, Op, Type};
 
 use crate::Subtarget;
 
@@ -142,6 +142,6 @@ fn scalar_family(target: &Subtarget, function: &Function, id: NodeId, access: &A
     // A narrow load of memory that cannot change may read its whole dword.
     let widens = family != Family::ScalarUnclobbered && !access.is_volatile();
     let fits = access.align >= 4 && (bytes >= 4 || widens)
-        || target.traits.scalar_subword_loads && bytes < 4 && access.align >= bytes;
+        || target.traits.scalar_subword_loads && function[id].ty() == Type::I32 && access.align >= bytes;
     (uniform && fits && !access.is_atomic() && !access.hints.contains(Hints::VECTOR)).then_some(family)
 }

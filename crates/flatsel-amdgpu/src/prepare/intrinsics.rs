@@ -4,6 +4,7 @@ use flatsel_dag::{Access, AddressSpace, Callee, Editor, Effects, Flags, NodeId, 
 use smallvec::SmallVec;
 
 use super::combine::bits_type;
+use super::legalise::is_whole;
 use super::{load_piece, store_piece};
 use crate::Subtarget;
 
@@ -14,21 +15,20 @@ const MAX_INLINE_BYTES: u64 = 1024;
 #[inline]
 pub(super) fn lower(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> bool {
     match editor[id].op() {
-        Op::MemCopy | Op::MemMove | Op::MemSet => block_operation(editor, id).is_some(),
+        Op::MemCopy | Op::MemMove | Op::MemSet => block_operation(target, editor, id).is_some(),
         Op::Call => call(target, editor, id).is_some(),
         _ => false,
     }
 }
 
 /// The type and offset of each access of a copy, as LLVM chooses them. The last may overlap the one before it.
-fn copy_pieces(length: u32, destination: &Access) -> Vec<(Type, u32)> {
+fn copy_pieces(length: u32, destination: &Access, may_overlap: bool) -> Vec<(Type, u32)> {
     let mut size = if length >= 16 && destination.align >= 4 { 16 } else { 8 };
     let mut pieces = Vec::new();
     let mut offset = 0;
     while offset < length {
         let rest = length - offset;
-        let may_overlap = offset > 0 && !destination.is_volatile() && (destination.align >= 4 || size <= 4);
-        while size > rest && !(may_overlap && size / 2 < rest) {
+        while size > rest && !(may_overlap && offset > 0 && rest > (size / 2).min(4)) {
             size /= 2;
         }
         pieces.push((bits_type(8 * size), offset.min(length - size)));
@@ -37,10 +37,11 @@ fn copy_pieces(length: u32, destination: &Access) -> Vec<(Type, u32)> {
     pieces
 }
 
-fn block_operation(editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
+fn block_operation(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
     let length = editor[editor.operand(id, 2)].constant().filter(|&length| length <= MAX_INLINE_BYTES)? as u32;
     let (to, from, destination) = (editor.operand(id, 0), editor.operand(id, 1), *editor.access(id)?);
-    let pieces = copy_pieces(length, &destination);
+    let may_overlap = !destination.is_volatile() && is_whole(target, editor, &destination.piece(Type::I64, length % 4));
+    let pieces = copy_pieces(length, &destination, may_overlap);
     // Every load comes before the first store, which is what overlapping ranges need.
     let source = editor.source_access(id).copied();
     let value = |&(ty, offset): &(Type, u32)| match source {

@@ -104,6 +104,10 @@ fn extension(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         return None;
     }
     let dword = if matches!(from, 8 | 16) && ty.bits() > 32 {
+        // An extension that was not folded into its load stays apart from it.
+        let is_loaded = editor[value].op() == Op::Load;
+        let value =
+            if is_loaded { editor.node(Op::Freeze, editor[value].ty(), &[value], Flags::empty(), 0) } else { value };
         editor.cast(op, Type::I32, value)
     } else {
         let dword = editor.cast(Op::AnyExt, Type::I32, value);

@@ -32,9 +32,11 @@ rules! {
     KeepInbounds = "keep-inbounds": "Merged offsets stay inbounds where both were, so that flat accesses can fold them.",
     DistributeShift = "distribute-shift": "(x + C) << k becomes (x << k) + (C << k), and likewise for products.",
     NarrowShift = "narrow-shift": "zext(x) << k becomes zext(x << k) when no bit is lost.",
+    NarrowImports = "narrow-imports": "A shifted 64-bit index from another block whose high half is 0 becomes an extension of its low half.",
     UniformFirst = "uniform-first": "p + (u + v) becomes (p + u) + v when only v is divergent.",
     HighHalfAdd = "high-half-add": "Adding a multiple of 2^32 touches only the high half.",
-    ExtendingLoads = "extending-loads": "An extension of a load becomes an extending load.",
+    ExtendingLoads = "extending-loads": "An extension, comparison or conversion of a narrow load makes it an extending load.",
+    WideExtendingLoads = "wide-extending-loads": "An extension to 64 bits takes its low half from a load that extends to 32.",
     TruncatingStores = "truncating-stores": "A store of a truncated value becomes a truncating store.",
     NarrowLoads = "narrow-loads": "A load shrinks to the dwords that are used.",
     JoinLoads = "join-loads": "Neighbouring narrow loads that are shifted and ored together become one load.",
@@ -59,7 +61,7 @@ impl Rules {
     /// Every rule.
     pub const ALL: Self = Self((1 << Rule::ALL.len()) - 1);
     /// The rules that give LLVM 22's choices.
-    pub const LLVM: Self = Self::ALL.without(Rule::KeepInbounds);
+    pub const LLVM: Self = Self::ALL.without(Rule::KeepInbounds).without(Rule::WideExtendingLoads);
 
     /// Whether a rule is in the set.
     #[inline]

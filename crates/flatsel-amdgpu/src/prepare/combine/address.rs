@@ -76,6 +76,17 @@ impl Combiner<'_> {
         Some(add(editor, rest, constant, flags))
     }
 
+    pub(super) fn narrow_import(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+        let index = editor.operand(id, 0);
+        let is_imported = editor[index].block().is_some_and(|home| home != editor.block());
+        if !is_imported || editor[index].ty() != Type::I64 || editor.known_bits(index).active_bits(64) > 32 {
+            return None;
+        }
+        let low = editor.cast(Op::Trunc, Type::I32, index);
+        let wide = editor.cast(Op::ZExt, Type::I64, low);
+        Some(editor.binary(Op::Shl, wide, editor.operand(id, 1), editor[id].flags()))
+    }
+
     pub(super) fn uniform_first(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (mut base, mut inner) = (editor.operand(id, 0), editor.operand(id, 1));
         if editor[id].op() == Op::Add && editor[base].is_divergent() {

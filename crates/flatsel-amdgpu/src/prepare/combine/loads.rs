@@ -1,10 +1,10 @@
 //! Combines that change what one load reads or one store writes.
 
-use flatsel_dag::{Access, Editor, Extension, Flags, Hints, NodeId, Op, Type, low_mask};
+use flatsel_dag::{Access, Condition, Editor, Extension, Flags, Hints, NodeId, Op, Type, low_mask};
 use smallvec::SmallVec;
 
 use super::{Combiner, base_and_offset, bits_type, local_op, with_constant};
-use crate::prepare::{behind_bitcast, load_piece};
+use crate::prepare::{Rule, behind_bitcast, load_piece};
 
 /// How many nodes may stand between loads that become one. It keeps the search for a write among them short.
 const MAX_DISTANCE: usize = 64;
@@ -57,7 +57,13 @@ impl Combiner<'_> {
             (Op::AnyExt, same) => same,
             _ => return None,
         };
-        let loaded = if ty == Type::I16 { ty } else { Type::I32 };
+        // From gfx8 on, LLVM sign-extends to 64 bits by way of a 16-bit value, and leaves a volatile load alone.
+        let by_halves = ty.bits() > 32 && self.target.traits.gfx8 && !self.rules.contains(Rule::WideExtendingLoads);
+        if by_halves && access.is_volatile() {
+            return None;
+        }
+        let by_halves = by_halves && op == Op::SExt;
+        let loaded = if ty == Type::I16 || by_halves { Type::I16 } else { Type::I32 };
         if ty.bits() < loaded.bits()
             || editor[load].ty().bits() >= loaded.bits()
             || access.align < access.bytes() && self.legalising
@@ -66,6 +72,28 @@ impl Combiner<'_> {
         }
         let new = self.extend(editor, load, id, Access { extension, ..access }, loaded);
         Some(editor.cast(op, ty, new))
+    }
+
+    /// A conversion to floating point, or a comparison with a constant, that must first extend a narrow load.
+    pub(super) fn promoted_load(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+        let (node, load) = (editor[id], editor.operand(id, 0));
+        let from = editor[load].ty();
+        lone_load(editor, load).filter(|access| matches!(access.ty, Type::I8 | Type::I16) && access.ty == from)?;
+        // Only the vector unit has 16-bit instructions, and only from gfx8 on.
+        let has_halves = self.target.traits.gfx8 && (node.is_divergent() || node.op() != Op::ICmp);
+        let wide = if has_halves && (node.op() == Op::ICmp || node.ty() == Type::F16) { Type::I16 } else { Type::I32 };
+        if self.legalising || wide == from {
+            return None;
+        }
+        let Some(condition) = node.condition() else {
+            let value = editor.cast(if node.op() == Op::SiToFp { Op::SExt } else { Op::ZExt }, wide, load);
+            return Some(editor.node(node.op(), node.ty(), &[value], Flags::empty(), 0));
+        };
+        let other = editor.operand(id, 1);
+        editor[other].constant()?;
+        let extension = if condition >= Condition::Slt { Op::SExt } else { Op::ZExt };
+        let [a, b] = [load, other].map(|value| editor.cast(extension, wide, value));
+        Some(editor.compare(condition, a, b))
     }
 
     /// An `and` that clears what a load extended.

@@ -129,6 +129,7 @@ impl<'a> Combiner<'a> {
                 apply(Rule::Constants, Self::constants)
                     || is_free
                         && (apply(Rule::DistributeShift, Self::distribute_shift)
+                            || op == Op::Shl && apply(Rule::NarrowImports, Self::narrow_import)
                             || apply(Rule::NarrowShift, Self::narrow_shift))
             }
             Op::Or => apply(Rule::Constants, Self::constants) || apply(Rule::JoinLoads, Self::join_loads),
@@ -149,6 +150,7 @@ impl<'a> Combiner<'a> {
             Op::Slice => apply(Rule::Parts, Self::slice) || apply(Rule::NarrowLoads, Self::narrow_load),
             Op::Concat => apply(Rule::Parts, Self::concat),
             Op::ExtractElement | Op::InsertElement => apply(Rule::Parts, Self::element),
+            Op::ICmp | Op::SiToFp | Op::UiToFp => apply(Rule::ExtendingLoads, Self::promoted_load),
             Op::Select => apply(Rule::SelectOfLoads, Self::select_of_loads),
             Op::Load => apply(Rule::RedundantAccesses, Self::known_load),
             Op::Store => apply(Rule::TruncatingStores, Self::truncating_store) || self.drop_redundant_store(editor, id),
