@@ -153,9 +153,18 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
         load_piece(editor, address, &access, bits_type(8 * bytes.next_power_of_two()), 0)
     } else {
         let pieces = pieces(target, editor, &access);
-        let parts: SmallVec<[NodeId; 4]> =
+        let mut parts: SmallVec<[NodeId; 4]> =
             pieces.iter().map(|&(ty, offset)| load_piece(editor, address, &access, ty, offset)).collect();
-        let whole = if ty.bits() == 8 * bytes { ty } else { Type::I8.vector(bytes as u16) };
+        let mut whole = if ty.bits() == 8 * bytes { ty } else { Type::I8.vector(bytes as u16) };
+        // The last of an odd number of halves has a register to itself, and a D16 load can fill it.
+        if let (Some(last), 16, true) = (parts.last_mut(), ty.element_bits(), ty.lanes() % 2 == 1 && ty.lanes() > 1)
+            && editor[*last].ty() == Type::I16
+            && let Ok(lanes) = u16::try_from(ty.lanes() + 1)
+        {
+            let padding = editor.undef(Type::I16);
+            *last = editor.concat(Type::I16.vector(2), &[*last, padding]);
+            whole = ty.vector(lanes);
+        }
         editor.concat(whole, &parts)
     };
     Some(editor.slice(ty, loaded, 0))
@@ -192,7 +201,13 @@ fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access
     let mut last = None;
     for (ty, offset) in pieces(target, editor, &access) {
         let part = editor.slice(ty, value, 8 * offset);
-        last = Some(store_piece(editor, address, &access, part, offset));
+        let piece = store_piece(editor, address, &access, part, offset);
+        // The value is in whole registers, so a narrow piece is stored from one.
+        if ty.bits() < 32 && access.ty.element_bits() > 8 {
+            let dword = editor.cast(Op::AnyExt, Type::I32, part);
+            editor.set_operand(piece, 0, dword);
+        }
+        last = Some(piece);
     }
     last
 }

@@ -32,6 +32,14 @@ fn narrowed(editor: &mut Editor<'_>, ty: Type, dword: NodeId) -> NodeId {
     editor.cast(Op::Bitcast, ty, value)
 }
 
+/// Whether a value comes straight from memory, with nothing claimed of its bits.
+fn is_loaded(editor: &Editor<'_>, mut value: NodeId) -> bool {
+    if matches!(editor[value].op(), Op::Slice | Op::Trunc) {
+        value = editor.operand(value, 0);
+    }
+    editor[value].op() == Op::Load && editor.declared_range(value).is_none()
+}
+
 fn slice(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
     let (ty, start, whole) = (editor[id].ty(), editor[id].payload(), editor.operand(id, 0));
     let shift = start % 32;
@@ -81,8 +89,8 @@ fn concat(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
     for index in 0..count {
         let part = editor.operand(id, index);
         if editor[part].op() != Op::Undef {
-            // One poison element must not spread to its neighbours.
-            let part = if editor[part].op() == Op::Constant {
+            // What is known of a poison element need not be true of its register, and must not spoil its neighbours.
+            let part = if editor[part].op() == Op::Constant || is_loaded(editor, part) {
                 part
             } else {
                 editor.node(Op::Freeze, editor[part].ty(), &[part], Flags::empty(), 0)

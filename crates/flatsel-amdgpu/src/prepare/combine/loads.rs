@@ -58,11 +58,13 @@ impl Combiner<'_> {
             _ => return None,
         };
         // From gfx8 on, LLVM sign-extends to 64 bits by way of a 16-bit value, and leaves a volatile load alone.
-        let by_halves = ty.bits() > 32 && self.target.traits.gfx8 && !self.rules.contains(Rule::WideExtendingLoads);
+        let by_halves = op == Op::SExt
+            && ty.bits() > 32
+            && self.target.traits.gfx8
+            && !self.rules.contains(Rule::WideExtendingLoads);
         if by_halves && access.is_volatile() {
             return None;
         }
-        let by_halves = by_halves && op == Op::SExt;
         let loaded = if ty == Type::I16 || by_halves { Type::I16 } else { Type::I32 };
         if ty.bits() < loaded.bits()
             || editor[load].ty().bits() >= loaded.bits()
