@@ -129,6 +129,19 @@ impl Matcher {
     }
 
     #[inline]
+    /// Whether one pattern matches `root`, whatever ranks above it.
+    pub fn matches<T: Target>(
+        &self,
+        table: &Table,
+        target: &T,
+        function: &Function,
+        root: NodeId,
+        pattern: crate::Pattern<'_>,
+    ) -> bool {
+        self.first_match(table, target, function, root, &mut (), std::iter::once((pattern.id(), pattern.checks())))
+            .is_some()
+    }
+
     fn first_match<T: Target>(
         &self,
         table: &Table,

@@ -225,6 +225,7 @@ impl Evaluator {
             this.inherit(&mut body, class, &arguments, span).map_err(|error| error.within(span, &[]))?;
             this.finish(Def { name, anonymous: true, body, span, instantiations: Vec::new() })
         })?;
+        self.records.defs[id.index()].instance_of = Some((class, key.2.clone()));
         self.instances.insert(key, id);
         Ok(Some(Value::Record(id)))
     }
@@ -327,7 +328,15 @@ impl Evaluator {
         let id = RecordId(self.records.len() as u32);
         let Body { superclasses, slots, assertions } = body;
         self.records.by_name.insert(name.clone(), id);
-        self.records.defs.push(RecordData { name, anonymous, superclasses, fields: Vec::new(), span, instantiations });
+        self.records.defs.push(RecordData {
+            name,
+            anonymous,
+            superclasses,
+            fields: Vec::new(),
+            span,
+            instantiations,
+            instance_of: None,
+        });
         let count = slots.len();
         scope.record = Some(OwnRecord { id, slots, active: Vec::new() });
         let mut bind_all = || {

@@ -63,6 +63,8 @@ pub(crate) struct RecordData {
     pub fields: Vec<Field>,
     pub span: Span,
     pub instantiations: Vec<Span>,
+    /// The class and the arguments, if a `Class<arguments>` expression made it.
+    pub instance_of: Option<(Symbol, Vec<Value>)>,
 }
 
 /// Every `def`, in definition order.
@@ -107,36 +109,55 @@ impl Records {
 
     /// A value in TableGen's syntax, as `llvm-tblgen` prints it.
     pub fn print(&self, value: &Value) -> String {
+        self.write(value, false)
+    }
+
+    /// The same, with `Class<arguments>` in place of the name of a record that such an expression made.
+    pub fn print_as_written(&self, value: &Value) -> String {
+        self.write(value, true)
+    }
+
+    fn write(&self, value: &Value, as_written: bool) -> String {
         let named = |value, name: &Option<Arc<str>>| match name {
-            Some(name) => format!("{}:${name}", self.print(value)),
-            None => self.print(value),
+            Some(name) => format!("{}:${name}", self.write(value, as_written)),
+            None => self.write(value, as_written),
         };
         match value {
             Value::Unset => "?".into(),
             Value::Bit(bit) => u8::from(*bit).to_string(),
             Value::Bits(bits) => {
-                let bits: Vec<_> =
-                    bits.iter().rev().map(|bit| self.print(&bit.map_or(Value::Unset, Value::Bit))).collect();
+                let bits: Vec<_> = bits
+                    .iter()
+                    .rev()
+                    .map(|bit| self.write(&bit.map_or(Value::Unset, Value::Bit), as_written))
+                    .collect();
                 format!("{{ {} }}", bits.join(", "))
             }
             Value::Int(number) => number.to_string(),
             Value::String(text) => format!("\"{text}\""),
             Value::List(items) => {
-                format!("[{}]", items.iter().map(|item| self.print(item)).collect::<Vec<_>>().join(", "))
+                format!("[{}]", items.iter().map(|item| self.write(item, as_written)).collect::<Vec<_>>().join(", "))
             }
             Value::Dag(dag) => {
                 let args: Vec<_> = dag.args.iter().map(|arg| named(&arg.value, &arg.name)).collect();
                 let gap = if args.is_empty() { "" } else { " " };
                 format!("({}{gap}{})", named(&dag.operator, &dag.name), args.join(", "))
             }
-            Value::Record(id) => self.get(*id).name().into(),
+            Value::Record(id) => match &self.defs[id.index()].instance_of {
+                Some((class, arguments)) if as_written => {
+                    // Nested instances keep their names, so the text stays as small as the arguments.
+                    let arguments: Vec<_> = arguments.iter().map(|argument| self.print(argument)).collect();
+                    format!("{}<{}>", self.symbols.name(*class), arguments.join(", "))
+                }
+                _ => self.get(*id).name().into(),
+            },
         }
     }
 
     /// A value's kind and a short form of it, for messages.
     pub fn describe(&self, value: &Value) -> String {
         const LONGEST: usize = 60;
-        let mut text = self.print(value);
+        let mut text = self.print_as_written(value);
         if text.len() > LONGEST {
             text.replace_range(text.floor_char_boundary(LONGEST).., "...");
         }

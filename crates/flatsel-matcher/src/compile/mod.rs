@@ -102,7 +102,7 @@ fn describe(record: Record<'_>, sources: &SourceMap, roots: &[FileId], writer: &
         record.field_error("AddedComplexity", format!("AddedComplexity {added} is outside -32768..32767"))
     })?);
     let mut print =
-        |field| writer.prose(&record.get(field).map_or_else(String::new, |dag| record.records().print(dag)));
+        |field| writer.prose(&record.get(field).map_or_else(String::new, |dag| record.records().print_as_written(dag)));
     let (source, result) = (print("PatternToMatch"), print("Result"));
     Ok(SourceRow {
         name: writer.prose(record.name()),

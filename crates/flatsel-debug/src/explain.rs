@@ -1,0 +1,292 @@
+//! Why each access got its instruction, from a trace of the real matcher.
+
+use std::collections::BTreeMap;
+
+use flatsel::amdgpu::{Address, AddressOperand, AtomicStrategy, Refusal, family_of};
+use flatsel::dag::{self, DivergenceCause, NodeId, Op, OriginId, Span};
+use flatsel::matcher::{Argument, Check, Failure, Pattern, Position, Probe, ProbeKind, Trace, key};
+use flatsel::{Module, Options, SelectedAccess, Selection, Subtarget};
+use rustc_hash::FxHashSet;
+
+use crate::address::describe_address;
+use crate::hints::{Alternatives, remedy};
+use crate::report::{Access, Excluded, Function, Loser, Node, Piece};
+
+/// How many steps of a chain of divergence are shown at each end.
+const CHAIN_ENDS: usize = 4;
+/// How far a chain of divergence is followed.
+const MAX_CHAIN: usize = 256;
+/// How much of an expression a report holds.
+const TREE_DEPTH: usize = 6;
+const TREE_NODES: usize = 28;
+
+/// The text that a module was read from.
+pub trait SourceText: Sync {
+    /// The line that a span starts on, from 1.
+    fn line(&self, span: Span) -> usize;
+    /// The text of a span, on one line.
+    fn excerpt(&self, span: Span) -> String;
+}
+
+/// Explains the functions of any number of modules.
+pub struct Explainer {
+    alternatives: Alternatives,
+    /// Whether every higher-ranked pattern is listed by itself, even one for another kind of access.
+    pub lists_all: bool,
+}
+
+/// The accesses of a selection, by the source instruction that they come from.
+pub(crate) fn by_origin(selection: &Selection) -> BTreeMap<OriginId, Vec<SelectedAccess<'_>>> {
+    let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for access in selection.accesses() {
+        if let Some(origin) = selection.function.origin_id(access.node) {
+            all.entry(origin).or_default().push(access);
+        }
+    }
+    all
+}
+
+impl Explainer {
+    /// An explainer for what a selector with these options selects.
+    pub fn new(options: &Options) -> Self {
+        Self { alternatives: Alternatives::new(options), lists_all: false }
+    }
+
+    /// Explains the accesses on the lines that `is_wanted` accepts. `source` is the function before selection.
+    pub fn function(
+        &self,
+        text: &dyn SourceText,
+        module: &Module<'_>,
+        source: &dag::Function,
+        selection: &Selection,
+        is_wanted: &dyn Fn(usize) -> bool,
+    ) -> Function {
+        let Selection { target, function, .. } = selection;
+        let mut origins = by_origin(selection);
+        let is_access = |&id: &NodeId| family_of(target, source, id).is_some() || source.access(id).is_some() && source[id].op() != Op::Fence;
+        for origin in source.placed_nodes().filter(is_access).filter_map(|id| source.origin_id(id)) {
+            origins.entry(origin).or_default();
+        }
+        origins.retain(|&origin, _| is_wanted(text.line(function.origins()[origin].span)));
+        let mut experiments = self.alternatives.run(source, selection, &origins);
+
+        let mut accesses = Vec::new();
+        for (id, selected) in &origins {
+            let origin = &function.origins()[*id];
+            let original = origin.debug_location.and_then(|location| module.source_location(location));
+            let mut access = Access {
+                line: text.line(origin.span),
+                source: text.excerpt(origin.span),
+                original: original.map(|at| format!("{}:{}:{}", at.file, at.line, at.column)),
+                notes: Vec::new(),
+                hints: Vec::new(),
+                pieces: Vec::new(),
+            };
+            notes(selection, *id, selected, &mut access);
+            access.pieces = selected.iter().map(|piece| self.piece(text, selection, piece, &mut access.hints)).collect();
+            access.hints.extend(experiments.remove(id).unwrap_or_default());
+            accesses.push(access);
+        }
+        accesses.sort_by_key(|access| access.line);
+        let (name, processor) = (function.name.clone(), Some(target.name().to_owned()));
+        Function { name, line: text.line(function.span), processor, error: None, accesses }
+    }
+
+    fn piece(&self, text: &dyn SourceText, selection: &Selection, access: &SelectedAccess<'_>, hints: &mut Vec<String>) -> Piece {
+        let (Selection { target, function, .. }, root) = (selection, access.node);
+        let mut trace = Trace::default();
+        let found = access.instruction.pattern.and_then(|_| target.match_node(function, root, &mut trace));
+        let Some(found) = found else {
+            let tree = tree(text, function, root, None);
+            return Piece { family: access.family.name(), reason: Some(access.family.to_string()), tree, ..Piece::default() };
+        };
+        let (table, winner) = (target.patterns(), target.patterns().pattern(found.pattern));
+        let mut refuse = |refusal| {
+            hints.extend(remedy(refusal, function, access).filter(|hint| !hints.contains(hint)));
+            describe_refusal(refusal, target, function)
+        };
+
+        let mut losers = Vec::new();
+        let mut excluded: Vec<(Probe, usize)> = Vec::new();
+        for pattern in table.patterns().take(winner.id().index()) {
+            let (_, failure) = trace.failure(table, function, root, pattern).expect("a pattern above the winner has failed");
+            if let Some(probe) = other_kind(target, function, root, pattern).filter(|_| !self.lists_all) {
+                match excluded.iter_mut().find(|(other, _)| *other == probe) {
+                    Some((_, count)) => *count += 1,
+                    None => excluded.push((probe, 1)),
+                }
+                continue;
+            }
+            let reason = match failure {
+                Failure::Unavailable => {
+                    format!("it needs {}, which does not hold on {}", pattern.requirement().unmet(target.features()).join(" and "), target.name())
+                }
+                Failure::Check(check) => table.describe_failure(check, function, root),
+                Failure::Refused(selector, refusal) => {
+                    format!("{}: {}", table.selectors().nth(selector).unwrap_or_default(), refuse(refusal))
+                }
+            };
+            losers.push(Loser { pattern: pattern.id().index(), reason });
+        }
+        let describe = |(probe, count): (Probe, usize)| {
+            let value = key::describe(table, probe.kind, probe.read(table, function, root));
+            let whose = if probe.position == Position::ROOT { "its" } else { "its operand's" };
+            Excluded { count, reason: format!("{whose} {} is {value}", probe.kind.name()) }
+        };
+
+        let input = |argument| match argument {
+            Argument::Node(position) => position.find(function, root),
+            Argument::Selected(index) => match found.operands[index] {
+                AddressOperand::Node(node) | AddressOperand::Plus(node, _) => Some(node),
+                _ => None,
+            },
+            _ => None,
+        };
+        let inputs: Vec<_> = winner.steps().flat_map(|(_, arguments)| arguments).filter_map(input).collect();
+        let mut mir = String::new();
+        selection.mir().write_instruction(&mut mir, access.instruction);
+        let address = access.address.as_ref();
+        Piece {
+            family: access.family.name(),
+            reason: None,
+            instruction: winner.instructions().last().map(|instruction| instruction.name().to_owned()),
+            mir: Some(mir),
+            mode: address.map(|address| address.mode.name()),
+            offset: address.map(|address| address.offset),
+            cpol: address.map(|address| address.policy),
+            address: address.map(|address| describe_address(function, address)),
+            unfolded: address.and_then(|address| unfolded(selection, root, address)).map(refuse),
+            pattern: Some(winner.id().index()),
+            losers,
+            excluded: excluded.into_iter().map(describe).collect(),
+            tree: tree(text, function, root, Some(&inputs)),
+        }
+    }
+}
+
+/// What happened to an access before matching.
+fn notes(selection: &Selection, origin: OriginId, selected: &[SelectedAccess<'_>], access: &mut Access) {
+    let decisions = atomic_decisions(selection, origin);
+    for decision in decisions {
+        let note = format!("it becomes {}: {}", decision.strategy.describe(), decision.reason.describe());
+        // Once an atomic is expanded, that its parts are native is no news.
+        if !access.notes.contains(&note) && (decision.strategy != AtomicStrategy::Native || decisions.len() == 1) {
+            access.notes.push(note);
+            access.hints.extend(decision.reason.remedy().map(|remedy| format!("use {remedy}")));
+        }
+    }
+    let sizes: Vec<_> = selected.iter().filter_map(|piece| Some(selection.function.access(piece.node)?.bytes().to_string())).collect();
+    if selected.is_empty() {
+        access.notes.push("it has no instruction of its own: it is unused, redundant, merged into a neighbour, or left as a call".into());
+    } else if sizes.len() > 1 && decisions.is_empty() {
+        access.notes.push(format!("it is split into accesses of {} bytes, for its size or its alignment", sizes.join(" + ")));
+    }
+}
+
+pub(crate) fn atomic_decisions(selection: &Selection, origin: OriginId) -> &[flatsel::amdgpu::AtomicDecision] {
+    let all = &selection.report.atomics;
+    &all[all.partition_point(|it| it.origin < Some(origin))..all.partition_point(|it| it.origin <= Some(origin))]
+}
+
+/// Why the selector of the winning pattern left a constant in the address registers.
+pub(crate) fn unfolded(selection: &Selection, root: NodeId, address: &Address<'_>) -> Option<Refusal> {
+    let (target, function) = (&*selection.target, &selection.function);
+    let mut trace = Trace::default();
+    target.match_node(function, root, &mut trace);
+    let is_winners = |selector| {
+        let uses = |check| matches!(target.patterns().check(check), Check::Selector(_, its) if its == selector);
+        target.patterns().pattern(address.pattern).checks().any(uses)
+    };
+    let operands = trace.selectors.iter().filter(|run| is_winners(run.0)).filter_map(|run| run.2.ok()).flatten();
+    operands.into_iter().find_map(|operand| if let AddressOperand::Unfolded(why) = operand { Some(why) } else { None })
+}
+
+/// The first property by which a pattern is for another kind of access: another operation, memory, size or type.
+fn other_kind(target: &Subtarget, function: &dag::Function, root: NodeId, pattern: Pattern<'_>) -> Option<Probe> {
+    let table = target.patterns();
+    pattern.checks().find_map(|check| {
+        let Check::Probe(probe, values) = table.check(check) else { return None };
+        let is_kind = match probe.kind {
+            ProbeKind::Uses | ProbeKind::Divergent => false,
+            ProbeKind::Type => probe.position.depth() <= 1,
+            _ => probe.position == Position::ROOT,
+        };
+        (is_kind && !values.contains(&probe.read(table, function, root))).then_some(probe)
+    })
+}
+
+fn describe_refusal(refusal: Refusal, target: &Subtarget, function: &dag::Function) -> String {
+    match refusal {
+        Refusal::DivergentBase { base } => format!("the base is divergent: {}", divergence_chain(function, base)),
+        _ => refusal.describe(target, function),
+    }
+}
+
+/// From a value back to what makes it divergent: `%p ← %i ← workitem.id.x`.
+fn divergence_chain(function: &dag::Function, start: NodeId) -> String {
+    let mut steps = Vec::new();
+    let mut id = start;
+    let mut end = "…".to_owned();
+    for _ in 0..MAX_CHAIN {
+        if function.value_name(id).is_some() && !steps.contains(&id) {
+            steps.push(id);
+        }
+        end = match (function.divergence_cause(id), function[id].op()) {
+            (Some(DivergenceCause::Operand(operand)), _) => {
+                id = operand;
+                continue;
+            }
+            (Some(DivergenceCause::Join), _) => "a phi after a divergent branch".into(),
+            (Some(DivergenceCause::LoopExit), _) => "a loop that lanes leave at different times".into(),
+            (_, Op::WorkitemId) => format!("workitem.id.{}", ["x", "y", "z", "?"][function[id].dimension() as usize]),
+            (_, Op::Argument) => "an argument without inreg".into(),
+            (_, Op::Call) => format!("a call of @{}", dag::Quoted(function.callee_name(id).unwrap_or_default())),
+            (_, op) if op.is_load() => format!("a load from {} memory", function.access(id).map(|it| it.space).unwrap_or_default()),
+            (_, op) => format!("the result of {}", op.name()),
+        };
+        break;
+    }
+    let mut names: Vec<_> = steps.into_iter().map(|id| function.label(id)).chain([end]).collect();
+    if names.len() > 2 * CHAIN_ENDS + 1 {
+        names.splice(CHAIN_ENDS..names.len() - CHAIN_ENDS, ["…".to_owned()]);
+    }
+    names.join(" ← ")
+}
+
+/// A node's name, if it has one, and its operation.
+pub(crate) fn node_label(function: &dag::Function, id: NodeId) -> String {
+    let operation = || function.describe(id).split(" (").next().unwrap_or_default().to_owned();
+    match function.value_name(id) {
+        _ if function[id].op().is_floating() => function.label(id),
+        Some(_) => format!("{} = {}", function.label(id), operation()),
+        None => operation(),
+    }
+}
+
+/// The top of the expression under `root`. What lies above the `inputs` of its instruction is matched.
+fn tree(text: &dyn SourceText, function: &dag::Function, root: NodeId, inputs: Option<&[NodeId]>) -> Vec<Node> {
+    let mut queue = vec![(root, 0, inputs.is_some())];
+    let mut nodes = Vec::new();
+    let mut expanded = FxHashSet::default();
+    while let Some(&(id, depth, matched)) = queue.get(nodes.len()) {
+        let (node, operands) = (&function[id], function.operands(id));
+        // Another access has a tree of its own, and a shared node is spelled out once.
+        let is_boundary = id != root && (node.op().is_memory() || node.op() == Op::Phi) || depth >= TREE_DEPTH;
+        let expands = !is_boundary && queue.len() + operands.len() <= TREE_NODES && expanded.insert(id);
+        let first = queue.len();
+        if expands {
+            let is_input = |operand| inputs.is_none_or(|inputs| inputs.contains(operand));
+            queue.extend(operands.iter().map(|operand| (*operand, depth + 1, matched && !is_input(operand))));
+        }
+        nodes.push(Node {
+            label: node_label(function, id),
+            ty: (node.ty() != dag::Type::VOID).then(|| node.ty().to_string()),
+            divergent: node.is_divergent(),
+            matched,
+            line: function.origin(id).filter(|_| node.op() != Op::Constant).map(|origin| text.line(origin.span)),
+            operands: (first..queue.len()).collect(),
+            elided: !expands && !operands.is_empty(),
+        });
+    }
+    nodes
+}

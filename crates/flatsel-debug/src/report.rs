@@ -1,0 +1,174 @@
+//! What is known about each access. The explanation, the JSON and the HTML page all show this.
+
+use std::collections::BTreeMap;
+
+use flatsel::matcher::{Pattern, Table};
+use serde::Serialize;
+
+use crate::patterns::{emitted, places};
+
+/// The version of the JSON formats. It changes when a field goes or changes its meaning.
+pub const VERSION: u32 = 1;
+
+/// Everything about some files.
+#[derive(Serialize)]
+pub struct Report<'t> {
+    version: u32,
+    files: Vec<File>,
+    patterns: BTreeMap<usize, PatternInfo<'t>>,
+}
+
+/// One input.
+#[derive(Serialize)]
+pub struct File {
+    /// Its name.
+    pub name: String,
+    /// Its functions, in order.
+    pub functions: Vec<Function>,
+}
+
+/// One function.
+#[derive(Default, Serialize)]
+pub struct Function {
+    /// Its name, without the `@`.
+    pub name: String,
+    /// The line that it starts on.
+    pub line: usize,
+    /// The processor that it was selected for.
+    pub processor: Option<String>,
+    /// Why it was not selected.
+    pub error: Option<String>,
+    /// Its accesses, in source order.
+    pub accesses: Vec<Access>,
+}
+
+/// One load, store, atomic or memory intrinsic of the source.
+#[derive(Serialize)]
+pub struct Access {
+    /// Its line.
+    pub line: usize,
+    /// Its text.
+    pub source: String,
+    /// `file:line:column` in the original program, from debug information.
+    pub original: Option<String>,
+    /// What happened to it before matching.
+    pub notes: Vec<String>,
+    /// What would give it a better form.
+    pub hints: Vec<String>,
+    /// The instructions that it became.
+    pub pieces: Vec<Piece>,
+}
+
+/// One instruction that accesses memory.
+#[derive(Default, Serialize)]
+pub struct Piece {
+    /// `FLAT`, `scalar`, `LDS` or `buffer`.
+    pub family: &'static str,
+    /// Why it is not of the FLAT family.
+    pub reason: Option<String>,
+    /// The pseudo.
+    pub instruction: Option<String>,
+    /// The whole instruction, as MIR.
+    pub mir: Option<String>,
+    /// `vaddr`, `saddr` or `svs`.
+    pub mode: Option<&'static str>,
+    /// The immediate offset.
+    pub offset: Option<i64>,
+    /// The cache policy, before the memory model adds to it.
+    pub cpol: Option<i64>,
+    /// What goes into the address registers.
+    pub address: Option<String>,
+    /// Why a constant stayed in those registers.
+    pub unfolded: Option<String>,
+    /// The rank of the pattern that won.
+    pub pattern: Option<usize>,
+    /// The higher-ranked patterns for this kind of access.
+    pub losers: Vec<Loser>,
+    /// The other higher-ranked patterns, by the check that they fail.
+    pub excluded: Vec<Excluded>,
+    /// The top of its expression. The root is first, and operands follow their user.
+    pub tree: Vec<Node>,
+}
+
+/// A pattern that ranks above the winner.
+#[derive(Serialize)]
+pub struct Loser {
+    /// Its rank.
+    pub pattern: usize,
+    /// The check that it failed, with values.
+    pub reason: String,
+}
+
+/// Patterns that fail one check.
+#[derive(Serialize)]
+pub struct Excluded {
+    /// How many.
+    pub count: usize,
+    /// What the access has, where they need something else.
+    pub reason: String,
+}
+
+/// A node of an expression.
+#[derive(Serialize)]
+pub struct Node {
+    /// Its name and operation.
+    pub label: String,
+    /// Its type, if it has a value.
+    #[serde(rename = "type")]
+    pub ty: Option<String>,
+    /// Whether it differs between lanes.
+    pub divergent: bool,
+    /// Whether the instruction does its work.
+    pub matched: bool,
+    /// The line that it comes from.
+    pub line: Option<usize>,
+    /// The positions of its operands in the tree.
+    pub operands: Vec<usize>,
+    /// Whether it has operands that are left out.
+    pub elided: bool,
+}
+
+#[derive(Serialize)]
+struct PatternInfo<'t> {
+    class: &'t str,
+    source: &'t str,
+    result: &'t str,
+    instructions: Vec<&'t str>,
+    places: Vec<String>,
+    complexity: i32,
+    terms: BTreeMap<&'static str, i32>,
+    requires: Vec<&'t str>,
+}
+
+impl<'t> PatternInfo<'t> {
+    fn of(pattern: Pattern<'t>) -> Self {
+        Self {
+            class: pattern.class(),
+            source: pattern.source(),
+            result: pattern.result(),
+            instructions: emitted(pattern),
+            places: places(pattern),
+            complexity: pattern.complexity(),
+            terms: pattern.complexity_terms().into_iter().filter(|&(_, value)| value != 0).collect(),
+            requires: pattern.requirement().names().collect(),
+        }
+    }
+}
+
+impl<'t> Report<'t> {
+    /// Adds the patterns of `table` that `files` mention.
+    pub fn new(table: &'t Table, files: Vec<File>) -> Self {
+        let all: Vec<_> = table.patterns().collect();
+        let pieces = files.iter().flat_map(|file| &file.functions).flat_map(|it| &it.accesses).flat_map(|it| &it.pieces);
+        let mut patterns = BTreeMap::new();
+        for rank in pieces.flat_map(|piece| piece.losers.iter().map(|loser| loser.pattern).chain(piece.pattern)) {
+            patterns.entry(rank).or_insert_with(|| PatternInfo::of(all[rank]));
+        }
+        Self { version: VERSION, files, patterns }
+    }
+}
+
+/// A report or a coverage as JSON, on one line.
+pub fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("every key is a string or a number") + "\n"
+}

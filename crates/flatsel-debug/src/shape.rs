@@ -1,0 +1,70 @@
+//! What a pattern asks of each node, gathered from its checks.
+
+use std::collections::BTreeMap;
+
+use flatsel::matcher::{Check, Pattern, Position, ProbeKind, Table};
+
+/// The demands on one node.
+#[derive(Clone, Default)]
+pub(crate) struct Demands {
+    probes: Vec<(ProbeKind, Vec<u32>)>,
+    pub constant: Option<i64>,
+    pub same_as: Option<Position>,
+    pub is_address: bool,
+}
+
+impl Demands {
+    /// The values that a property may have, if it is limited.
+    pub fn allowed(&self, kind: ProbeKind) -> Option<&[u32]> {
+        self.probes.iter().find(|(other, _)| *other == kind).map(|(_, values)| &values[..])
+    }
+}
+
+/// The demands of one or more patterns, by position.
+#[derive(Clone, Default)]
+pub(crate) struct Shape(BTreeMap<Position, Demands>);
+
+impl Shape {
+    pub fn of(table: &Table, pattern: Pattern<'_>) -> Shape {
+        Shape::default().and(table, pattern).unwrap_or_default()
+    }
+
+    /// Adds a pattern's demands, unless no node could meet both. Selectors and predicates count as able to agree.
+    pub fn and(&self, table: &Table, pattern: Pattern<'_>) -> Option<Shape> {
+        let checks = pattern.checks().map(|id| table.check(id));
+        if checks.clone().any(|check| self.contradicts(check)) {
+            return None;
+        }
+        let mut shape = self.clone();
+        for check in checks {
+            let node = shape.0.entry(check.position()).or_default();
+            match check {
+                Check::Probe(probe, values) => match node.probes.iter_mut().find(|(kind, _)| *kind == probe.kind) {
+                    Some((_, known)) => known.retain(|value| values.contains(value)),
+                    None => node.probes.push((probe.kind, values.to_vec())),
+                },
+                Check::Constant(_, value) => node.constant = Some(value),
+                Check::Same(_, other) => node.same_as = Some(other),
+                Check::Selector(..) => node.is_address = true,
+                Check::Predicate(..) => {}
+            }
+        }
+        Some(shape)
+    }
+
+    fn contradicts(&self, check: Check<'_>) -> bool {
+        let node = self.at(check.position());
+        match check {
+            Check::Probe(probe, values) => {
+                node.allowed(probe.kind).is_some_and(|known| !known.iter().any(|it| values.contains(it)))
+            }
+            Check::Constant(_, value) => node.constant.is_some_and(|known| known != value),
+            _ => false,
+        }
+    }
+
+    pub fn at(&self, position: Position) -> &Demands {
+        static NONE: Demands = Demands { probes: Vec::new(), constant: None, same_as: None, is_address: false };
+        self.0.get(&position).unwrap_or(&NONE)
+    }
+}
