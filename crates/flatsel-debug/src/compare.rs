@@ -45,7 +45,8 @@ pub struct Instruction {
 
 fn parse(line: &str) -> Option<Instruction> {
     let (instruction, memory) = line.split_once(" :: ").unwrap_or((line, ""));
-    let mut words = instruction.split([' ', ',']).skip_while(|word| !word.starts_with(|c: char| c.is_ascii_uppercase()));
+    let mut words =
+        instruction.split([' ', ',']).skip_while(|word| !word.starts_with(|c: char| c.is_ascii_uppercase()));
     let mut choice = Choice { name: words.next()?.to_owned(), immediates: Vec::new() };
     if choice.is_flat() {
         choice.immediates = words.filter_map(|word| word.parse().ok()).collect();
@@ -67,8 +68,11 @@ fn value_name(text: &str) -> &str {
 /// The memory instructions of each function in some MIR, by the function's name.
 pub fn read_mir(mir: &str) -> FxHashMap<String, Vec<Instruction>> {
     let mut functions = FxHashMap::default();
-    for document in mir.split("\n---\n").filter_map(|document| document.trim_start_matches("---\n").strip_prefix("name:")) {
-        let (name, body) = (document.lines().next().unwrap_or_default().trim(), document.split_once("\nbody:").unwrap_or_default().1);
+    for document in
+        mir.split("\n---\n").filter_map(|document| document.trim_start_matches("---\n").strip_prefix("name:"))
+    {
+        let (name, body) =
+            (document.lines().next().unwrap_or_default().trim(), document.split_once("\nbody:").unwrap_or_default().1);
         let name = match name.strip_prefix('\'').and_then(|name| name.strip_suffix('\'')) {
             Some(quoted) => quoted.replace("''", "'"),
             // A double-quoted YAML scalar is close enough to a JSON string for names that are not binary.
@@ -121,13 +125,15 @@ pub fn compare(text: &dyn SourceText, selection: &Selection, theirs: &[Instructi
         });
         // A store names its pointer last, and anything else first.
         let source = span.map(|span| text.excerpt(span)).unwrap_or_default();
-        let mut names = source.split_once(" = ").map_or(&*source, |(_, operands)| operands).split('%').skip(1).map(value_name);
+        let mut names =
+            source.split_once(" = ").map_or(&*source, |(_, operands)| operands).split('%').skip(1).map(value_name);
         instruction.pointer = if source.starts_with("store") { names.last() } else { names.next() }.map(String::from);
         ours.push((span, instruction));
     }
     ours.sort_by_key(|&(span, _)| span);
 
-    let mut pairing = Pairing { ours: &ours, theirs, partners: vec![None; ours.len()], taken: vec![false; theirs.len()] };
+    let mut pairing =
+        Pairing { ours: &ours, theirs, partners: vec![None; ours.len()], taken: vec![false; theirs.len()] };
     pairing.pair_by(|it| Some((it.pointer.clone()?, it.choice.clone())));
     pairing.pair_by(|it| Some(it.choice.clone()));
     pairing.pair_by(|it| Some((it.pointer.clone()?, it.writes)));
@@ -139,8 +145,11 @@ pub fn compare(text: &dyn SourceText, selection: &Selection, theirs: &[Instructi
         theirs: partner.map(|index| theirs[index].choice.clone()),
     });
     let left = theirs.iter().zip(taken).filter(|(it, taken)| !taken && it.choice.is_flat());
-    let rows: Vec<_> = paired.chain(left.map(|(it, _)| Row { span: None, ours: None, theirs: Some(it.choice.clone()) })).collect();
-    let flat = |side: fn(&Row) -> &Option<Choice>| rows.iter().filter(|row| side(row).as_ref().is_some_and(Choice::is_flat)).count();
+    let rows: Vec<_> =
+        paired.chain(left.map(|(it, _)| Row { span: None, ours: None, theirs: Some(it.choice.clone()) })).collect();
+    let flat = |side: fn(&Row) -> &Option<Choice>| {
+        rows.iter().filter(|row| side(row).as_ref().is_some_and(Choice::is_flat)).count()
+    };
     let total = flat(|row| &row.ours).max(flat(|row| &row.theirs));
     let agreeing = flat(|row| if row.agrees() { &row.ours } else { &None });
     Comparison { name: format!("@{}", Quoted(&selection.function.name)), rows, agreeing, total }

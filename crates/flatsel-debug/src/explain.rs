@@ -63,7 +63,9 @@ impl Explainer {
     ) -> Function {
         let Selection { target, function, .. } = selection;
         let mut origins = by_origin(selection);
-        let is_access = |&id: &NodeId| family_of(target, source, id).is_some() || source.access(id).is_some() && source[id].op() != Op::Fence;
+        let is_access = |&id: &NodeId| {
+            family_of(target, source, id).is_some() || source.access(id).is_some() && source[id].op() != Op::Fence
+        };
         for origin in source.placed_nodes().filter(is_access).filter_map(|id| source.origin_id(id)) {
             origins.entry(origin).or_default();
         }
@@ -83,7 +85,8 @@ impl Explainer {
                 pieces: Vec::new(),
             };
             notes(selection, *id, selected, &mut access);
-            access.pieces = selected.iter().map(|piece| self.piece(text, selection, piece, &mut access.hints)).collect();
+            access.pieces =
+                selected.iter().map(|piece| self.piece(text, selection, piece, &mut access.hints)).collect();
             access.hints.extend(experiments.remove(id).unwrap_or_default());
             accesses.push(access);
         }
@@ -92,13 +95,24 @@ impl Explainer {
         Function { name, line: text.line(function.span), processor, error: None, accesses }
     }
 
-    fn piece(&self, text: &dyn SourceText, selection: &Selection, access: &SelectedAccess<'_>, hints: &mut Vec<String>) -> Piece {
+    fn piece(
+        &self,
+        text: &dyn SourceText,
+        selection: &Selection,
+        access: &SelectedAccess<'_>,
+        hints: &mut Vec<String>,
+    ) -> Piece {
         let (Selection { target, function, .. }, root) = (selection, access.node);
         let mut trace = Trace::default();
         let found = access.instruction.pattern.and_then(|_| target.match_node(function, root, &mut trace));
         let Some(found) = found else {
             let tree = tree(text, function, root, None);
-            return Piece { family: access.family.name(), reason: Some(access.family.to_string()), tree, ..Piece::default() };
+            return Piece {
+                family: access.family.name(),
+                reason: Some(access.family.to_string()),
+                tree,
+                ..Piece::default()
+            };
         };
         let (table, winner) = (target.patterns(), target.patterns().pattern(found.pattern));
         let mut refuse = |refusal| {
@@ -109,7 +123,8 @@ impl Explainer {
         let mut losers = Vec::new();
         let mut excluded: Vec<(Probe, usize)> = Vec::new();
         for pattern in table.patterns().take(winner.id().index()) {
-            let (_, failure) = trace.failure(table, function, root, pattern).expect("a pattern above the winner has failed");
+            let (_, failure) =
+                trace.failure(table, function, root, pattern).expect("a pattern above the winner has failed");
             if let Some(probe) = other_kind(target, function, root, pattern).filter(|_| !self.lists_all) {
                 match excluded.iter_mut().find(|(other, _)| *other == probe) {
                     Some((_, count)) => *count += 1,
@@ -119,7 +134,11 @@ impl Explainer {
             }
             let reason = match failure {
                 Failure::Unavailable => {
-                    format!("it needs {}, which does not hold on {}", pattern.requirement().unmet(target.features()).join(" and "), target.name())
+                    format!(
+                        "it needs {}, which does not hold on {}",
+                        pattern.requirement().unmet(target.features()).join(" and "),
+                        target.name()
+                    )
                 }
                 Failure::Check(check) => table.describe_failure(check, function, root),
                 Failure::Refused(selector, refusal) => {
@@ -175,11 +194,17 @@ fn notes(selection: &Selection, origin: OriginId, selected: &[SelectedAccess<'_>
             access.hints.extend(decision.reason.remedy().map(|remedy| format!("use {remedy}")));
         }
     }
-    let sizes: Vec<_> = selected.iter().filter_map(|piece| Some(selection.function.access(piece.node)?.bytes().to_string())).collect();
+    let sizes: Vec<_> =
+        selected.iter().filter_map(|piece| Some(selection.function.access(piece.node)?.bytes().to_string())).collect();
     if selected.is_empty() {
-        access.notes.push("it has no instruction of its own: it is unused, redundant, merged into a neighbour, or left as a call".into());
+        access.notes.push(
+            "it has no instruction of its own: it is unused, redundant, merged into a neighbour, or left as a call"
+                .into(),
+        );
     } else if sizes.len() > 1 && decisions.is_empty() {
-        access.notes.push(format!("it is split into accesses of {} bytes, for its size or its alignment", sizes.join(" + ")));
+        access
+            .notes
+            .push(format!("it is split into accesses of {} bytes, for its size or its alignment", sizes.join(" + ")));
     }
 }
 
@@ -241,7 +266,9 @@ fn divergence_chain(function: &dag::Function, start: NodeId) -> String {
             (_, Op::WorkitemId) => format!("workitem.id.{}", ["x", "y", "z", "?"][function[id].dimension() as usize]),
             (_, Op::Argument) => "an argument without inreg".into(),
             (_, Op::Call) => format!("a call of @{}", dag::Quoted(function.callee_name(id).unwrap_or_default())),
-            (_, op) if op.is_load() => format!("a load from {} memory", function.access(id).map(|it| it.space).unwrap_or_default()),
+            (_, op) if op.is_load() => {
+                format!("a load from {} memory", function.access(id).map(|it| it.space).unwrap_or_default())
+            }
             (_, op) => format!("the result of {}", op.name()),
         };
         break;

@@ -13,18 +13,21 @@ use crate::text::dot_label;
 /// Appends one graph: a cluster for each block, with each pattern's instructions on its root and chains dashed.
 pub fn write(out: &mut String, selection: &Selection) {
     let Selection { target, function, machine, .. } = selection;
-    let winners: FxHashMap<_, _> = machine.instructions().iter().filter_map(|it| Some((it.node, it.pattern?))).collect();
+    let winners: FxHashMap<_, _> =
+        machine.instructions().iter().filter_map(|it| Some((it.node, it.pattern?))).collect();
     let title = format!("@{} on {}", Quoted(&function.name), target.name());
     let _ = writeln!(out, "digraph {{\n  label={};\n  node [shape=box, fontname=monospace];", dot_label(&[title]));
     let write_node = |out: &mut String, id: NodeId| {
-        let facts = format!("{} {}", function[id].ty(), if function[id].is_divergent() { "divergent" } else { "uniform" });
+        let facts =
+            format!("{} {}", function[id].ty(), if function[id].is_divergent() { "divergent" } else { "uniform" });
         let mut lines = vec![node_label(function, id), facts];
         lines.extend(winners.get(&id).map(|&winner| emitted(target.patterns().pattern(winner)).join(" + ")));
         let style = if winners.contains_key(&id) { ", style=filled, fillcolor=palegreen" } else { "" };
         let _ = writeln!(out, "    {id} [label={}{style}];", dot_label(&lines));
     };
     for (number, &block) in function.cfg().order().iter().enumerate() {
-        let _ = writeln!(out, "  subgraph cluster{number} {{\n    label={};", dot_label(&[function.block_label(block)]));
+        let _ =
+            writeln!(out, "  subgraph cluster{number} {{\n    label={};", dot_label(&[function.block_label(block)]));
         function.block_nodes(block).for_each(|id| write_node(out, id));
         out.push_str("  }\n");
     }

@@ -20,7 +20,9 @@ pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAcc
         // A scratch address is one register either way.
         Refusal::DivergentBase { .. } if is_scratch => return None,
         Refusal::DivergentBase { base } => match function[base].op() {
-            Op::Add | Op::PtrAdd => "add the lane's whole offset to a uniform pointer in one step, as an extended 32-bit value".into(),
+            Op::Add | Op::PtrAdd => {
+                "add the lane's whole offset to a uniform pointer in one step, as an extended 32-bit value".into()
+            }
             Op::Argument => format!("if {} is the same in every lane, mark it inreg", label(base)),
             _ => format!("if {} is the same in every lane, pass it through llvm.amdgcn.readfirstlane", label(base)),
         },
@@ -32,7 +34,9 @@ pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAcc
         Refusal::OffsetOutOfRange { .. } | Refusal::ConstantBus { .. } => {
             "move the large part of the constant into a base that neighbouring accesses share".into()
         }
-        Refusal::NotInbounds { sum } => format!("compute {} with getelementptr inbounds, or use a global pointer", label(sum)),
+        Refusal::NotInbounds { sum } => {
+            format!("compute {} with getelementptr inbounds, or use a global pointer", label(sum))
+        }
         Refusal::MayBeNegative { register } => {
             format!("add with nuw, or bound {} so that its sign bit is known to be 0", label(register))
         }
@@ -47,7 +51,8 @@ const MERITS: [&str; 4] = ["needs no expansion", "gets a scalar base", "folds it
 /// Which of [`MERITS`] an access has, if it is of the FLAT family.
 fn merits(selection: &Selection, origin: OriginId, pieces: &[SelectedAccess<'_>]) -> Option<[bool; 4]> {
     let addresses: Vec<_> = pieces.iter().map(|piece| Some((piece.node, piece.address?))).collect::<Option<_>>()?;
-    let is_native = atomic_decisions(selection, origin).iter().all(|decision| decision.strategy == AtomicStrategy::Native);
+    let is_native =
+        atomic_decisions(selection, origin).iter().all(|decision| decision.strategy == AtomicStrategy::Native);
     (!pieces.is_empty()).then(|| {
         [
             is_native,
@@ -61,7 +66,11 @@ fn merits(selection: &Selection, origin: OriginId, pieces: &[SelectedAccess<'_>]
 /// `function` without the attributes that tie it to a processor.
 pub fn for_any_processor(function: &Function) -> Function {
     let mut function = function.clone();
-    let others = function.attributes.iter().flat_map(|all| &all.0).filter(|(key, _)| key != "target-cpu" && key != "target-features");
+    let others = function
+        .attributes
+        .iter()
+        .flat_map(|all| &all.0)
+        .filter(|(key, _)| key != "target-cpu" && key != "target-features");
     function.attributes = Some(Arc::new(Attributes(others.cloned().collect())));
     function
 }
@@ -86,14 +95,21 @@ impl Alternatives {
                 (self.options.level == Level::O1, "with -O2", optimised),
                 (!self.options.assume_32bit_offsets, "with --assume-32bit-offsets, if you can promise that,", promised),
             ];
-            all.into_iter().filter(|it| it.0).filter_map(|(_, flag, options)| Some((flag, Selector::new(options).ok()?))).collect()
+            all.into_iter()
+                .filter(|it| it.0)
+                .filter_map(|(_, flag, options)| Some((flag, Selector::new(options).ok()?)))
+                .collect()
         })
     }
 
     fn processors(&self) -> &[Selector] {
         self.processors.get_or_init(|| {
             let names = self.options.patterns.records("Processor").filter(|it| !it.bit("IsSibling"));
-            names.filter_map(|it| Selector::new(Options { processor: Some(it.name().into()), ..self.options.clone() }).ok()).collect()
+            names
+                .filter_map(|it| {
+                    Selector::new(Options { processor: Some(it.name().into()), ..self.options.clone() }).ok()
+                })
+                .collect()
         })
     }
 

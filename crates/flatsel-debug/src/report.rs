@@ -159,7 +159,8 @@ impl<'t> Report<'t> {
     /// Adds the patterns of `table` that `files` mention.
     pub fn new(table: &'t Table, files: Vec<File>) -> Self {
         let all: Vec<_> = table.patterns().collect();
-        let pieces = files.iter().flat_map(|file| &file.functions).flat_map(|it| &it.accesses).flat_map(|it| &it.pieces);
+        let pieces =
+            files.iter().flat_map(|file| &file.functions).flat_map(|it| &it.accesses).flat_map(|it| &it.pieces);
         let mut patterns = BTreeMap::new();
         for rank in pieces.flat_map(|piece| piece.losers.iter().map(|loser| loser.pattern).chain(piece.pattern)) {
             patterns.entry(rank).or_insert_with(|| PatternInfo::of(all[rank]));

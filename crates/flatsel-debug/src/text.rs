@@ -1,15 +1,17 @@
 //! Keeps names from the input as text, wherever they are written.
 
-use std::borrow::Cow;
-
-/// `text` without anything that a terminal would obey or that would reorder a line.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_active =
-        |c: char| c.is_control() && c != '\t' || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_active) {
-        return text.into();
+/// Text from an input, with anything that a terminal would obey written as an escape.
+pub fn printable(text: &str) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\t' | '\r' | '\n' => safe.push(' '),
+            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => safe.extend(character.escape_unicode()),
+            _ if character.is_control() => safe.extend(character.escape_unicode()),
+            _ => safe.push(character),
+        }
     }
-    text.chars().map(|c| if is_active(c) { c.escape_default().to_string() } else { c.into() }).collect()
+    safe
 }
 
 /// A quoted DOT string that shows `lines`, each set flush left.

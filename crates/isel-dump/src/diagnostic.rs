@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use flatsel::matcher::SourceMap;
+pub use flatsel_debug::text::printable;
 
 use crate::input::Input;
 
@@ -74,18 +75,4 @@ pub fn report_pattern_error(sources: &SourceMap, error: &flatsel::matcher::Error
         .map(|note| snippet(note.span).annotation(AnnotationKind::Context.span(note.span.range()).label(&note.label)));
     let help = error.help().map(|help| Level::HELP.message(printable(help)));
     print(&[Level::ERROR.primary_title(error.message()).element(primary).elements(notes).elements(help)]);
-}
-
-/// Text from an input, with anything that a terminal would obey written as an escape.
-pub fn printable(text: &str) -> String {
-    let mut safe = String::with_capacity(text.len());
-    for character in text.chars() {
-        match character {
-            '\t' | '\r' | '\n' => safe.push(' '),
-            '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => safe.extend(character.escape_unicode()),
-            _ if character.is_control() => safe.extend(character.escape_unicode()),
-            _ => safe.push(character),
-        }
-    }
-    safe
 }

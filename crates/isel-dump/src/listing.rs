@@ -3,15 +3,13 @@
 use std::fmt::Write;
 
 use clap::builder::styling::{AnsiColor, Style};
-use flatsel::amdgpu::{Address, AddressOperand, AtomicStrategy, Mode};
-use flatsel::dag::{Function, NodeId, Op, OriginId, Quoted};
+use flatsel::amdgpu::{AtomicStrategy, Mode};
+use flatsel::dag::{OriginId, Quoted};
 use flatsel::{Module, SelectedAccess, Selection};
+use flatsel_debug::address::describe_address;
 
 use crate::diagnostic::printable;
 use crate::input::Input;
-
-/// How many operators deep an unnamed value is spelled out.
-const EXPRESSION_DEPTH: u32 = 3;
 
 /// Appends the listing of one function.
 pub fn write(out: &mut String, input: &Input, module: &Module<'_>, selection: &Selection, coloured: bool) {
@@ -83,52 +81,4 @@ fn without_attachments(text: &str) -> String {
     };
     let mut parts = text.split(", !");
     parts.next().into_iter().chain(parts.filter(matters)).collect::<Vec<_>>().join(", !")
-}
-
-/// The registers and the immediate of an address: `s[%base] + v[%i << 2] + 16`.
-pub fn describe_address(function: &Function, address: &Address<'_>) -> String {
-    let register = |bank: char, operand: AddressOperand| match operand {
-        AddressOperand::Node(id) => format!("{bank}[{}]", expression(function, id, EXPRESSION_DEPTH)),
-        AddressOperand::Plus(id, constant) => {
-            format!("{bank}[{}{}]", expression(function, id, EXPRESSION_DEPTH), addend(constant))
-        }
-        AddressOperand::Constant(constant) => format!("{bank}[{constant}]"),
-        AddressOperand::Unfolded(_) => String::new(),
-    };
-    let scale = if address.is_scaled() { " * size" } else { "" };
-    let registers = [address.scalar.map(|it| register('s', it)), address.vector.map(|it| register('v', it) + scale)];
-    registers.into_iter().flatten().collect::<Vec<_>>().join(" + ") + &addend(address.offset)
-}
-
-fn addend(constant: i64) -> String {
-    match constant {
-        0 => String::new(),
-        1.. => format!(" + {constant}"),
-        _ => format!(" - {}", constant.unsigned_abs()),
-    }
-}
-
-/// A value by its name in the source, or else by how it is made of values that have one.
-fn expression(function: &Function, id: NodeId, depth: u32) -> String {
-    let op = function[id].op();
-    if op.is_floating() || function.value_name(id).is_some() {
-        return function.label(id);
-    }
-    if depth == 0 {
-        return "…".to_owned();
-    }
-    let operand = |index: usize| expression(function, function.operand(id, index), depth - 1);
-    let grouped = |index: usize| match operand(index) {
-        text if text.contains(' ') && !text.ends_with(')') => format!("({text})"),
-        text => text,
-    };
-    match op {
-        Op::Bitcast | Op::LaneCopy => expression(function, function.operand(id, 0), depth - 1),
-        Op::Add | Op::PtrAdd => format!("{} + {}", operand(0), operand(1)),
-        Op::Sub => format!("{} - {}", operand(0), grouped(1)),
-        Op::Mul | Op::MulU24 | Op::MulI24 => format!("{} * {}", grouped(0), grouped(1)),
-        Op::Shl => format!("({} << {})", grouped(0), grouped(1)),
-        _ if function.operands(id).len() > 3 || function.operands(id).is_empty() => function.describe(id),
-        _ => format!("{}({})", op.name(), (0..function.operands(id).len()).map(operand).collect::<Vec<_>>().join(", ")),
-    }
 }
