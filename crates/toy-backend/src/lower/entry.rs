@@ -62,17 +62,37 @@ impl<'e, 'f> Lowering<'e, 'f> {
         if self.editor.borrow().parameters()[index].0.by_reference.is_some() {
             return smallvec![Piece::new(self.argument_address(offset).id, 64)];
         }
-        // Scalar loads take whole dwords, so a narrow argument comes with its neighbours.
-        let unit = if ty.bits() % 64 == 0 { Type::I64 } else { Type::I32 };
-        let load = |start| {
-            let address = self.argument_address(start).id;
+        let pieces = self.load_launch_data(self.input(Input::Arguments), offset, ty);
+        self.arguments.entry(key).or_insert(pieces).clone()
+    }
+
+    /// The register and the offset of an address in the arguments or in the dispatch packet.
+    pub fn launch_data_at(&self, mut address: NodeId) -> Option<(Term<'e, 'f>, u32)> {
+        let editor = self.editor.borrow();
+        let mut offset = 0u64;
+        // A hidden argument is two steps from the register, and a member of one three.
+        for _ in 0..3 {
+            if editor[address].op() == Op::PtrAdd {
+                offset = offset.wrapping_add(editor[editor.operand(address, 1)].constant()?);
+                address = editor.operand(address, 0);
+            }
+        }
+        (editor.callee_name(address)? == "toy.input")
+            .then_some((self.term(address), u16::try_from(offset).ok()?.into()))
+    }
+
+    /// Scalar loads take whole dwords, so a narrow value comes with its neighbours.
+    pub fn load_launch_data(&self, base: Term<'e, 'f>, offset: u32, ty: Type) -> Pieces {
+        let unit = if ty.bits().is_multiple_of(64) && offset.is_multiple_of(4) { Type::I64 } else { Type::I32 };
+        let load = |start: u32| {
+            let address = base.binary(Op::PtrAdd, self.constant(Type::I64, start.into()), Flags::INBOUNDS).id;
             let access = Access { align: 4, ..Access::new(AddressSpace::CONSTANT, unit) };
             Piece::new(self.editor.borrow_mut().memory(Op::Load, unit, &[address], access), unit.bits())
         };
         let loaded: Pieces = (offset & !3..offset + ty.bytes()).step_by(unit.bytes() as usize).map(load).collect();
         let mut cutter = Cutter::new(&loaded);
         cutter.take(offset % 4 * 8);
-        self.arguments.entry(key).or_insert(cutter.take(ty.bits())).clone()
+        cutter.take(ty.bits())
     }
 
     pub fn global_address(&mut self, id: NodeId) -> Result<Term<'e, 'f>> {

@@ -1,7 +1,7 @@
 //! Floating point. A 16-bit float is kept as bits, and computed as an `f32`, which has enough
 //! spare precision that rounding twice changes no sum, product, quotient or root.
 
-use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2};
+use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2, TAU};
 
 use flatsel::dag::{Condition, Flags, FloatCondition, Node, Op, Type};
 
@@ -63,6 +63,7 @@ pub(super) fn intrinsic<'e, 'f>(name: &str, ty: Type, operands: &[Term<'e, 'f>])
         ("log2", _) if single => a.logarithm(1.0),
         ("log", _) if single => a.logarithm(LN_2),
         ("log10", _) if single => a.logarithm(LOG10_2),
+        ("sin" | "cos", _) if single => (a * a.real(TAU.recip())).call(name, &[]),
         ("amdgcn.rcp" | "amdgcn.rsq" | "amdgcn.sqrt", _) => a.call(&name["amdgcn.".len()..], &[]),
         ("amdgcn.frexp.mant", _) => a.call("frexp_mant", &[]),
         ("amdgcn.exp2" | "amdgcn.log" | "amdgcn.sin" | "amdgcn.cos", _) if single => a.call(&name[7..10], &[]),

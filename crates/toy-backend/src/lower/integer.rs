@@ -70,6 +70,35 @@ pub(super) fn intrinsic<'e, 'f>(name: &str, bits: u32, operands: &[Term<'e, 'f>]
     })
 }
 
+/// The result of `llvm.{name}.with.overflow` on integers of `bits` bits, and whether it overflows.
+pub(super) fn with_overflow<'e, 'f>(
+    name: &str,
+    bits: u32,
+    a: Term<'e, 'f>,
+    b: Term<'e, 'f>,
+) -> Option<(Term<'e, 'f>, Term<'e, 'f>)> {
+    let signed = name.starts_with('s');
+    let [a, b] = [a, b].map(|value| value.extend(bits, signed));
+    let is_negative = |value: Term<'e, 'f>| value.compare(Condition::Slt, value.like(0));
+    let (result, leaves_register) = match name {
+        "uadd" => (a + b, (a + b).compare(Condition::Ult, a)),
+        "usub" => (a - b, a.compare(Condition::Ult, b)),
+        "sadd" => (a + b, is_negative((a ^ (a + b)) & (b ^ (a + b)))),
+        "ssub" => (a - b, is_negative((a ^ b) & (a ^ (a - b)))),
+        "umul" => (a * b, !a.multiply_high(b).is_zero()),
+        "smul" => {
+            let high = a.multiply_high(b) - (a.sign_mask() & b) - (b.sign_mask() & a);
+            (a * b, high.compare(Condition::Ne, (a * b).sign_mask()))
+        }
+        _ => return None,
+    };
+    let exact = result.extend(bits, signed);
+    Some((
+        result,
+        if exact.id == result.id { leaves_register } else { leaves_register | exact.compare(Condition::Ne, result) },
+    ))
+}
+
 impl Term<'_, '_> {
     /// A minimum or a maximum.
     pub fn extreme(self, op: Op, other: Self) -> Self {

@@ -42,6 +42,15 @@ impl<'e, 'f> Lowering<'e, 'f> {
         if ty == Type::VOID {
             return self.effect(name, operands)?.then(Pieces::new).ok_or_else(unsupported);
         }
+        if let (Some(operation), &[a, b]) = (name.strip_suffix(".with.overflow"), operands)
+            && self.node(a).ty().is_word()
+        {
+            let bits = self.node(a).ty().bits();
+            let (result, overflows) =
+                integer::with_overflow(operation, bits, self.scalar(a)?, self.scalar(b)?).ok_or_else(unsupported)?;
+            // The flag comes first, so that `Part` need not know the result's width.
+            return Ok(smallvec![Piece::new(overflows.id, 1), Piece::new(result.id, bits)]);
+        }
         if ty == Type::OPAQUE || operands.iter().any(|&operand| self.node(operand).ty().element_bits() > 64) {
             return Err(unsupported());
         }
@@ -63,7 +72,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
             });
             let result = result.ok_or_else(unsupported)?;
             Ok(if result.ty().is_int() && to.is_int() {
-                result.resize(to, name.ends_with("cmp") && !name.contains('.'))
+                result.resize(to, matches!(name, "scmp" | "ucmp"))
             } else {
                 result
             })

@@ -76,17 +76,20 @@ impl<'e, 'f> Lowering<'e, 'f> {
             if part.bytes() < 4 {
                 part.extension = if signed && part.ty == access.ty { Extension::Sign } else { Extension::Zero };
             }
-            (self.editor.borrow_mut().memory(Op::Load, registers(part.bytes()), &[address], part), part.ty.bits())
+            Piece::new(
+                self.editor.borrow_mut().memory(Op::Load, registers(part.bytes()), &[address], part),
+                part.ty.bits(),
+            )
         };
-        let loads: SmallVec<[_; 1]> = self.split(address, access)?.into_iter().map(load).collect();
-        let pieces: Pieces = loads.iter().map(|&(load, width)| Piece::new(load, width)).collect();
+        let pieces = match self.launch_data_at(address.id).filter(|_| access.is_simple()) {
+            Some((base, offset)) => self.load_launch_data(base, offset, access.ty),
+            None => self.split(address, access)?.into_iter().map(load).collect(),
+        };
         if ty.bits() <= access.ty.bits() {
             return Ok(Cutter::new(&pieces).take(ty.bits()));
         }
-        let extended = match loads[..] {
-            [(load, width)] if width == access.ty.bits() => self.term(load),
-            _ => self.gather(&pieces, registers(access.bytes().next_multiple_of(4))).extend(access.ty.bits(), signed),
-        };
+        let extended =
+            self.gather(&pieces, registers(access.bytes().next_multiple_of(4))).extend(access.ty.bits(), signed);
         if extended.bits() > 64 || ty.bits() > 64 {
             return Err(format!("an extending load to {ty}"));
         }

@@ -125,6 +125,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
             Op::Bitcast | Op::Freeze => self.pieces(operands[0]),
             Op::Trunc if !node.ty().is_vector() => Ok(Cutter::new(&self.pieces(operands[0])?).take(width)),
             Op::Slice => self.slice(operands[0], node.payload(), width),
+            Op::Part => self.slice(operands[0], u32::from(node.payload() == 0), width),
             Op::Concat => {
                 let mut pieces = Pieces::new();
                 operands.iter().try_for_each(|&part| self.pieces(part).map(|more| append(&mut pieces, more)))?;
@@ -134,6 +135,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
                 let zeros = self.zeros(width - self.node(operands[0]).ty().bits());
                 Ok(self.pieces(operands[0])?.into_iter().chain(zeros).collect())
             }
+            Op::Shl | Op::LShr if width > 64 && !node.ty().is_vector() => self.shift_wide(node, &operands),
             Op::ExtractElement | Op::InsertElement => self.index_vector(&operands),
             Op::LaneCopy => self.lane_copies(operands[0]),
             Op::Phi => self.start_phi(id),
@@ -166,6 +168,16 @@ impl<'e, 'f> Lowering<'e, 'f> {
         let mut cutter = Cutter::new(&pieces);
         cutter.take(low);
         Ok(cutter.take(width))
+    }
+
+    /// A shift by a constant only moves the pieces of a wide integer.
+    fn shift_wide(&mut self, node: Node, operands: &[NodeId]) -> Result<Pieces> {
+        let (width, amount) = (node.ty().bits(), self.slice(operands[1], 0, 32)?);
+        let amount = self.gather(&amount, Type::I32).constant().ok_or("a run-time shift of more than 64 bits")?;
+        let amount = width.min(amount as u32);
+        let kept = self.slice(operands[0], if node.op() == Op::Shl { 0 } else { amount }, width - amount)?;
+        let [low, high] = if node.op() == Op::Shl { [self.zeros(amount), kept] } else { [kept, self.zeros(amount)] };
+        Ok(low.into_iter().chain(high).collect())
     }
 
     /// Applies `lower` element by element. It gets the element type of the first operand, and a

@@ -4,7 +4,8 @@ use std::cell::RefCell;
 use std::ops;
 
 use flatsel::dag::{
-    Callee, Condition, Editor, Effects, Flags, FloatCondition, NodeId, Op, Type, Uniformity, low_mask, sign_extend,
+    Callee, Condition, Editor, Effects, Extension, Flags, FloatCondition, NodeId, Op, Type, Uniformity, low_mask,
+    sign_extend,
 };
 use smallvec::SmallVec;
 
@@ -186,8 +187,13 @@ impl<'e, 'f> Term<'e, 'f> {
             _ if bits == width || active + u32::from(signed) <= bits => self,
             _ if !signed => self & low_mask(bits),
             Some(value) => self.like(sign_extend(value, bits) as u64),
+            None if self.is_load_with_sign(bits) => self,
             None => (self << u64::from(width - bits)).ashr(width - bits),
         }
+    }
+
+    fn is_load_with_sign(self, bits: u32) -> bool {
+        self.editor.borrow().access(self.id).is_some_and(|it| it.extension == Extension::Sign && it.ty.bits() <= bits)
     }
 
     /// An integer as a register of type `ty`: cut down, or widened with its sign or with zeros.

@@ -5,6 +5,8 @@
 //! down the line, runs each block with its lanes or skips it if there are none, and goes back from
 //! a latch while any lane has arrived there. Phis become copies.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use flatsel::dag::{BlockId, Cfg, Function, LoopId};
 use rustc_hash::FxHashSet;
@@ -43,7 +45,7 @@ struct Line<'a, 't> {
 /// Lays out the blocks of `function`, whose selected instructions are `blocks`.
 pub(super) fn linearise<'t>(function: &Function, mut blocks: Vec<Block<'t>>, mut values: Values) -> Code<'t> {
     let cfg = function.cfg();
-    let mut line = Line::new(cfg);
+    let mut line = Line::new(function, cfg);
     line.plan_masks(function, &mut values);
     for &block in cfg.order() {
         line.plan_copies(block, &blocks[block.index()], &mut values);
@@ -89,8 +91,9 @@ pub(super) fn linearise<'t>(function: &Function, mut blocks: Vec<Block<'t>>, mut
 }
 
 impl<'a, 't> Line<'a, 't> {
-    /// Reverse postorder, except that a loop's blocks all follow its header.
-    fn new(cfg: &'a Cfg) -> Self {
+    /// Places each block once its predecessors are placed, and finishes a loop before it goes on.
+    /// Of two successors the one that leads to less code goes first, which keeps few masks pending.
+    fn new(function: &Function, cfg: &'a Cfg) -> Self {
         let mut line = Line {
             cfg,
             stops: vec![],
@@ -98,22 +101,32 @@ impl<'a, 't> Line<'a, 't> {
             block_position: SecondaryMap::new(),
             latch_position: SecondaryMap::new(),
         };
-        let mut members: SecondaryMap<LoopId, Vec<BlockId>> = SecondaryMap::new();
-        let mut waiting = Vec::new();
+        let mut dominated = SecondaryMap::<BlockId, usize>::with_default(1);
+        let mut unplaced = SecondaryMap::<BlockId, usize>::new();
         for &block in cfg.order().iter().rev() {
-            match cfg.loops_around(block).find(|&id| cfg.header(id) != block) {
-                Some(id) => members[id].push(block),
-                None => waiting.push(Stop::Block(block)),
-            }
+            cfg.immediate_dominator(block).inspect(|&parent| dominated[parent] += dominated[block]);
+            unplaced[block] = cfg.predecessors(block).iter().filter(|&&from| cfg.is_forward(from, block)).count();
         }
-        while let Some(stop) = waiting.pop() {
+        // For the function and for each open loop, what can be placed. The last goes first.
+        let mut ready = vec![vec![Stop::Block(function.entry())]];
+        while let Some(stop) = ready.last_mut().and_then(Vec::pop) {
             match stop {
-                Stop::Latch(id) => line.latch_position[id] = line.stops.len(),
+                Stop::Latch(id) => {
+                    line.latch_position[id] = line.stops.len();
+                    ready.pop();
+                }
                 Stop::Block(block) => {
                     line.block_position[block] = line.stops.len();
-                    if let Some(id) = line.loop_headed_by(block) {
-                        waiting.push(Stop::Latch(id));
-                        waiting.extend(members[id].iter().copied().map(Stop::Block));
+                    ready.extend(line.loop_headed_by(block).map(|id| vec![Stop::Latch(id)]));
+                    let mut successors = SmallVec::<[BlockId; 2]>::from_slice(function.successors(block));
+                    successors.dedup();
+                    successors.sort_by_key(|&to| Reverse(dominated[to]));
+                    for to in successors.into_iter().filter(|&to| cfg.is_forward(block, to)) {
+                        unplaced[to] -= 1;
+                        if unplaced[to] == 0 {
+                            let depth = cfg.loop_depth(to) as usize - usize::from(line.loop_headed_by(to).is_some());
+                            ready[depth].push(Stop::Block(to));
+                        }
                     }
                 }
             }

@@ -114,7 +114,7 @@ impl<'a> Hazards<'a> {
         if vector {
             let even = (reads | reads >> 1) & (u128::MAX / 3);
             self.read_pairs |= even | even << 1;
-        } else if reads & self.read_pairs != 0 {
+        } else if reads != 0 {
             // The scalar unit waits for the vector unit's writes by itself.
             self.rewritten[1] = 0;
         }

@@ -66,7 +66,26 @@ struct Sections<'a> {
     data: Vec<(&'a str, Vec<u8>)>,
     kernels: Vec<(String, Kernel)>,
     metadata: Vec<&'a str>,
-    outside_text: bool,
+    section: Section,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Section {
+    #[default]
+    Text,
+    Data,
+    /// Debug information and notes, which a run does not need.
+    Other,
+}
+
+impl Section {
+    fn named(name: &str) -> Self {
+        match name.split(['.', ',']).nth(1) {
+            Some("text") => Section::Text,
+            Some("data" | "rodata" | "bss") => Section::Data,
+            _ => Section::Other,
+        }
+    }
 }
 
 impl Program {
@@ -120,18 +139,18 @@ impl<'a> Sections<'a> {
         let line = line.trim();
         let line = if line.starts_with(".asci") { line } else { line.split(';').next().unwrap_or("").trim_end() };
         if let Some(label) = line.strip_suffix(':').map(|label| label.trim_matches('"')) {
-            if self.outside_text {
-                self.data.push((label, vec![]));
-            } else {
-                self.labels.insert(label.to_owned(), self.code.len());
+            match self.section {
+                Section::Text => drop(self.labels.insert(label.to_owned(), self.code.len())),
+                Section::Data => self.data.push((label, vec![])),
+                Section::Other => {}
             }
             return Ok(());
         }
         let (word, rest) = line.split_once(char::is_whitespace).map_or((line, ""), |(word, rest)| (word, rest.trim()));
         match word {
             "" => {}
-            ".text" => self.outside_text = false,
-            ".data" | ".bss" | ".section" => self.outside_text = !rest.starts_with(".text"),
+            ".text" | ".data" | ".bss" => self.section = Section::named(word),
+            ".section" => self.section = Section::named(rest),
             ".amdgcn_target" => {
                 let target = rest.trim_matches('"').split_once("--").map_or("", |(_, target)| target);
                 self.processor = target.split(':').next().unwrap_or("");
@@ -142,7 +161,7 @@ impl<'a> Sections<'a> {
                 (Some(name), Some((_, kernel)), _) => {
                     kernel.descriptor.extend(integer(rest).map(|value| (name.to_owned(), value)))
                 }
-                (None, _, Some((_, bytes))) if self.outside_text => append_data(bytes, word, rest)?,
+                (None, _, Some((_, bytes))) if self.section == Section::Data => append_data(bytes, word, rest)?,
                 _ => {}
             },
         }

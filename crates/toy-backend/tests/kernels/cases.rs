@@ -70,6 +70,7 @@ pub fn all() -> Vec<Case> {
     cases.reals_and_arguments();
     cases.control();
     cases.sharing();
+    cases.shapes();
     cases.list
 }
 
@@ -400,5 +401,73 @@ impl Cases {
             })
         });
         self.add("lane_exchange", groups(2, 32), [output(result), input(ints)]);
+    }
+
+    fn shapes(&mut self) {
+        self.file = "shapes";
+        let reals = self.reals(256);
+        let halves: Vec<u16> = reals.iter().copied().map(half).collect();
+        let rows = reals.chunks(128).flat_map(|row| {
+            let largest = row[..101].iter().copied().fold(f32::MIN, f32::max);
+            (0..128).map(move |column| if column < 101 { half(row[column] - largest) } else { 0 })
+        });
+        self.add("masked_rows", groups(2, 64), [output(rows), input(&halves), value(101)]);
+        self.list.last_mut().unwrap().launch.dynamic_lds = 256;
+
+        let words = self.ints(4 * N);
+        let bytes: &[u8] = bytemuck::cast_slice(&words);
+        let packed = bytes.chunks(16).flat_map(|chunk| {
+            let wide = u128::from_le_bytes(chunk.try_into().unwrap());
+            let negative = (0..16).fold(0, |mask, at| mask | u32::from(chunk[at] >> 7) << at);
+            let sum = chunk.iter().fold(0u8, |sum, &byte| sum.wrapping_add(byte));
+            let fields = (0..4).map(|at| (wide >> (5 * at)) as u32 & 31).fold(0, u32::max);
+            [negative, sum.into(), fields, (wide >> 72) as u32 & 0xff_ffff]
+        });
+        self.add("odd_types", LINE, [output(packed), input(bytes)]);
+
+        let moved = bytes.chunks(40).take(16).zip(0..).flat_map(|(chunk, i): (_, usize)| {
+            let mut chunk = chunk.to_vec();
+            chunk.copy_within(8..8 + i, i);
+            chunk[40 - i / 2..].fill(i as u8);
+            chunk
+        });
+        self.add("move_bytes", groups(1, 16), [updated(&bytes[..640], moved)]);
+
+        let result = (0..8).map(|i| if i == 3 { 77 } else { 0 } + words[i] / 2 + i as i32);
+        let halved: Vec<i32> = words[..8].iter().map(|word| word / 2).collect();
+        self.add("large_frame", groups(1, 8), [updated(&halved, result)]);
+
+        let result = (0..N).map(|i| {
+            (i32::from_le_bytes(from_fn(|at| bytes[5 * (i ^ 1) + 1 + at]))) ^ i32::from(bytes[5 * (i ^ 1)] as i8)
+        });
+        self.add("unaligned_lds", groups(1, 80), [output(result), input(bytes)]);
+
+        let sum: f32 = (0..N).map(|i| i as f32).sum();
+        let result = output([
+            -40,
+            79,
+            N as i32 % 7,
+            sum.to_bits() as i32,
+            (0..N as i32).sum::<i32>() * 3,
+            0,
+            79f64.to_bits() as i32,
+            (79f64.to_bits() >> 32) as i32,
+        ]);
+        self.add("lds_atomics", groups(1, 80), [result]);
+
+        self.add("count_calls", groups(3, 1), [output([41, 42, 43])]);
+
+        let brain = |value: f32| ((value.to_bits() + 0x7fff + (value.to_bits() >> 16 & 1)) >> 16) as u16;
+        let widen = |bits: u16| f32::from_bits(u32::from(bits) << 16);
+        let inputs: Vec<u16> = reals[..2 * N].iter().copied().map(brain).collect();
+        let squares = inputs.iter().map(|&bits| brain(widen(bits) * widen(bits)));
+        self.add("brain_floats", groups(1, 80), [updated(&inputs, squares)]);
+
+        let result = (0..N as i32).map(|i| if i & 1 == 1 { 33 } else { -1 } + 3 * (i % 5));
+        self.add("undefined_inputs", groups(1, 80), [output(result), value(11)]);
+
+        let numbers: [i32; 32] = from_fn(|at| words[at] >> 8);
+        let result = output((0..32).map(|i| numbers[i] + if i < 9 { -5 } else { 9 }));
+        self.add("many_arguments", groups(1, 32), [value(-5i8), value(numbers), result, value(9i16)]);
     }
 }

@@ -179,3 +179,25 @@ fn random_graphs_run_as_each_work_item_would_alone() {
         check_everywhere(&to_ir(&blocks).unwrap(), &case);
     }
 }
+
+#[test]
+fn a_long_switch_keeps_few_masks_pending() {
+    let cases: String = (0..300).map(|case| format!("i32 {case}, label %case{case}\n")).collect();
+    let bodies: String = (0..300)
+        .map(|case| format!("case{case}:\nstore i32 {}, ptr addrspace(1) %p\nbr label %end\n", 7 * case))
+        .collect();
+    let source = format!(
+        "define amdgpu_kernel void @choose(ptr addrspace(1) %out) {{
+           %item = call i32 @llvm.amdgcn.workitem.id.x()
+           %p = getelementptr i32, ptr addrspace(1) %out, i32 %item
+           %key = mul i32 %item, 9
+           switch i32 %key, label %end [{cases}]
+         {bodies}
+         end:
+           ret void
+         }}"
+    );
+    let launch = Launch::new([1; 3], [ITEMS, 1, 1], vec![buffer(&[0u32; ITEMS as usize])]);
+    let results: Vec<u32> = (0..ITEMS).map(|item| if 9 * item < 300 { 63 * item } else { 0 }).collect();
+    check_everywhere(&source, &Case { file: "", kernel: "choose", launch, expected: vec![buffer(&results)] });
+}

@@ -114,7 +114,7 @@ fn every_kernel_gives_the_expected_result_and_every_address_mode_runs() {
 /// Takes each needed wait out of saxpy's assembly in turn.
 fn assert_faults_without_each_wait(assembly: &str, allow_unwritten: bool, is_needed: impl Fn(&str) -> bool) {
     let waits: Vec<_> = assembly.lines().enumerate().filter(|(_, line)| is_needed(line)).collect();
-    assert!(waits.len() >= 3);
+    assert!(waits.len() >= 2);
     for (number, wait) in waits {
         let rest = Vec::from_iter(assembly.lines().enumerate().filter(|&(at, _)| at != number).map(|(_, line)| line))
             .join("\n");

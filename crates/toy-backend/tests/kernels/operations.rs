@@ -5,17 +5,27 @@ use toy_backend::Processor;
 use toy_backend::simulator::{Argument, Launch, Program};
 
 use crate::cases::buffer;
-use crate::compile;
+use crate::{assemble_and_link, compile};
 
-/// An IR expression of `%a` and `%b`, and the type of its result.
+/// IR that computes `%r` from `%a` and `%b`, and the type of `%r`.
 struct Operation {
     text: String,
     result: String,
 }
 
+/// A further check of each kernel's assembly.
+type Inspect = fn(&str, Processor);
+
 /// Applies an operation to each pair, and gives `check` each result with the bits above its type cleared.
 /// One workgroup for each pair keeps the operands uniform, and one work-item for each makes them divergent.
-fn run(ty: &str, operation: &Operation, pairs: &[[u64; 2]], turn: usize, check: impl Fn([u64; 2], u64) -> bool) {
+fn run(
+    ty: &str,
+    operation: &Operation,
+    pairs: &[[u64; 2]],
+    turn: usize,
+    inspect: Inspect,
+    check: impl Fn([u64; 2], u64) -> bool,
+) {
     let Operation { text, result } = operation;
     for (id, turn) in [("workgroup", turn), ("workitem", turn + 1)] {
         let source = format!(
@@ -25,7 +35,7 @@ fn run(ty: &str, operation: &Operation, pairs: &[[u64; 2]], turn: usize, check: 
                %pb = getelementptr i64, ptr addrspace(4) %pa, i32 1
                %a = load {ty}, ptr addrspace(4) %pa, align 8
                %b = load {ty}, ptr addrspace(4) %pb, align 8
-               %r = {text}
+               {text}
                %p = getelementptr i64, ptr addrspace(1) %out, i32 %i
                store {result} %r, ptr addrspace(1) %p, align 8
                ret void
@@ -33,6 +43,7 @@ fn run(ty: &str, operation: &Operation, pairs: &[[u64; 2]], turn: usize, check: 
         );
         let processor = Processor::ALL[turn % 3];
         let assembly = compile(&source, processor, true, None);
+        inspect(&assembly, processor);
         let mut sizes = [[pairs.len() as u32, 1, 1], [1; 3]];
         sizes.rotate_left(usize::from(id == "workitem"));
         let mut launch = Launch::new(sizes[0], sizes[1], vec![buffer(&vec![0u64; pairs.len()]), buffer(pairs)]);
@@ -58,7 +69,7 @@ fn pairs(random: &mut fastrand::Rng, edges: &[u64], mut other: impl FnMut(&mut f
 /// The two operands as unsigned and as signed numbers, and their width. `None` is poison.
 type IntegerRule = fn([u128; 2], [i128; 2], u32) -> Option<i128>;
 
-const INTEGER_RULES: [(&str, IntegerRule); 33] = [
+const INTEGER_RULES: [(&str, IntegerRule); 39] = [
     ("add T %a, %b", |_, [a, b], _| Some(a + b)),
     ("sub T %a, %b", |_, [a, b], _| Some(a - b)),
     ("mul T %a, %b", |_, [a, b], _| Some(a * b)),
@@ -85,6 +96,12 @@ const INTEGER_RULES: [(&str, IntegerRule); 33] = [
     ("sadd.sat(T %a, T %b)", |_, [a, b], width| Some((a + b).clamp(-1 << (width - 1), (1 << (width - 1)) - 1))),
     ("ssub.sat(T %a, T %b)", |_, [a, b], width| Some((a - b).clamp(-1 << (width - 1), (1 << (width - 1)) - 1))),
     ("scmp.T(T %a, T %b)", |_, [a, b], _| Some(a.cmp(&b) as i128)),
+    ("uadd.with.overflow", |[a, b], _, width| Some(((a + b) >> width != 0).into())),
+    ("usub.with.overflow", |[a, b], _, _| Some((a < b).into())),
+    ("umul.with.overflow", |[a, b], _, width| Some(((a * b) >> width != 0).into())),
+    ("sadd.with.overflow", |_, [a, b], width| Some(overflows(a + b, width))),
+    ("ssub.with.overflow", |_, [a, b], width| Some(overflows(a - b, width))),
+    ("smul.with.overflow", |_, [a, b], width| Some(overflows(a * b, width))),
     ("icmp slt T %a, %b", |_, [a, b], _| Some((a < b).into())),
     ("icmp uge T %a, %b", |[a, b], _, _| Some((a >= b).into())),
     ("icmp ne T %a, %b", |[a, b], _, _| Some((a != b).into())),
@@ -94,14 +111,24 @@ const INTEGER_RULES: [(&str, IntegerRule); 33] = [
     ("uitofp T %a to half", |[a, _], _, _| Some(encode_float(16, a as f64).into())),
 ];
 
+fn overflows(value: i128, width: u32) -> i128 {
+    (!matches!(value >> (width - 1), 0 | -1)).into()
+}
+
 /// Fills in the type `T`. `name(...)` calls an intrinsic, whose suffix is `suffix`.
 fn operation(rule: &str, ty: &str, suffix: &str) -> Operation {
+    if rule.ends_with("overflow") {
+        let text = format!(
+            "%pair = call {{{ty}, i1}} @llvm.{rule}.{ty}({ty} %a, {ty} %b)\n%r = extractvalue {{{ty}, i1}} %pair, 1"
+        );
+        return Operation { text, result: "i1".to_owned() };
+    }
     let text = rule.replace('T', ty);
     let result =
         if text.contains("cmp ") { "i1" } else { text.rsplit_once(" to ").map_or(ty, |(_, to)| to) }.to_owned();
     let text =
         text.split_once('(').map_or(text.clone(), |(name, rest)| format!("call {ty} @llvm.{name}.{suffix}({rest}"));
-    Operation { text, result }
+    Operation { text: format!("%r = {text}"), result }
 }
 
 fn width_of(ty: &str) -> u32 {
@@ -111,8 +138,7 @@ fn width_of(ty: &str) -> u32 {
         .map_or_else(|| ty[1..].parse().unwrap(), |index| 16 << index)
 }
 
-#[test]
-fn integers_of_every_width() {
+fn check_integers(inspect: Inspect) {
     let mut random = fastrand::Rng::with_seed(1);
     for (index, width) in [8, 13, 16, 32, 47, 64].into_iter().enumerate() {
         let (ty, ones) = (format!("i{width}"), u64::MAX >> (64 - width));
@@ -121,7 +147,7 @@ fn integers_of_every_width() {
         for (turn, (rule, compute)) in INTEGER_RULES.into_iter().enumerate() {
             let operation = operation(rule, &ty, &ty);
             let pairs = pairs(&mut random, &edges, |random| random.u64(..=ones) >> random.u32(..width));
-            run(&ty, &operation, &pairs, turn + index, |pair, found| {
+            run(&ty, &operation, &pairs, turn + index, inspect, |pair, found| {
                 let signed = pair.map(|bits| i128::from(bits) << (128 - width) >> (128 - width));
                 let expected = compute(pair.map(u128::from), signed, width);
                 expected.is_none_or(|expected| (expected as u64 ^ found) << (64 - width_of(&operation.result)) == 0)
@@ -161,8 +187,7 @@ const FLOAT_RULES: [FloatRule; 25] = [
     ("log10(T %a)", |a, _| a.log10(), 1),
 ];
 
-#[test]
-fn floats_of_every_width() {
+fn check_floats(inspect: Inspect) {
     let mut random = fastrand::Rng::with_seed(2);
     for (index, ty) in ["half", "float", "double"].into_iter().enumerate() {
         let width = width_of(ty);
@@ -178,7 +203,7 @@ fn floats_of_every_width() {
             let pairs = pairs(&mut random, &edges, |random| {
                 encode_float(width, (random.f64() - 0.5) * 2f64.powi(random.i32(-8..40) / 2))
             });
-            run(ty, &operation, &pairs, turn + index, |[a, b], found| {
+            run(ty, &operation, &pairs, turn + index, inspect, |[a, b], found| {
                 let (expected, bits) =
                     (compute(decode_float(width, a), decode_float(width, b)), width_of(&operation.result));
                 if operation.result.starts_with('i') {
@@ -190,4 +215,21 @@ fn floats_of_every_width() {
             });
         }
     }
+}
+
+#[test]
+fn integers_of_every_width() {
+    check_integers(|_, _| {});
+}
+
+#[test]
+fn floats_of_every_width() {
+    check_floats(|_, _| {});
+}
+
+#[test]
+#[ignore = "needs llvm-mc-22 and ld.lld-22: run cargo xtask oracle"]
+fn every_operation_assembles_and_links() {
+    check_integers(assemble_and_link);
+    check_floats(assemble_and_link);
 }
