@@ -1,0 +1,26 @@
+//! The tests that compare flatsel with other programs. They are the ones marked `#[ignore]`.
+
+use anyhow::Result;
+
+use crate::shell;
+
+const TOOLS: &[(&str, &str)] = &[
+    ("llc-22", "llvm-22"),
+    ("opt-22", "llvm-22"),
+    ("llvm-as-22", "llvm-22"),
+    ("llvm-mc-22", "llvm-22"),
+    ("llvm-stress-22", "llvm-22"),
+    ("llvm-tblgen-22", "llvm-22"),
+    ("clang-22", "clang-22"),
+    ("ld.lld-22", "lld-22"),
+    ("cvc5", "cvc5"),
+    ("chromium", "chromium"),
+];
+
+/// Runs them all, or those whose names contain `filter`.
+pub fn run(filter: Option<&str>) -> Result<()> {
+    shell::require(TOOLS)?;
+    shell::run(
+        shell::cargo().args(["test", "--workspace", "--tests", "--no-fail-fast", "--", "--ignored"]).args(filter),
+    )
+}
