@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use flatsel::amdgpu::{AddressOperand, Mir, Refusal, SelectorResult};
-use flatsel::matcher::{PatternId, Table, Trace};
+use flatsel::matcher::{Pattern, PatternId, Table, Trace};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
@@ -92,11 +92,11 @@ impl Tally {
         other.outcomes.into_iter().for_each(|(outcome, count)| *self.outcomes.entry(outcome).or_default() += count);
     }
 
-    /// Sets the counts against `table`.
-    pub fn coverage<'t>(&self, table: &'t Table) -> Coverage<'t> {
+    /// Sets the counts against the patterns of `table` that `counts` accepts.
+    pub fn coverage<'t>(&self, table: &'t Table, counts: impl Fn(Pattern<'_>) -> bool) -> Coverage<'t> {
         let mut lines: BTreeMap<_, BTreeMap<_, _>> = BTreeMap::new();
         let mut patterns = Vec::new();
-        for variants in by_record(table) {
+        for variants in by_record(table).into_iter().filter(|variants| counts(variants[0])) {
             let (first, wins) = (variants[0], variants.iter().filter_map(|variant| self.wins.get(&variant.id())).sum());
             first
                 .places()

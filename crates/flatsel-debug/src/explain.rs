@@ -52,16 +52,17 @@ impl Explainer {
         Self { alternatives: Alternatives::new(options), lists_all: false }
     }
 
-    /// Explains the accesses on the lines that `is_wanted` accepts. `source` is the function before selection.
+    /// Explains the accesses on the lines that `is_wanted` accepts. `selection` is of the function numbered `index`.
     pub fn function(
         &self,
         text: &dyn SourceText,
         module: &Module<'_>,
-        source: &dag::Function,
+        index: usize,
         selection: &Selection,
         is_wanted: &dyn Fn(usize) -> bool,
     ) -> Function {
         let Selection { target, function, .. } = selection;
+        let source = &module.function(index).expect("it was read before it was selected");
         let mut origins = by_origin(selection);
         let is_access = |&id: &NodeId| {
             family_of(target, source, id).is_some() || source.access(id).is_some() && source[id].op() != Op::Fence

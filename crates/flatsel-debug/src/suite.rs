@@ -21,11 +21,14 @@ pub struct Configuration {
 }
 
 impl Configuration {
+    /// One processor with these switches.
+    pub fn new(patterns: &Patterns, processor: &str, switches: &str) -> Result<Configuration, TargetError> {
+        Ok(Configuration { switches: switches.to_owned(), target: Subtarget::new(patterns, processor, switches)? })
+    }
+
     /// Every processor that is not a sibling, and then each with every switch that changes its patterns.
     pub fn all(patterns: &Patterns) -> Result<Vec<Configuration>, TargetError> {
-        let configure = |name: &str, switches: &str| {
-            Ok(Configuration { switches: switches.to_owned(), target: Subtarget::new(patterns, name, switches)? })
-        };
+        let configure = |name: &str, switches: &str| Configuration::new(patterns, name, switches);
         let processors = patterns.records("Processor").filter(|processor| !processor.bit("IsSibling"));
         let mut all =
             processors.map(|processor| configure(processor.name(), "")).collect::<Result<Vec<_>, TargetError>>()?;
@@ -53,7 +56,8 @@ impl Configuration {
         Ok(all)
     }
 
-    pub(crate) fn has(&self, pattern: Pattern<'_>) -> bool {
+    /// Whether a pattern applies here.
+    pub fn has(&self, pattern: Pattern<'_>) -> bool {
         self.target.matcher().meets(pattern.requirement())
     }
 }
@@ -75,6 +79,11 @@ pub struct Witness<'c> {
 }
 
 impl Witness<'_> {
+    /// The function's name.
+    pub fn name(&self) -> &str {
+        self.text.split_once('@').and_then(|(_, rest)| rest.split('(').next()).unwrap_or_default()
+    }
+
     /// A whole `.ll` file that names its processor, after a one-line `comment`.
     pub fn module(&self, comment: &str) -> String {
         let Configuration { switches, target } = self.configuration;

@@ -4,19 +4,28 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use flatsel::Level;
 use flatsel::amdgpu::Rule;
 
+use crate::commands::Command;
+use crate::diagnostic::Failure;
+
 const EXAMPLES: &str = "\
 Examples:
-  isel-dump --mcpu=gfx942 kernel.ll                 list each access with its instruction
-  isel-dump --mcpu=gfx1100 -O1 --emit=mir kernel.ll  LLVM 22's choices, as MIR";
+  isel-dump --mcpu=gfx942 kernel.ll                            list each access with its instruction
+  isel-dump --mcpu=gfx1100 -O1 --emit=mir kernel.ll            LLVM 22's choices, as MIR
+  isel-dump --mcpu=gfx900,gfx942,gfx1200 kernel.ll             the same accesses on three processors
+  isel-dump explain --mcpu=gfx942 kernel.ll --line=12          why this access got its instruction
+  isel-dump --mcpu=gfx942 --emit=html kernel.ll -o kernel.html  all of that, as a page";
 
 /// Selects FLAT, GLOBAL and SCRATCH instructions for AMDGPU LLVM IR.
 #[derive(Parser)]
 #[command(version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct Cli {
+    #[command(subcommand)]
+    pub command: Option<Command>,
     #[command(flatten)]
     pub dump: DumpArgs,
 }
@@ -42,15 +51,27 @@ pub struct DumpArgs {
 /// The arguments that choose a processor and its patterns.
 #[derive(Args, Clone)]
 pub struct TargetArgs {
-    /// The processor, for functions that have no "target-cpu"
-    #[arg(long, value_name = "CPU")]
-    pub mcpu: Option<String>,
+    /// The processor, for functions that have no "target-cpu"; with several, the listing is a table across them
+    #[arg(long, value_name = "CPU", value_delimiter = ',')]
+    pub mcpu: Vec<String>,
     /// Features to switch on or off, such as +enable-flat-scratch,-sramecc
     #[arg(long, value_name = "+A,-B", allow_hyphen_values = true)]
     pub mattr: Vec<String>,
     /// A .td file to add to the stock patterns, or a folder to use in their place
     #[arg(long, value_name = "FILE.td")]
     pub patterns: Vec<PathBuf>,
+}
+
+impl TargetArgs {
+    /// The processor, for a command that takes one at most.
+    pub fn processor(&self) -> Result<Option<&str>, Failure> {
+        match &self.mcpu[..] {
+            [first, rest @ ..] if rest.iter().any(|other| other != first) => {
+                Err(Failure::Usage("several --mcpu values go only with the listing, without --prepare".into()))
+            }
+            all => Ok(all.first().map(String::as_str)),
+        }
+    }
 }
 
 /// The arguments that say what to select, and how.
@@ -65,6 +86,12 @@ pub struct SelectionArgs {
     /// Only the function with this name
     #[arg(long, value_name = "NAME")]
     pub function: Vec<String>,
+    /// First run llc's IR passes, to see the IR that its selector gets
+    #[arg(long)]
+    pub prepare: bool,
+    /// The llc to run [default: llc-22 or llc on PATH]
+    #[arg(long, value_name = "PROGRAM")]
+    pub llc: Option<PathBuf>,
     /// Switch a combine off
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_parser(), hide_short_help = true)]
     pub disable: Vec<Rule>,
@@ -82,6 +109,12 @@ pub enum Emit {
     Mir,
     /// The DAG that the patterns are matched on
     Dag,
+    /// That DAG as a Graphviz graph, with each pattern's instructions
+    Dot,
+    /// Each access with its explanation, for programs
+    Json,
+    /// The same as one page to browse
+    Html,
 }
 
 fn level_parser() -> impl TypedValueParser<Value = Level> {
@@ -96,7 +129,16 @@ fn rule_parser() -> impl TypedValueParser<Value = Rule> {
 impl Cli {
     /// Reads the arguments, or prints usage and exits.
     pub fn from_environment() -> Self {
-        Self::parse_from(std::env::args_os().map(with_two_dashes))
+        let mut arguments: Vec<_> = std::env::args_os().map(with_two_dashes).collect();
+        // Options may stand before a subcommand, as long as they are written with `=`.
+        let is_option = |argument: &OsString| {
+            argument.to_str().is_some_and(|it| it.starts_with("--") && it.contains('=') || it.starts_with("-O"))
+        };
+        let options = arguments.iter().skip(1).take_while(|argument| is_option(argument)).count();
+        if arguments.get(1 + options).and_then(|word| word.to_str()).is_some_and(Command::has_subcommand) {
+            arguments[1..=1 + options].rotate_right(1);
+        }
+        Self::parse_from(arguments)
     }
 }
 

@@ -18,6 +18,8 @@ pub enum Failure {
     Reported,
     /// The cause, still to be printed.
     Message(String),
+    /// The same, for arguments that do not go together.
+    Usage(String),
     /// Whoever reads the output has stopped, which is no failure of ours.
     PipeClosed,
 }
@@ -25,8 +27,10 @@ pub enum Failure {
 impl Failure {
     /// Prints the cause, if that is still to be done.
     pub fn report(&self) {
-        if let Self::Message(message) = self {
-            print(&[Group::with_title(Level::ERROR.primary_title(message))]);
+        if let Self::Message(message) | Self::Usage(message) = self {
+            let mut lines = message.lines().map(printable);
+            let title = Level::ERROR.primary_title(lines.next().unwrap_or_default());
+            print(&[title.elements(lines.map(|line| Level::NOTE.no_name().message(line)))]);
         }
     }
 }

@@ -7,6 +7,7 @@ use std::sync::OnceLock;
 
 use flatsel::Module;
 use flatsel::dag::Span;
+use flatsel_debug::explain::SourceText;
 
 use crate::diagnostic::{Failure, printable, report_error};
 
@@ -63,9 +64,25 @@ impl Input {
         (index + 1, start..start + bytes[start..end].trim_ascii_end().len())
     }
 
+    /// Every line, safe to show.
+    pub fn lines(&self) -> Vec<String> {
+        let text = String::from_utf8_lossy(&self.bytes).replace("\r\n", "\n");
+        text.trim_start_matches('\u{feff}').split_terminator(['\n', '\r']).map(printable).collect()
+    }
+
     /// The text of a span on one line, safe to print.
     pub fn text(&self, span: Span) -> String {
         let bytes = self.bytes.get(span.start as usize..span.end as usize).unwrap_or_default();
         printable(&String::from_utf8_lossy(bytes).split_ascii_whitespace().collect::<Vec<_>>().join(" "))
+    }
+}
+
+impl SourceText for Input {
+    fn line(&self, span: Span) -> usize {
+        self.line_at(span.start).0
+    }
+
+    fn excerpt(&self, span: Span) -> String {
+        self.text(span)
     }
 }

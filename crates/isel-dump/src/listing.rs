@@ -75,7 +75,7 @@ fn write_decisions(out: &mut String, selection: &Selection, origin: Option<Origi
 }
 
 /// An instruction without the metadata that says nothing about its selection.
-fn without_attachments(text: &str) -> String {
+pub fn without_attachments(text: &str) -> String {
     let matters = |attachment: &&str| {
         ["amdgpu.", "invariant.", "nontemporal", "noalias.addrspace"].iter().any(|name| attachment.starts_with(name))
     };

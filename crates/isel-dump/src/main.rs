@@ -2,12 +2,17 @@
 //!
 //! It uses the library as any other program would, and may not know how selection decides.
 
+mod across;
 mod cli;
+mod commands;
 mod diagnostic;
 mod dump;
 mod input;
 mod listing;
+mod llc;
 mod output;
+mod progress;
+mod run;
 mod setup;
 
 use std::process::ExitCode;
@@ -20,11 +25,11 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let cli = Cli::from_environment();
-    match dump::run(&cli.dump) {
+    match cli.command.as_ref().map_or_else(|| dump::run(&cli.dump), commands::Command::run) {
         Ok(()) | Err(Failure::PipeClosed) => ExitCode::SUCCESS,
         Err(failure) => {
             failure.report();
-            ExitCode::FAILURE
+            ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
         }
     }
 }

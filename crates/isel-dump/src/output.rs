@@ -45,6 +45,12 @@ impl Output {
         Ok(Self::Replacement(temporary.map_err(|error| failure(path, &error))?, target))
     }
 
+    /// Opens a destination, writes all that it is to hold, and puts it in place.
+    pub fn write_whole(path: Option<&Path>, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
+        let mut output = Self::open(path)?;
+        output.write(bytes).and_then(|()| output.finish())
+    }
+
     /// Writes all of `bytes`.
     pub fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
         let bytes = bytes.as_ref();

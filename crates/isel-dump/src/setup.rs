@@ -3,39 +3,54 @@
 use std::path::{Path, PathBuf};
 
 use flatsel::matcher::{Source, SourceMap, closest_name};
-use flatsel::{Module, Options, Patterns, Selector};
+use flatsel::{Module, Options, Patterns, Selector, Subtarget};
 
 use crate::cli::{SelectionArgs, TargetArgs};
 use crate::diagnostic::{Failure, report_pattern_error};
 
 fn read_source(path: &Path) -> Result<Source, String> {
-    let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
+        std::io::ErrorKind::InvalidData => {
+            format!("{} is not UTF-8: if it is UTF-16 or Latin-1, save it as UTF-8", path.display())
+        }
+        _ => format!("cannot read {}: {error}", path.display()),
+    })?;
     Ok(Source::new(path.to_string_lossy(), text))
 }
 
 /// The stock patterns, with the files among `paths` added. A folder that comes first takes the stock patterns' place.
 pub fn patterns(paths: &[PathBuf]) -> Result<Patterns, Failure> {
-    let Some(first) = paths.first() else { return Ok(Patterns::stock()) };
+    if paths.is_empty() { Ok(Patterns::stock()) } else { Ok(compile_patterns(paths)?.0) }
+}
+
+/// The same, compiled now even if they are the stock ones, with the text that their places refer to.
+pub fn compile_patterns(paths: &[PathBuf]) -> Result<(Patterns, SourceMap), Failure> {
     let stock = Patterns::stock_root();
-    let (base, added) =
-        if first.is_dir() { (read_source(&first.join(&stock.name)), &paths[1..]) } else { (Ok(stock), paths) };
-    let roots = std::iter::once(base).chain(added.iter().map(|path| read_source(path)));
+    let root = stock.name.clone();
+    let folder = paths.first().filter(|first| first.is_dir());
+    let base = folder.map_or(Ok(stock), |folder| read_source(&folder.join(&root)));
+    let roots = std::iter::once(base).chain(paths.iter().skip(folder.iter().len()).map(|path| read_source(path)));
     let roots = roots.collect::<Result<_, _>>().map_err(Failure::Message)?;
     let include = |name: &str, includer: &str| match Patterns::stock_file(includer).and(Patterns::stock_file(name)) {
-        Some(stock) if !first.is_dir() => Ok(stock),
+        // A file that llvm-tblgen can read by itself starts with this include, and those records are there already.
+        _ if name == root => Ok(Source::new(name, "")),
+        Some(stock) if folder.is_none() => Ok(stock),
         _ => read_source(&Path::new(includer).with_file_name(name)),
     };
     let mut sources = SourceMap::default();
-    Patterns::compile(&mut sources, roots, include).map_err(|error| {
-        report_pattern_error(&sources, &error);
-        Failure::Reported
-    })
+    match Patterns::compile(&mut sources, roots, include) {
+        Ok(patterns) => Ok((patterns, sources)),
+        Err(error) => {
+            report_pattern_error(&sources, &error);
+            Err(Failure::Reported)
+        }
+    }
 }
 
 /// The options that the arguments ask for.
 pub fn options(target: &TargetArgs, selection: &SelectionArgs) -> Result<Options, Failure> {
     Ok(Options {
-        processor: target.mcpu.clone(),
+        processor: target.processor()?.map(String::from),
         features: target.mattr.join(","),
         level: selection.level,
         assume_32bit_offsets: selection.assume_32bit_offsets,
@@ -43,6 +58,13 @@ pub fn options(target: &TargetArgs, selection: &SelectionArgs) -> Result<Options
         patterns: patterns(&target.patterns)?,
         jobs: selection.jobs.unwrap_or(0),
     })
+}
+
+/// The processor that `--mcpu` and `--mattr` describe, if they name one.
+pub fn subtarget(patterns: &Patterns, target: &TargetArgs) -> Result<Option<Subtarget>, Failure> {
+    let switches = target.mattr.join(",");
+    Subtarget::check_features(patterns, &switches)?;
+    Ok(target.processor()?.map(|name| Subtarget::new(patterns, name, &switches)).transpose()?)
 }
 
 /// A selector with the options that the arguments ask for.

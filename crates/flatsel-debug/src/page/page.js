@@ -113,7 +113,7 @@ function describePiece(piece) {
     html("h2", {}, piece.instruction ?? `${piece.family} access`),
     piece.mir && html("pre", {}, piece.mir),
     piece.reason && html("p", {}, piece.reason),
-    section("What would do better", piece.hints),
+    piece.unfolded && html("p", {}, `The offset is not folded whole: ${piece.unfolded}.`),
     html("h3", {}, piece.pattern === null ? "Expression" : "Expression, with what the instruction covers in green"),
     drawTree(piece.tree),
     piece.pattern !== null && [

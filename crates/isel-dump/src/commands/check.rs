@@ -1,0 +1,85 @@
+//! `isel-dump check`
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use flatsel::Patterns;
+use flatsel::matcher::SourceMap;
+use flatsel_debug::check::{Fault, Finding, check};
+use flatsel_debug::patterns::by_record;
+use flatsel_debug::suite::Configuration;
+use flatsel_debug::text::count;
+
+use crate::cli::TargetArgs;
+use crate::diagnostic::{Failure, printable};
+use crate::output::Output;
+use crate::setup;
+
+/// The arguments.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  isel-dump check --patterns=mine.td")]
+pub struct Args {
+    /// Write to this file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+/// The processors to go through: those that `--mcpu` names, or else all.
+pub fn configurations(patterns: &Patterns, target: &TargetArgs) -> Result<Vec<Configuration>, Failure> {
+    if target.mcpu.is_empty() && !target.mattr.is_empty() {
+        return Err(Failure::Usage("--mattr needs --mcpu here: without it, every switch is tried".into()));
+    }
+    if target.mcpu.is_empty() {
+        return Ok(Configuration::all(patterns)?);
+    }
+    let switches = target.mattr.join(",");
+    Ok(target.mcpu.iter().map(|name| Configuration::new(patterns, name, &switches)).collect::<Result<_, _>>()?)
+}
+
+/// Prints the findings. It fails if there is a tie, a shadowed pattern or a hole.
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let (patterns, sources) = setup::compile_patterns(&args.target.patterns)?;
+    let configurations = configurations(&patterns, &args.target)?;
+    let mut findings = check(&patterns, &configurations);
+    if !args.target.mcpu.is_empty() {
+        // A pattern that never wins here may win on a processor that was left out.
+        findings.retain(|finding| matches!(finding.fault, Fault::Tie | Fault::Hole));
+    }
+    let mut output = Output::open(args.output.as_deref())?;
+    let mut text: String = findings.iter().map(|it| render(it, &patterns, &sources, output.is_coloured())).collect();
+    let number = |fault| findings.iter().filter(|finding| finding.fault == fault).count();
+    let _ = writeln!(
+        text,
+        "{} on {}: {}, {} shadowed, {}",
+        count(by_record(&patterns).len(), "pattern"),
+        count(configurations.len(), "configuration"),
+        count(number(Fault::Tie), "tie"),
+        number(Fault::Shadowed),
+        count(number(Fault::Hole), "hole"),
+    );
+    output.write(text).and_then(|()| output.finish())?;
+    if findings.len() == number(Fault::Unreachable) { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// A finding as a compiler would show it, and then its witness.
+pub fn render(finding: &Finding<'_>, patterns: &Patterns, sources: &SourceMap, coloured: bool) -> String {
+    let mut snippets = Vec::new();
+    for &(pattern, part) in &finding.patterns {
+        for (depth, place) in patterns.pattern(pattern).places().rev().enumerate() {
+            let kind = if snippets.is_empty() { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let mark = kind.span(place.span.range()).label(if depth == 0 { part } else { "by way of this" });
+            snippets.push(Snippet::source(sources.text(place.span.file)).path(printable(place.file)).annotation(mark));
+        }
+    }
+    let level = if finding.fault == Fault::Unreachable { Level::WARNING } else { Level::ERROR };
+    let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
+    let mut text = renderer.render(&[level.primary_title(printable(&finding.message)).elements(snippets)]) + "\n";
+    if let Some(witness) = &finding.witness {
+        let module = witness.module(&format!("This shows it on {}.", witness.configuration));
+        text.extend(module.lines().filter(|line| !line.is_empty()).map(|line| format!("    {}\n", printable(line))));
+    }
+    text + "\n"
+}

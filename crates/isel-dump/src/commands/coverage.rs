@@ -1,0 +1,153 @@
+//! `isel-dump coverage`
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use flatsel::matcher::Pattern;
+use flatsel::{Error, Selection};
+use flatsel_debug::check::never_wins;
+use flatsel_debug::coverage::{Coverage, Tally};
+use flatsel_debug::patterns::{by_record, emitted, places};
+use flatsel_debug::report::json;
+use flatsel_debug::suite::{Outcome, Witness, search};
+
+use super::check::{configurations, render};
+use crate::cli::{SelectionArgs, TargetArgs};
+use crate::diagnostic::{Failure, printable};
+use crate::output::Output;
+use crate::progress::Progress;
+use crate::run::each_file;
+use crate::setup;
+
+const EXAMPLES: &str = "\
+Examples:
+  isel-dump coverage                          find a witness for every pattern
+  isel-dump coverage --witnesses=witnesses    and write them as .ll files
+  isel-dump coverage --mcpu=gfx942 tests/*.ll  what these files reach";
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Emit {
+    /// A summary
+    Text,
+    /// Every count
+    Json,
+}
+
+/// The arguments.
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// LLVM IR as text; with none, a witness is made for each pattern
+    #[arg(value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// What to print
+    #[arg(long, value_enum, default_value_t = Emit::Text)]
+    emit: Emit,
+    /// Write each witness into this folder
+    #[arg(long, value_name = "FOLDER", conflicts_with = "files")]
+    witnesses: Option<PathBuf>,
+    /// Also list the patterns that the files do not reach
+    #[arg(long, requires = "files")]
+    missing: bool,
+    /// Write to this file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    target: TargetArgs,
+    #[command(flatten)]
+    selection: SelectionArgs,
+}
+
+/// Runs the command. Without files, it fails unless every pattern is covered.
+pub fn run(args: &Args) -> Result<(), Failure> {
+    let mut output = Output::open(args.output.as_deref())?;
+    let outcome = if args.files.is_empty() { run_suite(args, &mut output) } else { measure(args, &mut output) }?;
+    output.finish()?;
+    if outcome { Ok(()) } else { Err(Failure::Reported) }
+}
+
+fn last_line(coverage: &Coverage<'_>) -> String {
+    format!("{} of {} patterns covered\n", coverage.covered, coverage.patterns.len())
+}
+
+/// Whether every pattern has a witness.
+fn run_suite(args: &Args, output: &mut Output) -> Result<bool, Failure> {
+    let (patterns, sources) = setup::compile_patterns(&args.target.patterns)?;
+    let configurations = configurations(&patterns, &args.target)?;
+    let is_wanted =
+        |pattern: Pattern<'_>| args.target.mcpu.is_empty() || configurations.iter().any(|it| it.has(pattern));
+    let records = by_record(&patterns);
+    let mut progress = Progress::new(records.len(), "patterns");
+    let (mut tally, mut text) = (Tally::default(), String::new());
+    for variants in records.iter().filter(|variants| is_wanted(variants[0])) {
+        match search(&configurations, variants) {
+            Outcome::Wins(witness) => {
+                tally.add_win(variants[0].id());
+                args.witnesses.iter().try_for_each(|folder| write_witness(folder, variants[0], &witness))?;
+            }
+            other => text.extend(
+                never_wins(&patterns, variants[0], other)
+                    .map(|it| render(&it, &patterns, &sources, output.is_coloured())),
+            ),
+        }
+        progress.advance(1);
+    }
+    drop(progress);
+    let coverage = tally.coverage(&patterns, is_wanted);
+    output.write(if args.emit == Emit::Json { json(&coverage) } else { text + &last_line(&coverage) })?;
+    Ok(coverage.covered == coverage.patterns.len())
+}
+
+fn write_witness(folder: &Path, pattern: Pattern<'_>, witness: &Witness<'_>) -> Result<(), Failure> {
+    std::fs::create_dir_all(folder)
+        .map_err(|error| Failure::Message(format!("cannot create {}: {error}", folder.display())))?;
+    let comment = format!("{} from {}", emitted(pattern).join(" + "), places(pattern).join(" < "));
+    let path = folder.join(format!("{:04}-{}.ll", pattern.id().index(), witness.name()));
+    Output::write_whole(Some(&path), witness.module(&comment))
+}
+
+/// Whether every function was selected.
+fn measure(args: &Args, output: &mut Output) -> Result<bool, Failure> {
+    let selector = setup::selector(&args.target, &args.selection)?;
+    let mut tally = Tally::default();
+    let outcome = each_file(&args.files, &args.target, &args.selection, |file| {
+        let add = |_, outcome: Result<&Selection, &Error>, tally: &mut Tally| {
+            outcome.into_iter().for_each(|it| tally.add(it.mir()))
+        };
+        file.each_selection(&selector, add, |more| {
+            tally.merge(more);
+            Ok(())
+        })
+    });
+    let patterns = &selector.options().patterns;
+    let coverage = tally.coverage(patterns, |_| true);
+    output.write(if args.emit == Emit::Json { json(&coverage) } else { summary(&coverage, args.missing) })?;
+    Ok(outcome.inspect_err(Failure::report).is_ok())
+}
+
+fn summary(coverage: &Coverage<'_>, lists_missing: bool) -> String {
+    let mut lines = vec!["Patterns, by rank:".to_owned()];
+    for pattern in coverage.patterns.iter().filter(|pattern| lists_missing || pattern.wins > 0) {
+        lines.push(format!(
+            "{:>8}  {}  {}",
+            pattern.wins,
+            pattern.instructions.join(" + "),
+            pattern.places.join(" ← ")
+        ));
+    }
+    lines.push("Selectors:".into());
+    for (selector, outcomes) in &coverage.selectors {
+        lines.extend(outcomes.iter().map(|(outcome, count)| format!("{count:>8}  {selector}: {outcome}")));
+        lines.extend(outcomes.is_empty().then(|| format!("{:>8}  {selector}: never ran", 0)));
+    }
+    lines.push("Lines that define patterns:".into());
+    for (file, counts) in &coverage.lines {
+        let reached: Vec<_> = counts.iter().filter(|&(_, &wins)| wins > 0).map(|(line, _)| line.to_string()).collect();
+        let mut line = format!("{:>8}  of {} in {file}", reached.len(), counts.len());
+        if !reached.is_empty() {
+            let _ = write!(line, ": {}", reached.join(" "));
+        }
+        lines.push(line);
+    }
+    lines.iter().map(|line| printable(line) + "\n").chain([last_line(coverage)]).collect()
+}
