@@ -181,6 +181,8 @@ pub struct Function {
     pub workgroup_size: Option<[u32; 3]>,
     /// Whether its triple names a system other than `amdhsa`.
     pub outside_hsa: bool,
+    /// Whether its implicit arguments are laid out as before code object version 5.
+    pub legacy_implicit_arguments: bool,
     pub(crate) parameters: Vec<(Parameter, NodeId)>,
     pub(crate) stack: Vec<StackObject>,
     pub(crate) globals: Vec<Global>,

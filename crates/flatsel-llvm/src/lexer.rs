@@ -67,6 +67,15 @@ impl<'a> Lexer<'a> {
         self.at as u32
     }
 
+    /// All the text, from the start of the file.
+    pub fn text(&self) -> &'a [u8] {
+        self.text
+    }
+
+    pub fn slice(&self, span: Span) -> &'a [u8] {
+        &self.text[span.start as usize..span.end as usize]
+    }
+
     pub fn at_end(&self) -> bool {
         self.at >= self.text.len()
     }

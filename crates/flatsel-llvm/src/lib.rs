@@ -24,8 +24,10 @@ mod metadata;
 mod module;
 mod numbers;
 mod types;
+mod write;
 
 pub use attributes::PROMISE_ATTRIBUTE;
 pub use error::Error;
 pub use metadata::SourceLocation;
 pub use module::Module;
+pub use write::Patch;

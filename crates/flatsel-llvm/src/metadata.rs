@@ -124,6 +124,14 @@ impl Reference {
         Ok(hull)
     }
 
+    /// The value of a module flag, `!{i32 behaviour, !"name", i32 value}`, if it has this name.
+    pub fn flag(self, text: &Lexer<'_>, name: &str) -> Option<u64> {
+        let mut lexer = text.moved_to(self.body + 1);
+        (lexer.eat(b'{') && lexer.skip_list_item().is_ok() && lexer.eat(b',') && lexer.eat(b'!')).then_some(())?;
+        (*lexer.string().ok()? == *name.as_bytes() && lexer.eat(b',') && lexer.eat_word("i32")).then_some(())?;
+        lexer.unsigned().ok()
+    }
+
     /// The string that a node is or starts with.
     pub fn string<'a>(self, text: &Lexer<'a>) -> Result<Name<'a>> {
         let mut lexer = text.moved_to(self.body + 1);

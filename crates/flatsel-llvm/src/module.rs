@@ -20,6 +20,10 @@ use crate::{function, limits};
 pub struct Module<'a> {
     /// A cursor at the start of the IR, which ends where the IR does.
     pub(crate) start: Lexer<'a>,
+    /// Where the IR starts, past any byte-order mark or YAML.
+    pub(crate) first_byte: usize,
+    /// Whether the module asks for a code object older than version 5.
+    pub(crate) has_legacy_code_object: bool,
     pub(crate) types: Types<'a>,
     pub(crate) metadata: Metadata,
     pub(crate) groups: FxHashMap<u64, Arc<flatsel_dag::Attributes>>,
@@ -54,6 +58,7 @@ enum Pending {
     Type,
     Variable,
     Declaration,
+    ModuleFlags,
 }
 
 impl<'a> Module<'a> {
@@ -105,9 +110,12 @@ impl<'a> Module<'a> {
     }
 
     fn scan(text: &'a [u8]) -> Result<Self> {
-        let (mut lexer, is_yaml) = open(text)?;
+        let (text, first_byte, is_yaml) = open(text)?;
+        let mut lexer = Lexer::new(text, first_byte as u32);
         let mut module = Self {
             start: lexer,
+            first_byte,
+            has_legacy_code_object: false,
             types: Types::default(),
             metadata: Metadata::default(),
             groups: FxHashMap::default(),
@@ -129,6 +137,7 @@ impl<'a> Module<'a> {
                 Pending::Type => drop(module.types.read(&mut lexer)?),
                 Pending::Variable => module.read_variable(&mut lexer)?,
                 Pending::Declaration => module.read_declaration(&mut lexer)?,
+                Pending::ModuleFlags => module.read_flags(&mut lexer)?,
             }
         }
         for (name, span) in &module.definitions {
@@ -155,7 +164,7 @@ impl<'a> Module<'a> {
                     skip_node(lexer)?;
                     let number = decimal(&name).and_then(|number| u32::try_from(number).ok());
                     if number.is_none_or(|number| self.metadata.declare(number, body)) {
-                        return Ok(None);
+                        return Ok((*name == *b"llvm.module.flags").then_some(Pending::ModuleFlags));
                     }
                     false
                 }
@@ -242,6 +251,17 @@ impl<'a> Module<'a> {
                 let advice = "compile it with --target=amdgcn-amd-amdhsa";
                 return fail(span, format!("this IR is for {}, not for an AMD GPU: {advice}", text.escape_debug()));
             }
+        }
+        Ok(())
+    }
+
+    fn read_flags(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {
+        lexer.name()?;
+        b"=!{".iter().try_for_each(|&byte| lexer.expect(byte))?;
+        let mut first = true;
+        while lexer.list_goes_on(b'}', std::mem::take(&mut first))? {
+            let version = self.metadata.read_reference(lexer)?.flag(lexer, "amdhsa_code_object_version");
+            self.has_legacy_code_object |= version.is_some_and(|version| version < 500);
         }
         Ok(())
     }
@@ -351,8 +371,8 @@ fn add_global<'a>(
     }
 }
 
-/// A cursor over the IR in a file, and whether that is wrapped in YAML.
-fn open(text: &[u8]) -> Result<(Lexer<'_>, bool)> {
+/// A file up to the end of its IR, where that starts, and whether it is wrapped in YAML.
+fn open(text: &[u8]) -> Result<(&[u8], usize, bool)> {
     let refuse = |message: &str| fail(Span::default(), message);
     let start = match text {
         _ if text.len() > limits::MODULE_BYTES => return refuse("a module may have at most 2 GiB of text"),
@@ -369,7 +389,7 @@ fn open(text: &[u8]) -> Result<(Lexer<'_>, bool)> {
     while rest.starts_with(b"#") {
         rest = rest[memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())..].trim_ascii_start();
     }
-    let Some(marked) = rest.strip_prefix(b"---") else { return Ok((Lexer::new(text, start as u32), false)) };
+    let Some(marked) = rest.strip_prefix(b"---") else { return Ok((text, start, false)) };
     let Some(block) = marked.trim_ascii_start().strip_prefix(b"|") else {
         return refuse("this YAML holds no LLVM IR: its first document must start with `--- |`");
     };
@@ -379,7 +399,7 @@ fn open(text: &[u8]) -> Result<(Lexer<'_>, bool)> {
     };
     let length = marker(b"---", block).unwrap_or(block.len());
     let length = marker(b"...", &block[..length]).unwrap_or(length);
-    Ok((Lexer::new(&text[..start + length], start as u32), true))
+    Ok((&text[..start + length], start, true))
 }
 
 /// Whether the text ends here, or a new top-level entity starts.

@@ -347,7 +347,13 @@ impl<'a> Reader<'_, 'a> {
             return Ok(block);
         };
         match self.locals.all[index as usize].meaning {
-            Meaning::Block(block) => Ok(block),
+            Meaning::Block(block) => {
+                // A block without a label has no name until something names it by its number.
+                if self.dag.block_name(block).is_empty() {
+                    self.dag.set_block_name(block, &lossy(name.text()));
+                }
+                Ok(block)
+            }
             _ => self.misused(start, index, None),
         }
     }

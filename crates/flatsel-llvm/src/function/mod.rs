@@ -89,6 +89,7 @@ pub(crate) fn read(module: &Module<'_>, span: Span) -> Result<Function> {
     function.span = span;
     function.convention = convention;
     function.outside_hsa = module.triple().is_some_and(|triple| !triple.contains("amdhsa"));
+    function.legacy_implicit_arguments = module.has_legacy_code_object;
     let mut reader = Reader {
         module,
         types,

@@ -1,0 +1,229 @@
+//! Forms back to nodes. What is built here and not used in the end is swept away.
+
+use flatsel_dag::{BlockId, Flags, NodeId, Op, Type, sign_extend};
+use smallvec::SmallVec;
+
+use crate::Optimiser;
+use crate::form::{Sum, Term};
+use crate::guards::Place;
+use crate::interval::{Interval, Sign};
+
+/// How many loops a node is lifted out of.
+const HOISTED_LOOPS: usize = 8;
+/// How far a 64-bit computation is redone in 32 bits.
+const NARROWING_DEPTH: u32 = 4;
+
+/// The node before which a value is needed.
+#[derive(Clone, Copy)]
+pub(crate) struct Site(pub NodeId);
+
+/// What identifies a pure node.
+pub(crate) type Recipe = (Op, Type, SmallVec<[NodeId; 3]>);
+
+impl Optimiser<'_> {
+    /// The block of a node that has one.
+    pub(crate) fn home(&self, id: NodeId) -> BlockId {
+        self.dag[id].block().unwrap_or(self.dag.entry())
+    }
+
+    /// The latest site whose values a node's users can use.
+    pub(crate) fn site_before(&self, id: NodeId) -> Site {
+        let mut later = std::iter::successors(Some(id), |&id| self.dag.next_node(id));
+        Site(later.find(|&id| self.dag[id].op() != Op::Phi).unwrap_or(id))
+    }
+
+    pub(crate) fn site_at_end(&self, block: BlockId) -> Site {
+        Site(self.dag.terminator(block).expect("a finished function's blocks have terminators"))
+    }
+
+    /// Whether control always passes `a` before it gets to `b`.
+    pub(crate) fn comes_before(&self, a: NodeId, b: NodeId) -> bool {
+        let (from, to) = (self.home(a), self.home(b));
+        if from == to { self.dag.precedes(a, b) } else { self.cfg.dominates(from, to) }
+    }
+
+    /// A node exactly at a site.
+    pub(crate) fn make_here(&mut self, op: Op, ty: Type, operands: &[NodeId], flags: Flags, site: Site) -> NodeId {
+        self.dag.goto_before(site.0);
+        let id = self.dag.node(op, ty, operands, flags, 0);
+        self.registers.note(&self.dag, id);
+        id
+    }
+
+    /// A node that is available at a site: one that was made earlier, or a new one outside the loops that it does
+    /// not depend on. It has no flags, so it may be computed where it is not used.
+    pub(crate) fn make(&mut self, op: Op, ty: Type, operands: &[NodeId], mut site: Site) -> NodeId {
+        let folded = match *operands {
+            [value] => self.dag.fold_cast(op, ty, value),
+            [a, b] => self.dag.fold_binary(op, a, b),
+            _ => None,
+        };
+        if let Some(value) = folded {
+            return value;
+        }
+        let recipe = (op, ty, SmallVec::from_slice(operands));
+        if let Some(&known) = self.made.get(&recipe)
+            && self.comes_before(known, site.0)
+            && !self.escapes(known, self.home(site.0))
+        {
+            return known;
+        }
+        let is_inside =
+            |id, operand: &NodeId| self.dag[*operand].block().is_some_and(|it| self.cfg.loop_contains(id, it));
+        let invariant = self.cfg.loops_around(self.home(site.0)).take(HOISTED_LOOPS);
+        if let Some(outermost) = invariant.take_while(|&id| !operands.iter().any(|it| is_inside(id, it))).last()
+            && let Some(above) = self.cfg.immediate_dominator(self.cfg.header(outermost))
+            && !self.leaves_divergent_loop(above, self.home(site.0))
+            && self.cfg.loop_depth(above) < self.cfg.loop_depth(self.cfg.header(outermost))
+        {
+            site = self.site_at_end(above);
+        }
+        let id = self.make_here(op, ty, operands, Flags::empty(), site);
+        self.made.insert(recipe, id);
+        id
+    }
+
+    fn with_constant(&mut self, op: Op, value: NodeId, constant: i64, site: Site) -> NodeId {
+        let ty = self.dag[value].ty();
+        let constant = self.dag.constant(ty.as_int(), constant as u64);
+        self.make(op, ty, &[value, constant], site)
+    }
+
+    /// A sum of two integers, or of a pointer and an integer.
+    pub(crate) fn add(&mut self, a: NodeId, b: NodeId, site: Site) -> NodeId {
+        let swaps = self.dag[b].ty().is_pointer() || self.dag[a].ty().is_int() && self.dag[a].op() == Op::Constant;
+        let (a, b) = if swaps { (b, a) } else { (a, b) };
+        let ty = self.dag[a].ty();
+        self.make(if ty.is_pointer() { Op::PtrAdd } else { Op::Add }, ty, &[a, b], site)
+    }
+
+    /// A term's value at another width, as an integer.
+    pub(crate) fn resized(&mut self, id: NodeId, sign: Sign, bits: u32, site: Site, depth: u32) -> NodeId {
+        let (node, ty) = (self.dag[id], Type::int(bits as u16));
+        let value = self.make(Op::Bitcast, node.ty().as_int(), &[id], site);
+        if node.ty().bits() <= bits {
+            return self.make(if sign == Sign::Signed { Op::SExt } else { Op::ZExt }, ty, &[value], site);
+        }
+        let operands: SmallVec<[NodeId; 3]> = self.dag.operands(id).iter().copied().take(3).collect();
+        let is_open = depth < NARROWING_DEPTH && operands.iter().all(|&it| !self.escapes(it, self.home(site.0)));
+        let mut narrow = |operand: NodeId, sign| self.resized(operand, sign, bits, site, depth + 1);
+        match (node.op(), &operands[..]) {
+            _ if !is_open || node.ty().is_pointer() => {}
+            (Op::ZExt, &[inner]) => return narrow(inner, Sign::Unsigned),
+            (Op::SExt, &[inner]) => return narrow(inner, Sign::Signed),
+            (Op::Mul | Op::And | Op::Add | Op::Sub | Op::Or | Op::Xor, &[a, b])
+                if node.is_divergent() && (depth == 0 || node.op() == Op::Mul) =>
+            {
+                let operands = [narrow(a, sign), narrow(b, sign)];
+                if self.source_uses(id) == 1 || node.op() != Op::Mul {
+                    return self.make(node.op(), ty, &operands, site);
+                }
+            }
+            (Op::Select, &[condition, a, b]) if node.is_divergent() => {
+                let operands = [condition, narrow(a, sign), narrow(b, sign)];
+                return self.make(Op::Select, ty, &operands, site);
+            }
+            _ => {}
+        }
+        self.make(Op::Trunc, ty, &[value], site)
+    }
+
+    /// The terms of a sum, with those that change least often first, so that their part is made outside loops.
+    fn by_loop_depth(&self, sum: &Sum) -> SmallVec<[Term; 6]> {
+        let mut terms = SmallVec::from_slice(&sum.0);
+        terms.sort_by_key(|term: &Term| (self.cfg.loop_depth(self.home(term.node)), term.coefficient < 0));
+        terms
+    }
+
+    /// A uniform sum in `bits` bits. It is a pointer if one of its terms is a pointer of that width.
+    pub(crate) fn build_scalars(&mut self, sum: &Sum, constant: i64, bits: u32, site: Site) -> NodeId {
+        let mut terms = self.by_loop_depth(sum);
+        let is_base = |term: &Term| {
+            term.coefficient == 1 && self.dag[term.node].ty().is_pointer() && self.dag[term.node].ty().bits() == bits
+        };
+        let mut total = terms.iter().position(is_base).map(|index| terms.remove(index).node);
+        for term in terms {
+            let value = self.resized(term.node, term.sign, bits, site, 0);
+            let value = self.scaled(value, term.coefficient, None, site);
+            total = Some(total.map_or(value, |total| self.add(total, value, site)));
+        }
+        let constant = self.dag.constant(Type::int(bits as u16), constant as u64);
+        total.map_or(constant, |total| self.add(total, constant, site))
+    }
+
+    /// `value × factor`, by the cheapest instruction that the value's range allows.
+    fn scaled(&mut self, value: NodeId, factor: i64, range: Option<Interval>, site: Site) -> NodeId {
+        let ty = self.dag[value].ty();
+        let factor = sign_extend(factor as u64, ty.bits());
+        let fits =
+            |sign| range.is_some_and(|range| Interval::all(24, sign).contains(range.hull(Interval::point(factor))));
+        let magnitude = factor.unsigned_abs();
+        let (op, constant) = match factor {
+            1.. if magnitude.is_power_of_two() => (Op::Shl, magnitude.ilog2().into()),
+            _ if fits(Sign::Unsigned) => (Op::MulU24, factor),
+            _ if fits(Sign::Signed) => (Op::MulI24, factor),
+            _ => (Op::Mul, factor),
+        };
+        self.with_constant(op, value, constant, site)
+    }
+
+    /// A lane offset in 32 bits. The facts of `at` hold wherever it is used.
+    pub(crate) fn build_lane_offset(
+        &mut self,
+        lanes: &Sum,
+        scalars: &Sum,
+        constant: i64,
+        at: Place,
+        site: Site,
+    ) -> NodeId {
+        let mut terms = self.by_loop_depth(lanes);
+        terms.iter_mut().for_each(|term| term.coefficient = (term.coefficient as i32).into());
+        terms.retain(|term| term.coefficient != 0);
+        let rest = self.build_scalars(scalars, constant, 32, site);
+        let rest = self.make(Op::Bitcast, Type::I32, &[rest], site);
+        let has_rest = self.dag[rest].constant() != Some(0);
+        let is_early = terms.first().is_none_or(|first| {
+            first.coefficient < 0 || self.cfg.loop_depth(self.home(rest)) < self.cfg.loop_depth(self.home(first.node))
+        });
+        let mut total = (has_rest && is_early).then_some(rest);
+        while let Some(&first) = terms.first() {
+            // Terms with one coefficient are scaled together.
+            let magnitude = first.coefficient.abs();
+            let depth = self.cfg.loop_depth(self.home(first.node));
+            let joins = |term: &Term| {
+                term.coefficient.abs() == magnitude
+                    && (self.cfg.loop_depth(self.home(term.node)) == depth || magnitude.count_ones() > 1)
+            };
+            let (alike, others): (SmallVec<[Term; 6]>, _) = terms.into_iter().partition(joins);
+            terms = others;
+            let mut inner = None;
+            let mut units = Sum::default();
+            for term in alike {
+                let value = self.resized(term.node, term.sign, 32, site, 0);
+                let coefficient = term.coefficient / first.coefficient;
+                units.add_term(Term { coefficient, ..term });
+                inner = Some(self.accumulate(inner, value, coefficient < 0, site));
+            }
+            let Some(inner) = inner else { break };
+            let range = self.range_of(&units, at);
+            let subtracts = first.coefficient < 0 && (total.is_some() || magnitude.count_ones() == 1);
+            let part = self.scaled(inner, if subtracts { magnitude } else { first.coefficient }, Some(range), site);
+            total = Some(self.accumulate(total, part, subtracts, site));
+        }
+        match total {
+            Some(total) if !has_rest || is_early => total,
+            total => self.accumulate(total, rest, false, site),
+        }
+    }
+
+    fn accumulate(&mut self, total: Option<NodeId>, value: NodeId, subtracts: bool, site: Site) -> NodeId {
+        match (total, subtracts) {
+            (None, false) => value,
+            (Some(total), false) => self.add(total, value, site),
+            (total, true) => {
+                let total = total.unwrap_or_else(|| self.dag.constant(Type::I32, 0));
+                self.make(Op::Sub, Type::I32, &[total, value], site)
+            }
+        }
+    }
+}

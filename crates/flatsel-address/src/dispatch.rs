@@ -1,0 +1,78 @@
+//! The one fact that comes from the target rather than the program: an HSA grid has under 2^32 work-items along each
+//! dimension, so `workgroup id × workgroup size + work-item id` does not wrap.
+
+use flatsel_dag::{AddressSpace, CallingConvention, Function, NodeId, Op, Type};
+
+use crate::Optimiser;
+
+/// Where the three 16-bit workgroup sizes stand in the dispatch packet.
+const PACKET_SIZES: u64 = 4;
+/// Where they stand among the implicit arguments, from code object version 5.
+const IMPLICIT_SIZES: u64 = 12;
+
+impl Optimiser<'_> {
+    /// Whether a 32-bit sum is a work-item's place in the grid.
+    pub(crate) fn is_global_id(&self, sum: NodeId) -> bool {
+        let dag: &Function = &self.dag;
+        let is_dispatched = !dag.outside_hsa && dag.convention != CallingConvention::Shader;
+        let is_product = |product: NodeId, dimension: u32| {
+            dag[product].op() == Op::Mul
+                && either_way(dag, product, |group, size| {
+                    dag[group].op() == Op::WorkgroupId
+                        && dag[group].dimension() == dimension
+                        && is_size(dag, size, dimension)
+                })
+        };
+        is_dispatched
+            && (dag[sum].op(), dag[sum].ty()) == (Op::Add, Type::I32)
+            && either_way(dag, sum, |product, item| {
+                dag[item].op() == Op::WorkitemId && is_product(product, dag[item].dimension())
+            })
+    }
+}
+
+fn either_way(dag: &Function, id: NodeId, holds: impl Fn(NodeId, NodeId) -> bool) -> bool {
+    let (a, b) = (dag.operand(id, 0), dag.operand(id, 1));
+    holds(a, b) || holds(b, a)
+}
+
+fn is_size(dag: &Function, size: NodeId, dimension: u32) -> bool {
+    if let Some(constant) = dag[size].constant() {
+        return dag.workgroup_size.is_some_and(|sizes| u64::from(sizes[dimension as usize]) == constant);
+    }
+    let Some((pointer, offset)) = loaded_half(dag, size) else { return false };
+    let first = match dag.callee_name(pointer) {
+        Some("llvm.amdgcn.dispatch.ptr") => PACKET_SIZES,
+        Some("llvm.amdgcn.implicitarg.ptr") if !dag.legacy_implicit_arguments => IMPLICIT_SIZES,
+        _ => return false,
+    };
+    offset == first + 2 * u64::from(dimension)
+}
+
+/// The pointer and byte offset of the 16 bits of constant memory that a value is the zero extension of.
+fn loaded_half(dag: &Function, id: NodeId) -> Option<(NodeId, u64)> {
+    let with_constant = |id: NodeId, op: Op| {
+        (dag[id].op() == op).then_some(())?;
+        Some((dag.operand(id, 0), dag[dag.operand(id, 1)].constant()?))
+    };
+    let (mut source, mut offset) = match (dag[id].op(), with_constant(id, Op::And), with_constant(id, Op::LShr)) {
+        (Op::ZExt, ..) if dag[dag.operand(id, 0)].ty() == Type::I16 => (dag.operand(id, 0), 0),
+        (_, Some((word, 0xffff)), _) => (word, 0),
+        (.., Some((word, 16))) => (word, 2),
+        _ => return None,
+    };
+    if dag[source].op() == Op::Trunc && dag[source].ty() == Type::I16 {
+        source = dag.operand(source, 0);
+        if let Some((word, 16)) = with_constant(source, Op::LShr).filter(|_| dag[source].ty() == Type::I32) {
+            (source, offset) = (word, 2);
+        }
+    }
+    if let Some((vector, lane)) = with_constant(source, Op::ExtractElement) {
+        offset += lane.min(u32::MAX.into()) * u64::from(dag[source].ty().bytes());
+        source = vector;
+    }
+    (dag[source].op() == Op::Load && dag.access(source)?.space == AddressSpace::CONSTANT).then_some(())?;
+    let address = dag.address(source)?;
+    let (pointer, start) = with_constant(address, Op::PtrAdd).unwrap_or((address, 0));
+    Some((pointer, start.wrapping_add(offset)))
+}

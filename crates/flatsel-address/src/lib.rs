@@ -1,0 +1,249 @@
+//! The address optimiser. It rewrites addresses so that ordinary selection finds better modes for them.
+//!
+//! Each address becomes a linear form, which is split into a uniform base, a lane offset that provably fits 32 bits,
+//! and an immediate. Accesses with one lane offset are rewritten together, if the cost model shows a gain.
+//!
+//! This crate may not know about pseudos or processors. A [`Target`] tells it the addressing modes and their costs.
+
+mod bounds;
+mod build;
+mod cost;
+mod dispatch;
+mod form;
+mod guards;
+mod interval;
+mod layout;
+mod normalise;
+mod phis;
+mod plan;
+mod registers;
+mod report;
+mod rules;
+mod saturate;
+mod target;
+
+use std::sync::Arc;
+
+use cranelift_entity::EntityRef;
+use flatsel_dag::{AddressSpace, BlockId, Cfg, Editor, Function, Hints, NodeId, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::bounds::Bounds;
+use self::build::Recipe;
+use self::form::{Form, Sum};
+use self::guards::{Guards, Place};
+use self::layout::Proposal;
+use self::normalise::{Query, View};
+use self::plan::{Anchor, Mode};
+use self::registers::Registers;
+use self::report::Reasons;
+pub use self::report::{Lemma, Obstacle, Outcome, Report, Term};
+pub use self::rules::{RULES, Rule};
+pub use self::target::{Modes, Target};
+
+/// Rewrites the addresses of a finished function, and marks those accesses with [`Hints::SETTLED_ADDRESS`].
+///
+/// `promise` says that every access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from.
+/// A parameter can promise that for itself.
+pub fn optimise(function: &mut Function, target: &Target, promise: bool) {
+    run(function, target, promise, false);
+}
+
+/// Does what [`optimise`] does, and says why.
+pub fn explain(function: &mut Function, target: &Target, promise: bool) -> Report {
+    let promised = (!promise).then(|| run(&mut function.clone(), target, true, true));
+    let mut report = run(function, target, promise, true);
+    for (id, outcome) in &mut report.accesses {
+        if let Outcome::Kept { promise_helps, .. } = outcome {
+            let other = promised.as_ref().and_then(|report| report.access(*id));
+            *promise_helps = matches!(other, Some(Outcome::Rewritten { lane_offset: Some(_), .. }));
+        }
+    }
+    report
+}
+
+/// An access whose address may be worth rewriting.
+struct Candidate {
+    access: NodeId,
+    address: NodeId,
+    space: AddressSpace,
+    modes: Modes,
+    bytes: u32,
+}
+
+impl Candidate {
+    /// The least and greatest immediates from which every piece of the access is in reach.
+    fn immediates(&self) -> (i64, i64) {
+        let is_whole = self.bytes <= 16 && (self.bytes.is_power_of_two() || self.bytes == 12);
+        let last_piece = if is_whole { 0 } else { i64::from(self.bytes) - 1 };
+        (self.modes.min_immediate, (self.modes.max_immediate - last_piece).max(0))
+    }
+}
+
+/// The state of one run. Its methods stand in the files of the stages that they belong to.
+struct Optimiser<'f> {
+    dag: Editor<'f>,
+    cfg: Arc<Cfg>,
+    target: Target,
+    promise: bool,
+    /// Whether there is a promise about any pointer.
+    promises_anything: bool,
+    /// The nodes below this number were there at the start.
+    source_nodes: usize,
+    /// How many uses each of those had.
+    uses: Vec<u32>,
+    guards: Guards,
+    registers: Registers,
+    /// How many more values may be looked at for the present address.
+    fuel: u32,
+    /// Bounds, each with how deep the search for it could go.
+    known_bounds: FxHashMap<(NodeId, Place), (Bounds, u32)>,
+    known_forms: FxHashMap<(NodeId, View, Query), Form>,
+    phi_forms: FxHashMap<(NodeId, View, bool, Option<NodeId>), Option<Form>>,
+    saturated: FxHashMap<NodeId, Option<(NodeId, Reasons)>>,
+    /// For pointers, what is left of them without their offsets.
+    stripped: FxHashMap<NodeId, NodeId>,
+    /// By root pointer and lanes.
+    anchors: FxHashMap<(NodeId, Sum), Vec<Anchor>>,
+    made: FxHashMap<Recipe, NodeId>,
+    /// The last phi made in each block.
+    last_twins: FxHashMap<BlockId, NodeId>,
+    report: Option<Report>,
+}
+
+fn run(function: &mut Function, target: &Target, promise: bool, reports: bool) -> Report {
+    let cfg = function.cfg().clone();
+    let mut report = Report::default();
+    let (mut candidates, mut assumptions) = (Vec::new(), Vec::new());
+    for id in cfg.order().iter().flat_map(|&block| function.block_nodes(block)) {
+        match (function[id].op(), function.access(id)) {
+            (Op::Assume, _) => assumptions.push(id),
+            (Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg, Some(access)) => {
+                let Some((modes, address)) = target.modes(access.space).zip(function.address(id)) else { continue };
+                if function[address].is_divergent() {
+                    candidates.push(Candidate {
+                        access: id,
+                        address,
+                        space: access.space,
+                        modes,
+                        bytes: access.bytes(),
+                    });
+                } else if reports {
+                    report.accesses.push((id, Outcome::AlreadyBest));
+                }
+            }
+            _ => {}
+        }
+    }
+    if !candidates.is_empty() {
+        let mut optimiser = Optimiser::new(function, &assumptions, *target, promise);
+        optimiser.report = reports.then_some(report);
+        optimiser.improve(&candidates);
+        report = optimiser.report.take().unwrap_or_default();
+    }
+    report.accesses.sort_by_key(|entry| entry.0);
+    let mut seen = FxHashSet::default();
+    report.lemmas.retain(|lemma| seen.insert(lemma.clone()));
+    report
+}
+
+impl<'f> Optimiser<'f> {
+    fn new(function: &'f mut Function, assumptions: &[NodeId], target: Target, promise: bool) -> Self {
+        Self {
+            cfg: function.cfg().clone(),
+            target,
+            promise,
+            promises_anything: promise || function.parameters().iter().any(|(it, _)| it.offsets_fit_32_bits),
+            source_nodes: function.node_count(),
+            uses: (0..function.node_count()).map(|index| function.use_count(NodeId::new(index))).collect(),
+            guards: Guards::of(function, assumptions),
+            registers: Registers::of(function),
+            fuel: 0,
+            known_bounds: FxHashMap::default(),
+            known_forms: FxHashMap::default(),
+            phi_forms: FxHashMap::default(),
+            saturated: FxHashMap::default(),
+            stripped: FxHashMap::default(),
+            anchors: FxHashMap::default(),
+            made: FxHashMap::default(),
+            last_twins: FxHashMap::default(),
+            report: None,
+            dag: Editor::new(function),
+        }
+    }
+
+    /// How many uses a node had before anything was built.
+    fn source_uses(&self, id: NodeId) -> u32 {
+        self.uses.get(id.index()).copied().unwrap_or(1)
+    }
+
+    fn improve(&mut self, candidates: &[Candidate]) {
+        let mut plans = Vec::new();
+        let mut obstacles = Vec::with_capacity(candidates.len());
+        for (index, candidate) in candidates.iter().enumerate() {
+            let plan = self.plan(candidate);
+            obstacles.push(plan.as_ref().err().copied().unwrap_or((Obstacle::NoGain, None)));
+            plans.extend(plan.ok().or_else(|| self.vector_plan(candidate)).map(|plan| (index, plan)));
+        }
+        let groups: Vec<_> = layout::groups(plans).into_iter().map(|group| self.propose(group, candidates)).collect();
+        let taken = if groups.is_empty() { Vec::new() } else { self.choose(&groups, candidates) };
+        let chosen: Vec<&Proposal> = groups.iter().zip(taken).filter(|it| it.1).flat_map(|it| it.0).collect();
+        if self.report.is_some() {
+            self.report_outcomes(candidates, &obstacles, &chosen);
+        }
+        for proposal in &chosen {
+            let access = candidates[proposal.candidate].access;
+            // An earlier change may have taken away the last use of either.
+            let is_gone = |id: NodeId| self.dag[id].block().is_none() && !self.dag[id].op().is_floating();
+            if let Some(index) =
+                self.dag[access].op().address_operand().filter(|_| !is_gone(access) && !is_gone(proposal.address))
+            {
+                self.dag.set_operand(access, index, proposal.address);
+                self.dag.access_mut(access).into_iter().for_each(|access| access.hints |= Hints::SETTLED_ADDRESS);
+            }
+        }
+        self.sweep();
+    }
+
+    fn report_outcomes(
+        &mut self,
+        candidates: &[Candidate],
+        obstacles: &[(Obstacle, Option<NodeId>)],
+        chosen: &[&Proposal],
+    ) {
+        let unchanged = |(candidate, &(obstacle, culprit)): (&Candidate, &(Obstacle, Option<NodeId>))| match self
+            .selected(candidate, candidate.address)
+        {
+            (_, true) => Outcome::AlreadyBest,
+            _ => Outcome::Kept { obstacle, culprit: culprit.map(|id| self.describe(id, 2)), promise_helps: false },
+        };
+        let mut outcomes: Vec<Outcome> = candidates.iter().zip(obstacles).map(unchanged).collect();
+        for proposal in chosen {
+            // With no new anchor, a vector address is as it was, and its obstacle is the thing to tell.
+            if !matches!(proposal.plan.mode, Mode::Vector(_)) || proposal.immediate != proposal.plan.constant {
+                outcomes[proposal.candidate] = self.outcome(proposal);
+            }
+        }
+        self.report.get_or_insert_default().accesses.extend(candidates.iter().map(|it| it.access).zip(outcomes));
+    }
+
+    /// Removes what was built and not used, and the induction variables that only feed themselves.
+    fn sweep(&mut self) {
+        if !self.last_twins.is_empty() {
+            let mut is_live = vec![false; self.dag.node_count()];
+            let mut pending: Vec<NodeId> = self.dag.placed_nodes().filter(|&id| self.dag.has_effects(id)).collect();
+            while let Some(id) = pending.pop() {
+                if !std::mem::replace(&mut is_live[id.index()], true) {
+                    pending.extend(self.dag.operands(id));
+                }
+            }
+            let dead: Vec<NodeId> = self.dag.placed_nodes().filter(|id| !is_live[id.index()]).collect();
+            for phi in dead.into_iter().filter(|&id| self.dag[id].op() == Op::Phi).collect::<Vec<_>>() {
+                self.dag.set_incoming(phi, &[]);
+            }
+        }
+        if self.dag.node_count() > self.source_nodes {
+            self.dag.remove_dead_nodes();
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! The forms of phis: induction variables with a uniform step, and joins whose inputs differ by nothing.
+
+use flatsel_dag::{BlockId, NodeId, Op, Type};
+use smallvec::SmallVec;
+
+use crate::Optimiser;
+use crate::form::{Form, Sum, Term};
+use crate::interval::Sign;
+use crate::normalise::{Query, View};
+use crate::report::{self, Lemma, Reasons};
+
+/// The most inputs of a phi that are compared.
+const INPUTS: usize = 16;
+
+type Inputs = SmallVec<[(BlockId, NodeId); 4]>;
+
+impl Optimiser<'_> {
+    /// The inputs of a phi that are not undefined, unless it has too many.
+    pub(crate) fn defined_inputs(&self, phi: NodeId) -> Option<Inputs> {
+        let inputs = self.dag.incoming(phi).iter().copied().zip(self.dag.operands(phi).iter().copied());
+        (inputs.len() <= INPUTS).then(|| inputs.filter(|&(_, input)| self.dag[input].op() != Op::Undef).collect())
+    }
+
+    /// The one defined input of a join.
+    pub(crate) fn only_input(&self, phi: NodeId) -> Option<(BlockId, NodeId)> {
+        let [only] = self.defined_inputs(phi)?[..] else { return None };
+        self.cfg.is_forward(only.0, self.home(phi)).then_some(only)
+    }
+
+    pub(crate) fn phi_form(&mut self, phi: NodeId, view: View, query: Query, depth: u32) -> Option<Form> {
+        let block = self.home(phi);
+        let inputs = self.defined_inputs(phi).filter(|_| !self.cfg.is_irreducible())?;
+        let is_loop = self.dag.incoming(phi).iter().any(|&from| !self.cfg.is_forward(from, block));
+        // A phi's form is the same wherever it is used, so that each gets one scalar twin at most.
+        let key = (phi, view, query.is_shallow, query.probed.filter(|_| !is_loop));
+        if let Some(known) = self.phi_forms.get(&key) {
+            return known.clone();
+        }
+        self.phi_forms.insert(key, None);
+        let form = match is_loop {
+            true => self.induction_form(phi, &inputs, view, query, depth),
+            false => self.join_form(phi, &inputs, view, query, depth),
+        }?;
+        let term = |term: &Term| report::Term {
+            node: term.node,
+            signed: term.sign == Sign::Signed,
+            coefficient: term.coefficient,
+        };
+        let signed = view.map(|sign| sign == Sign::Signed);
+        let terms = || form.lanes.0.iter().chain(&form.scalars.0).map(term).collect();
+        self.note(|| Lemma::Equal { phi, signed, terms: terms(), constant: form.constant });
+        self.phi_forms.insert(key, Some(form.clone()));
+        Some(form)
+    }
+
+    fn join_form(&mut self, phi: NodeId, inputs: &Inputs, view: View, query: Query, depth: u32) -> Option<Form> {
+        let block = self.home(phi);
+        let mut joined: Option<Form> = None;
+        for &(from, input) in inputs {
+            // The phi is what copies a value out of a loop that lanes leave at different times.
+            (!self.leaves_divergent_loop(from, block)).then_some(())?;
+            let at = self.guards.on_edge(from, block);
+            let form = self.used_form(input, from, view, Query { at, ..query }, depth);
+            let first = joined.get_or_insert_with(|| form.clone());
+            ((&first.lanes, &first.scalars, first.constant) == (&form.lanes, &form.scalars, form.constant))
+                .then_some(())?;
+            first.lane_range = first.lane_range.hull(form.lane_range);
+        }
+        let mut form = joined.filter(|form| self.is_available(&form.lanes, block))?;
+        if !self.is_available(&form.scalars, block) {
+            let (from, _) = self.only_input(phi)?;
+            let value = self.build_scalars(&form.scalars, 0, self.twin_bits(phi, view), self.site_at_end(from));
+            let ty = self.dag[value].ty();
+            let twin = self.scalar_twin(phi, ty);
+            let undefined = self.dag.undef(ty);
+            self.fill_twin(twin, phi, |source| if source == from { value } else { undefined });
+            form.scalars = Sum::of(twin, Sign::Unsigned);
+        }
+        Some(form.because(Reasons::JOIN))
+    }
+
+    /// A phi that starts at `scalars + lanes` and steps uniformly is those lanes plus a scalar phi.
+    fn induction_form(&mut self, phi: NodeId, inputs: &Inputs, view: View, query: Query, depth: u32) -> Option<Form> {
+        let header = self.home(phi);
+        let above = self.cfg.immediate_dominator(header)?;
+        let only = |is_forward: bool| {
+            let mut side = inputs.iter().filter(|input| self.cfg.is_forward(input.0, header) == is_forward);
+            side.next().copied().filter(|first| side.all(|other| other.1 == first.1))
+        };
+        let ((_, first), (latch, next)) = (only(true)?, only(false)?);
+        (inputs.len() == self.dag.operands(phi).len() && !self.escapes(next, latch)).then_some(())?;
+        let next_block = self.dag[next].block().filter(|&block| self.cfg.dominates(header, block))?;
+        let probe = Query { at: self.guards.at_end(next_block), is_shallow: false, probed: Some(phi) };
+        let step = self.used_form(next, latch, view, probe, depth);
+        let [own] = step.lanes.0[..] else { return None };
+        // The step may have read the phi by the other sign only where both readings agree.
+        let agrees = view.is_none_or(|sign| sign == own.sign || self.bounds(phi, probe.at).is_non_negative());
+        let has_pointer = step.scalars.0.iter().any(|term| self.dag[term.node].ty().is_pointer());
+        (own.node == phi && own.coefficient == 1 && agrees && !has_pointer).then_some(())?;
+
+        let start = Query { at: self.guards.at_end(above), probed: None, ..query };
+        let mut form = self.used_form(first, header, view, start, depth);
+        let bits = self.twin_bits(phi, view);
+        let initial = self.build_scalars(&form.scalars, 0, bits, self.site_at_end(above));
+        let twin = self.scalar_twin(phi, self.dag[initial].ty());
+        let site = self.site_at_end(next_block);
+        let increment = self.build_scalars(&step.scalars, step.constant, bits, site);
+        let stepped = self.add(twin, increment, site);
+        let cfg = self.cfg.clone();
+        self.fill_twin(twin, phi, |from| if cfg.is_forward(from, header) { initial } else { stepped });
+        form.scalars = Sum::of(twin, Sign::Unsigned);
+        Some(form.because(Reasons::INDUCTION | step.reasons & Reasons::REWRITES))
+    }
+
+    /// A twin that stands for part of an extension must not wrap where the phi does not.
+    fn twin_bits(&self, phi: NodeId, view: View) -> u32 {
+        if view.is_some() { 64 } else { self.dag[phi].ty().bits() }
+    }
+
+    /// A uniform phi after those of the same block.
+    fn scalar_twin(&mut self, phi: NodeId, ty: Type) -> NodeId {
+        let block = self.home(phi);
+        match self.last_twins.get(&block) {
+            Some(&last) if self.dag.next_node(last).is_some() => {
+                self.dag.goto_before(self.dag.next_node(last).unwrap_or(last))
+            }
+            _ => self.dag.goto_start(block),
+        }
+        self.dag.set_origin(self.dag.origin_id(phi));
+        let twin = self.dag.phi(ty, false);
+        self.last_twins.insert(block, twin);
+        twin
+    }
+
+    fn fill_twin(&mut self, twin: NodeId, phi: NodeId, value: impl Fn(BlockId) -> NodeId) {
+        let incoming: Inputs = self.dag.incoming(phi).iter().map(|&from| (from, value(from))).collect();
+        self.dag.set_incoming(twin, &incoming);
+    }
+
+    /// Whether every value of a sum is defined on every way into a block.
+    fn is_available(&self, sum: &Sum, block: BlockId) -> bool {
+        sum.0
+            .iter()
+            .all(|term| self.dag[term.node].block().is_none_or(|home| home != block && self.cfg.dominates(home, block)))
+    }
+}

@@ -1,0 +1,128 @@
+//! Removes the instructions that only the old addresses needed. llc would keep some of them, such as a pointer's
+//! induction variable.
+
+use flatsel_dag::{Function, Span};
+use rustc_hash::FxHashMap;
+
+use crate::error::Result;
+use crate::lexer::{Lexer, Name, decimal};
+
+/// The instructions that may go when nothing uses them.
+const PURE: &str =
+    "getelementptr add sub mul shl lshr ashr and or xor zext sext trunc bitcast ptrtoint inttoptr select phi";
+
+struct Instruction {
+    span: Span,
+    is_pure: bool,
+    /// Whether it only describes values to a debugger.
+    is_debug: bool,
+}
+
+/// The edits that remove what `edits` leave unused, and take it out of debug records.
+pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u8>)]) -> Result<Vec<(Span, Vec<u8>)>> {
+    let mut instructions = Vec::new();
+    let mut by_name: FxHashMap<Name<'_>, usize> = FxHashMap::default();
+    // Removing a number would change every later number that is not written out.
+    let mut has_implicit_numbers = false;
+    let mut after_terminator = None;
+    for origin in function.origins().values() {
+        let mut lexer = text.moved_to(origin.span.start);
+        if let Some(mut between) = after_terminator.take().map(|end| text.moved_to(end)) {
+            has_implicit_numbers |= between.skip_item().is_err() || between.peek() != b':';
+        }
+        if lexer.at_assignment() {
+            by_name.insert(lexer.name()?, instructions.len());
+            lexer.eat(b'=');
+        } else if origin.value.expand().is_none_or(|value| function[value].op() != flatsel_dag::Op::Argument) {
+            has_implicit_numbers |= !function.text(origin.name).is_empty();
+        }
+        let word = lexer.word();
+        if matches!(
+            word,
+            b"br" | b"switch" | b"ret" | b"unreachable" | b"invoke" | b"callbr" | b"indirectbr" | b"resume"
+        ) {
+            after_terminator = Some(origin.span.end);
+        }
+        let is_debug =
+            matches!(word, b"call" | b"tail") && memchr::memmem::find(text.slice(origin.span), b"@llvm.dbg.").is_some();
+        instructions.push(Instruction {
+            span: origin.span,
+            is_pure: PURE.split(' ').any(|it| it.as_bytes() == word),
+            is_debug,
+        });
+    }
+    let has_use_lists = memchr::memmem::find(text.slice(function.span), b"uselistorder").is_some();
+    for (name, &index) in &by_name {
+        instructions[index].is_pure &= !(has_use_lists || has_implicit_numbers && decimal(name).is_some());
+    }
+
+    let replaced: Vec<u32> =
+        edits.iter().filter(|(span, _)| span.start < span.end).map(|(span, _)| span.start).collect();
+    let replaced: rustc_hash::FxHashSet<u32> = replaced.into_iter().collect();
+    let used_in = |lexer: Lexer<'_>, span: Span| {
+        let mut found = Vec::new();
+        for_each_name(lexer, span, |at, name| found.extend(by_name.get(name).map(|&index| (at, index))))?;
+        Ok::<_, Box<crate::Error>>(found)
+    };
+    let uses = instructions.iter().map(|it| used_in(text, it.span)).collect::<Result<Vec<_>>>()?;
+    let live = |mut pending: Vec<usize>, skips_replaced: bool| {
+        let mut is_live = vec![false; instructions.len()];
+        while let Some(index) = pending.pop() {
+            if !std::mem::replace(&mut is_live[index], true) {
+                pending.extend(
+                    uses[index]
+                        .iter()
+                        .filter(|(at, _)| !skips_replaced || !replaced.contains(&at.start))
+                        .map(|it| it.1),
+                );
+            }
+        }
+        is_live
+    };
+    let all = || (0..instructions.len()).filter(|&index| !instructions[index].is_debug);
+    let was_live = live(all().filter(|&index| !instructions[index].is_pure).collect(), false);
+    let mut roots: Vec<usize> = all().filter(|&index| !instructions[index].is_pure || !was_live[index]).collect();
+    for (_, line) in edits {
+        roots.extend(used_in(Lexer::new(line, 0), Span { start: 0, end: line.len() as u32 })?.iter().map(|it| it.1));
+    }
+    let is_live = live(roots, true);
+
+    let mut removals = Vec::new();
+    let mut done = instructions.first().map_or(0, |first| first.span.start);
+    for (index, Instruction { span, is_debug, .. }) in instructions.iter().enumerate() {
+        let debug_uses = used_in(text, Span { start: done, end: if *is_debug { span.end } else { span.start } })?;
+        removals.extend(debug_uses.into_iter().filter(|it| !is_live[it.1]).map(|(at, _)| (at, b"poison".to_vec())));
+        if !is_live[index] && !is_debug {
+            removals.push((with_its_line(text.text(), *span), Vec::new()));
+        }
+        done = span.end;
+    }
+    Ok(removals)
+}
+
+/// Gives each local name in a span, with its place.
+fn for_each_name(text: Lexer<'_>, span: Span, mut visit: impl FnMut(Span, &[u8])) -> Result<()> {
+    let mut lexer = text.moved_to(span.start);
+    while lexer.position() < span.end {
+        let start = lexer.position();
+        match lexer.peek() {
+            b'%' => {
+                let name = lexer.name()?;
+                visit(lexer.since(start), &name);
+            }
+            b'"' | b'@' => lexer.skip_item()?,
+            _ => lexer.take(lexer.peek_word().len().max(1)),
+        }
+    }
+    Ok(())
+}
+
+/// A span with the line break before it, if it starts its line and ends it too.
+fn with_its_line(text: &[u8], span: Span) -> Span {
+    let before = &text[..span.start as usize];
+    let above = &before[..before.len() - before.iter().rev().take_while(|byte| matches!(byte, b' ' | b'\t')).count()];
+    match above.strip_suffix(b"\n").filter(|_| matches!(text.get(span.end as usize), Some(b'\n' | b'\r'))) {
+        Some(above) => Span { start: above.strip_suffix(b"\r").unwrap_or(above).len() as u32, ..span },
+        None => span,
+    }
+}
