@@ -10,6 +10,8 @@ const CONDITION_PARTS: usize = 32;
 /// How many of the first, and of the nearest, facts about one value are tried at a place.
 const FACTS_TRIED: usize = 12;
 
+type Edge = (BlockId, BlockId);
+
 /// A set of facts: the innermost scope that adds any, or none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Place(u32);
@@ -43,7 +45,7 @@ pub(crate) struct Guards {
     at_end: Vec<Place>,
     /// For each block, its assumptions with the places that they open.
     assumptions: FxHashMap<BlockId, Vec<(NodeId, Place)>>,
-    edges: FxHashMap<(BlockId, BlockId), Place>,
+    edges: FxHashMap<Edge, Place>,
 }
 
 impl Guards {
@@ -143,7 +145,7 @@ fn edge_condition(function: &Function, from: BlockId, to: BlockId) -> Option<(No
 fn comparisons(function: &Function, known: (NodeId, bool), mut found: impl FnMut(NodeId, Condition, NodeId)) {
     let cfg = function.cfg();
     // The third part is the edge into a join by which the condition came, if it came through a phi.
-    let mut pending: SmallVec<[(NodeId, bool, Option<(BlockId, BlockId)>); 8]> = SmallVec::new();
+    let mut pending: SmallVec<[(NodeId, bool, Option<Edge>); 8]> = SmallVec::new();
     pending.push((known.0, known.1, None));
     for _ in 0..CONDITION_PARTS {
         let Some((id, value, edge)) = pending.pop() else { return };

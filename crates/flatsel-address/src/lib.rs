@@ -114,7 +114,7 @@ struct Optimiser<'f> {
 fn run(function: &mut Function, target: &Target, promise: bool, reports: bool) -> Report {
     let cfg = function.cfg().clone();
     let mut report = Report::default();
-    let (mut candidates, mut assumptions) = (Vec::new(), Vec::new());
+    let (mut candidates, mut assumptions, mut far_below) = (Vec::new(), Vec::new(), Vec::new());
     for id in cfg.order().iter().flat_map(|&block| function.block_nodes(block)) {
         match (function[id].op(), function.access(id)) {
             (Op::Assume, _) => assumptions.push(id),
@@ -128,12 +128,23 @@ fn run(function: &mut Function, target: &Target, promise: bool, reports: bool) -
                         modes,
                         bytes: access.bytes(),
                     });
-                } else if reports {
-                    report.accesses.push((id, Outcome::AlreadyBest));
+                    continue;
                 }
+                let constant = function.operands(address).get(1).and_then(|&offset| function[offset].signed_constant());
+                if function[address].op() == Op::PtrAdd
+                    && access.space != AddressSpace::PRIVATE
+                    && constant.is_some_and(|it| it < modes.min_immediate)
+                {
+                    far_below.push(id);
+                }
+                report.accesses.extend(reports.then_some((id, Outcome::AlreadyBest)));
             }
             _ => {}
         }
+    }
+    // Unless it is settled, LLVM's selectors add such a constant to a uniform address with vector instructions.
+    for id in far_below {
+        Editor::new(function).access_mut(id).into_iter().for_each(|access| access.hints |= Hints::SETTLED_ADDRESS);
     }
     if !candidates.is_empty() {
         let mut optimiser = Optimiser::new(function, &assumptions, *target, promise);

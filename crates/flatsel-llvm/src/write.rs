@@ -35,10 +35,14 @@ impl Module<'_> {
     ///
     /// `rewrite` may add pure integer and pointer operations, and phis that stand beside others. It marks each access
     /// that it changes with [`Hints::SETTLED_ADDRESS`].
-    pub fn patch(&self, index: usize, rewrite: impl FnOnce(&mut Function)) -> std::result::Result<Patch, Error> {
+    pub fn patch<E: From<Error>>(
+        &self,
+        index: usize,
+        rewrite: impl FnOnce(&mut Function) -> std::result::Result<(), E>,
+    ) -> std::result::Result<Patch, E> {
         let mut function = self.function(index)?;
         let names = Names::of(self, &function);
-        rewrite(&mut function);
+        rewrite(&mut function)?;
         let writer = Writer {
             function: &function,
             names,
@@ -46,7 +50,7 @@ impl Module<'_> {
             patch: Patch::default(),
             made: FxHashMap::default(),
         };
-        writer.run().map_err(|error| *error)
+        writer.run().map_err(|error| E::from(*error))
     }
 
     /// The module as plain IR, with patches of its own functions applied. Any YAML around it is dropped.
@@ -98,6 +102,10 @@ impl Writer<'_, '_> {
         for id in function.placed_nodes() {
             if function.access(id).is_some_and(|access| access.hints.contains(Hints::SETTLED_ADDRESS))
                 && let Some(span) = self.names.address_operand(function, id)
+                && function
+                    .address(id)
+                    .and_then(|it| self.names.existing(function, it, id))
+                    .is_none_or(|name| name != self.text.slice(span))
                 && self.gather(id, &mut wanted)
             {
                 operands.insert(id, span);

@@ -25,6 +25,7 @@
 //!
 //! This crate is the only one that runs threads. It may not know about terminals or files.
 
+mod addresses;
 mod error;
 mod options;
 mod parallel;
@@ -32,6 +33,7 @@ mod selection;
 mod selector;
 
 pub use error::Error;
+pub use flatsel_address as address;
 pub use flatsel_amdgpu as amdgpu;
 pub use flatsel_amdgpu::{Patterns, Subtarget};
 pub use flatsel_dag as dag;

@@ -23,6 +23,8 @@ pub struct Options {
     pub level: Level,
     /// The promise that each access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from.
     pub assume_32bit_offsets: bool,
+    /// Whether to keep the address optimiser's account of each access, which takes time.
+    pub explain_addresses: bool,
     /// The combines that are switched off.
     pub disabled_rules: Vec<Rule>,
     /// The patterns, instructions and processors.
@@ -38,6 +40,7 @@ impl Default for Options {
             features: String::new(),
             level: Level::default(),
             assume_32bit_offsets: false,
+            explain_addresses: false,
             disabled_rules: Vec::new(),
             patterns: Patterns::stock(),
             jobs: 0,

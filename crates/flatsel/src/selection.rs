@@ -13,6 +13,8 @@ pub struct Prepared {
     pub function: Function,
     /// What was decided on the way.
     pub report: Report,
+    /// What became of each address, if [`Options::explain_addresses`](crate::Options::explain_addresses) asks.
+    pub addresses: flatsel_address::Report,
 }
 
 /// A selected function.
@@ -25,6 +27,8 @@ pub struct Selection {
     pub machine: MachineFunction,
     /// What was decided before matching.
     pub report: Report,
+    /// What became of each address, if [`Options::explain_addresses`](crate::Options::explain_addresses) asks.
+    pub addresses: flatsel_address::Report,
 }
 
 /// One instruction that accesses memory. A source access that was split gives several.

@@ -4,8 +4,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use flatsel_amdgpu::{Buffers, Rules, Subtarget, TargetError};
 use flatsel_dag::Function;
+use flatsel_llvm::{Module, Patch};
 
-use crate::{Error, Options, Prepared, Selection};
+use crate::addresses::modes_of;
+use crate::{Error, Level, Options, Prepared, Selection};
 
 /// A subtarget, with the `"target-cpu"` and `"target-features"` attributes that chose it.
 #[derive(Clone)]
@@ -13,6 +15,7 @@ struct Chosen {
     processor: Option<String>,
     features: Option<String>,
     target: Arc<Subtarget>,
+    modes: flatsel_address::Target,
 }
 
 /// Selects functions. Any number of threads may share one.
@@ -42,7 +45,7 @@ impl Selector {
         let mut chosen = Vec::new();
         if let Some(processor) = &options.processor {
             let target = Arc::new(Subtarget::with_known_features(&options.patterns, processor, &options.features)?);
-            chosen.push(Chosen { processor: None, features: None, target });
+            chosen.push(Chosen { processor: None, features: None, modes: modes_of(&target), target });
         }
         Ok(Self { rules: options.rules(), options, chosen: Mutex::new(chosen) })
     }
@@ -77,7 +80,7 @@ impl Selector {
         let switches = format!("{},{}", self.options.features, features.unwrap_or_default());
         Some(Subtarget::with_known_features(&self.options.patterns, name, &switches).map(|target| {
             let (processor, features) = (processor.map(str::to_owned), features.map(str::to_owned));
-            let chosen = Chosen { processor, features, target: Arc::new(target) };
+            let chosen = Chosen { processor, features, modes: modes_of(&target), target: Arc::new(target) };
             known.push(chosen.clone());
             chosen
         }))
@@ -87,6 +90,10 @@ impl Selector {
 impl Worker<'_> {
     /// The subtarget of a function. Its attributes win over the options.
     pub fn target(&mut self, function: &Function) -> Result<Arc<Subtarget>, Error> {
+        Ok(self.choose(function)?.target.clone())
+    }
+
+    fn choose(&mut self, function: &Function) -> Result<&Chosen, Error> {
         // Front ends write these when they were told of no processor.
         let processor =
             function.attribute("target-cpu").filter(|name| !matches!(*name, "" | "generic" | "generic-hsa"));
@@ -98,7 +105,29 @@ impl Worker<'_> {
                 chosen.map_err(|error| Error::Target(error, function.span))?
             }
         };
-        Ok(self.last.insert(chosen).target.clone())
+        Ok(self.last.insert(chosen))
+    }
+
+    /// Runs the first stage alone, which does nothing at `-O1`.
+    pub fn optimise_addresses(&mut self, function: &mut Function) -> Result<flatsel_address::Report, Error> {
+        let Options { level, assume_32bit_offsets: promise, explain_addresses, .. } = self.selector.options;
+        if level == Level::O1 {
+            return Ok(Default::default());
+        }
+        if !function.is_finished() {
+            function.finish().map_err(flatsel_amdgpu::Error::from)?;
+        }
+        let modes = &self.choose(function)?.modes;
+        if explain_addresses {
+            return Ok(flatsel_address::explain(function, modes, promise));
+        }
+        flatsel_address::optimise(function, modes, promise);
+        Ok(Default::default())
+    }
+
+    /// The changes to one function's text that give it better addresses. [`Module::patched`] applies them.
+    pub fn patch(&mut self, module: &Module<'_>, index: usize) -> Result<Patch, Error> {
+        module.patch(index, |function| self.optimise_addresses(function).map(drop))
     }
 
     /// Runs every stage.
@@ -110,14 +139,15 @@ impl Worker<'_> {
     /// Runs the stages before matching. A backend may then edit the function.
     pub fn prepare(&mut self, mut function: Function) -> Result<Prepared, Error> {
         let target = self.target(&function)?;
+        let addresses = self.optimise_addresses(&mut function)?;
         let report = flatsel_amdgpu::prepare(&target, &mut function, self.selector.rules)?;
-        Ok(Prepared { target, function, report })
+        Ok(Prepared { target, function, report, addresses })
     }
 
     /// Matches patterns and emits instructions.
     pub fn select_prepared(&mut self, prepared: Prepared) -> Result<Selection, Error> {
-        let Prepared { target, function, report } = prepared;
+        let Prepared { target, function, report, addresses } = prepared;
         let machine = flatsel_amdgpu::select(&target, &function, &mut self.buffers)?;
-        Ok(Selection { target, function, machine, report })
+        Ok(Selection { target, function, machine, report, addresses })
     }
 }

@@ -54,6 +54,7 @@ pub fn options(target: &TargetArgs, selection: &SelectionArgs) -> Result<Options
         features: target.mattr.join(","),
         level: selection.level,
         assume_32bit_offsets: selection.assume_32bit_offsets,
+        explain_addresses: false,
         disabled_rules: selection.disable.clone(),
         patterns: patterns(&target.patterns)?,
         jobs: selection.jobs.unwrap_or(0),

@@ -14,12 +14,15 @@ use crate::lexer::{Lexer, lossy};
 /// How many instructions that give one node are tried as its name.
 const ALIASES: usize = 4;
 
+/// An instruction with its block, or a parameter with none.
+type Definition = (OriginId, Option<BlockId>);
+
 pub(super) struct Names<'a> {
     text: Lexer<'a>,
     /// The source's nodes. Any later one is new.
     last_node: Option<NodeId>,
-    /// The instructions that give each node, with their blocks. A parameter has none.
-    definitions: FxHashMap<NodeId, SmallVec<[(OriginId, Option<BlockId>); 1]>>,
+    /// The instructions that give each node.
+    definitions: FxHashMap<NodeId, SmallVec<[Definition; 1]>>,
     /// For each block with phis, the text of the first and the end of the last.
     phis: FxHashMap<BlockId, (Span, u32)>,
     /// The loads and stores of aggregates, which are several nodes behind one pointer.
@@ -122,7 +125,7 @@ impl<'a> Names<'a> {
             _ => {
                 let here = function[user].block()?;
                 let place = *self.places.get_or_init(|| self.find_places(function)).get(&user)?;
-                let is_visible = |&&(origin, block): &&(OriginId, Option<BlockId>)| match block {
+                let is_visible = |&&(origin, block): &&Definition| match block {
                     Some(block) if block == here => function.origins()[origin].span.end <= place,
                     Some(block) => function.cfg().dominates(block, here),
                     None => true,
