@@ -2,6 +2,7 @@
 // and applies on the processors that have its instruction.
 
 // A line names the instruction without its segment, and the fragment without its address space.
+// No other lane sees private memory, so an atomic access to it is a plain one by the time it is matched.
 class Segments<string op, string node> {
   Instruction Flat = !cast<Instruction>("FLAT_" # op);
   Instruction Global = !cast<Instruction>("GLOBAL_" # op);
@@ -15,7 +16,8 @@ multiclass LoadPats<string op, string node, ValueType vt, string last = ""> {
   defvar s = Segments<op, node>;
   defm : FlatLoadPats<FormOf<s.Flat, last>.Inst, s.FlatNode, vt>;
   defm : GlobalFLATLoadPats<s.Global, s.GlobalNode, vt, last>;
-  defm : ScratchFLATLoadPats<s.Scratch, s.PrivateNode, vt, last>;
+  if !not(s.PrivateNode.IsAtomic) then
+    defm : ScratchFLATLoadPats<s.Scratch, s.PrivateNode, vt, last>;
 }
 
 multiclass D16LoadPats<string op, string node, ValueType vt> {
@@ -29,7 +31,8 @@ multiclass StorePats<string op, string node, ValueType vt, string last = ""> {
   defvar s = Segments<op, node>;
   defm : FlatStorePats<s.Flat, s.FlatNode, vt, last>;
   defm : GlobalFLATStorePats<s.Global, s.GlobalNode, vt, last>;
-  defm : ScratchFLATStorePats<s.Scratch, s.PrivateNode, vt, last>;
+  if !not(s.PrivateNode.IsAtomic) then
+    defm : ScratchFLATStorePats<s.Scratch, s.PrivateNode, vt, last>;
 }
 
 multiclass AtomicPats<string op, string node, ValueType vt, ValueType dataVT = vt> {
@@ -60,19 +63,15 @@ defm : StorePats<"STORE_DWORDX2", "atomic_store_64", i64>;
 defm : LoadPats<"LOAD_DWORDX4", "atomic_load_128", v4i32>;
 defm : StorePats<"STORE_DWORDX4", "atomic_store_128", v4i32>;
 
-//--- Bytes and halves, from and to 32-bit values ---//
+//--- Bytes and halves, from and to 32-bit values. As in LLVM, an atomic one stays a 16-bit value. ---//
 
 defm : LoadPats<"LOAD_UBYTE", "az_extloadi8", i32>;
 defm : LoadPats<"LOAD_SBYTE", "sextloadi8", i32>;
 defm : LoadPats<"LOAD_USHORT", "az_extloadi16", i32>;
 defm : LoadPats<"LOAD_SSHORT", "sextloadi16", i32>;
-defm : LoadPats<"LOAD_UBYTE", "atomic_load_8", i32>;
-defm : LoadPats<"LOAD_USHORT", "atomic_load_16", i32>;
 
 defm : StorePats<"STORE_BYTE", "truncstorei8", i32>;
 defm : StorePats<"STORE_SHORT", "truncstorei16", i32>;
-defm : StorePats<"STORE_BYTE", "atomic_store_8", i32>;
-defm : StorePats<"STORE_SHORT", "atomic_store_16", i32>;
 
 //--- The same for 16-bit values, which true16 keeps in half a register ---//
 

@@ -21,6 +21,14 @@ pub fn describe_address(function: &Function, address: &Address<'_>) -> String {
     registers.into_iter().flatten().collect::<Vec<_>>().join(" + ") + &addend(address.offset)
 }
 
+/// A value for use in a sentence: its name, or else how it is made.
+pub(crate) fn spell(function: &Function, id: NodeId) -> String {
+    match expression(function, id, EXPRESSION_DEPTH) {
+        text if text.contains(' ') && !text.ends_with(')') => format!("({text})"),
+        text => text,
+    }
+}
+
 fn addend(constant: i64) -> String {
     match constant {
         0 => String::new(),

@@ -8,7 +8,7 @@ use flatsel::matcher::{Argument, Check, Failure, Pattern, Position, Probe, Probe
 use flatsel::{Module, Options, SelectedAccess, Selection, Subtarget};
 use rustc_hash::FxHashSet;
 
-use crate::address::describe_address;
+use crate::address::{describe_address, spell};
 use crate::hints::{Alternatives, remedy};
 use crate::report::{Access, Excluded, Function, Loser, Node, Piece};
 
@@ -244,7 +244,7 @@ fn other_kind(target: &Subtarget, function: &dag::Function, root: NodeId, patter
 fn describe_refusal(refusal: Refusal, target: &Subtarget, function: &dag::Function) -> String {
     match refusal {
         Refusal::DivergentBase { base } => format!("the base is divergent: {}", divergence_chain(function, base)),
-        _ => refusal.describe(target, function),
+        _ => refusal.describe_with(target, |id| spell(function, id)),
     }
 }
 

@@ -10,11 +10,12 @@ use flatsel::amdgpu::{AtomicStrategy, Mode, Refusal, Segment};
 use flatsel::dag::{Attributes, Function, Op, OriginId};
 use flatsel::{Level, Options, SelectedAccess, Selection, Selector};
 
+use crate::address::spell;
 use crate::explain::{atomic_decisions, by_origin, unfolded};
 
 /// The change to the source that answers a refusal.
 pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAccess<'_>) -> Option<String> {
-    let label = |id| function.label(id);
+    let label = |id| spell(function, id);
     let is_scratch = access.address.is_some_and(|address| address.segment == Segment::Scratch);
     Some(match refusal {
         // A scratch address is one register either way.

@@ -13,6 +13,7 @@ fn ir_type(ty: Type) -> String {
     let element = match (ty.kind(), ty.element_bits()) {
         (Kind::Void, _) => "void".to_owned(),
         (Kind::Pointer, _) => format!("ptr addrspace({})", ty.space().unwrap_or_default().0),
+        (Kind::Opaque, _) => "metadata".to_owned(),
         (Kind::BFloat, _) => "bfloat".to_owned(),
         (Kind::Float, 16) => "half".to_owned(),
         (Kind::Float, 32) => "float".to_owned(),
@@ -100,11 +101,24 @@ impl Text {
     }
 
     pub fn load(&mut self, address: &Value, ty: Type, is_atomic: bool) -> Value {
+        if is_atomic && ty.bits() == 128 {
+            return self.cooperative(ty, "load", std::slice::from_ref(address));
+        }
         self.emit(ty, access("load", ir_type(ty), ty, address, is_atomic))
     }
 
     pub fn store(&mut self, address: &Value, data: Value, is_atomic: bool) -> Value {
+        if is_atomic && data.ty.bits() == 128 {
+            return self.cooperative(Type::VOID, "store", &[address.clone(), data]);
+        }
         self.emit(Type::VOID, access("store", data.to_string(), data.ty, address, is_atomic))
+    }
+
+    /// The only atomic access of 128 bits.
+    fn cooperative(&mut self, ty: Type, verb: &str, operands: &[Value]) -> Value {
+        let relaxed = Value { ty: Type::I32, name: "0".into() };
+        let scope = Value { ty: Type::OPAQUE, name: "!{!\"agent\"}".into() };
+        self.call(ty, &format!("llvm.amdgcn.cooperative.atomic.{verb}.8x16B"), &[operands, &[relaxed, scope]].concat())
     }
 
     /// Arguments and results travel in 32 bits, so only arithmetic keeps an `i16` a 16-bit value.

@@ -170,9 +170,7 @@ impl Writer<'_> {
             Op::FNeg | Op::Freeze => format!("{name} {}", operand(0, ty)?),
             Op::MulU24 | Op::MulI24 => {
                 let operands = [operand(0, ty)?, operand(1, ty)?];
-                let shift = if op == Op::MulU24 { "lshr" } else { "ashr" };
-                let [first, second] = operands.map(|value| self.text.emit(ty, format!("{shift} {value}, 9")));
-                format!("mul {first}, {}", second.name)
+                return Some(self.text.call(ty, &format!("llvm.amdgcn.{}.i32", name.replace('_', ".")), &operands));
             }
             Op::Shl | Op::LShr | Op::AShr => {
                 let (value, mut amount) = (operand(0, ty)?, operand(1, ty)?);

@@ -66,7 +66,11 @@ pub enum Refusal {
 impl Refusal {
     /// The reason in words, with its values.
     pub fn describe(self, target: &Subtarget, function: &Function) -> String {
-        let label = |id: NodeId| function.label(id);
+        self.describe_with(target, |id| function.label(id))
+    }
+
+    /// The same, with each value as `label` writes it.
+    pub fn describe_with(self, target: &Subtarget, label: impl Fn(NodeId) -> String) -> String {
         let cpu = target.name();
         match self {
             Self::DivergentBase { base } => format!("the base is divergent: {}", label(base)),

@@ -124,7 +124,7 @@ impl Emitter<'_> {
     fn pattern(&mut self, root: NodeId, found: &Match<AddressOperand>) -> Option<VReg> {
         let target = self.target;
         let mut results: SmallVec<[Option<Value>; 4]> = SmallVec::new();
-        let mut last_instruction = None;
+        let (mut last_instruction, first) = (None, self.machine.instructions.len());
         for (step, arguments) in target.patterns().pattern(found.pattern).steps() {
             let mut values: SmallVec<[Value; 8]> = SmallVec::new();
             for argument in arguments {
@@ -160,7 +160,8 @@ impl Emitter<'_> {
                 Step::Forward => Some(values[0]),
             });
         }
-        if let Some(index) = last_instruction {
+        // A pattern with no instruction of its own may still have made a `REG_SEQUENCE` or a copy.
+        if let Some(index) = last_instruction.or((first..self.machine.instructions.len()).last()) {
             let accesses = self.function.access(root).is_some()
                 || crate::MemoryIntrinsic::of(target, self.function, root).is_some();
             let last = &mut self.machine.instructions[index];
