@@ -213,6 +213,10 @@ fn control(name: &str, statement: &Statement, mode: Mode) -> Option<Operation> {
                 vector_vcc_writes: waits("depctr_va_vcc"),
             })
         }
+        // Like any vector memory instruction, these wait for the vector unit.
+        "buffer_gl0_inv" | "buffer_gl1_inv" => {
+            Operation::WaitAlu(AluWait { vector_results: true, ..AluWait::default() })
+        }
         // Hints, counters of other units, and control of the caches, which the simulator lacks.
         "s_barrier_signal"
         | "s_clause"
@@ -227,8 +231,6 @@ fn control(name: &str, statement: &Statement, mode: Mode) -> Option<Operation> {
         | "v_nop"
         | "buffer_inv"
         | "buffer_wbl2"
-        | "buffer_gl0_inv"
-        | "buffer_gl1_inv"
         | "global_inv"
         | "global_wb" => Operation::Nop(1),
         _ => return None,
