@@ -201,12 +201,10 @@ fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access
     let mut last = None;
     for (ty, offset) in pieces(target, editor, &access) {
         let part = editor.slice(ty, value, 8 * offset);
-        let piece = store_piece(editor, address, &access, part, offset);
         // The value is in whole registers, so a narrow piece is stored from one.
-        if ty.bits() < 32 && access.ty.element_bits() > 8 {
-            let dword = editor.cast(Op::AnyExt, Type::I32, part);
-            editor.set_operand(piece, 0, dword);
-        }
+        let dword = (ty.bits() < 32 && access.ty.element_bits() > 8).then(|| editor.cast(Op::AnyExt, Type::I32, part));
+        let piece = store_piece(editor, address, &access, part, offset);
+        dword.inspect(|&dword| editor.set_operand(piece, 0, dword));
         last = Some(piece);
     }
     last
