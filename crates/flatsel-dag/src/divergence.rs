@@ -22,6 +22,7 @@ pub enum DivergenceCause {
 }
 
 impl Function {
+    #[inline(always)]
     fn uniformity(&self, id: NodeId) -> Uniformity {
         let node = &self[id];
         match node.op {
@@ -49,7 +50,7 @@ impl Function {
             Uniformity::Uniform => false,
             Uniformity::Divergent => true,
             Uniformity::AsOperands => {
-                self[id].op != Op::Phi && self.operands(id).iter().any(|&operand| self[self.resolve(operand)].divergent)
+                self[id].op != Op::Phi && self.operands(id).iter().any(|&operand| self[self.current(operand)].divergent)
             }
         }
     }
@@ -74,7 +75,7 @@ impl Function {
 
 /// Adds to the data divergence of a function what its phis, branches and loops cause.
 pub(crate) fn add_control_dependence(function: &mut Function, cfg: &Cfg) {
-    let has_phis = cfg.order().iter().any(|&block| function.phis(block).next().is_some());
+    let has_phis = cfg.order()[1..].iter().any(|&block| function.phis(block).next().is_some());
     if !has_phis && cfg.loops().len() == 0 && !cfg.is_irreducible() {
         return;
     }

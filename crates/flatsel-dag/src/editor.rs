@@ -26,7 +26,6 @@ pub struct Editor<'f> {
     origin: Option<OriginId>,
     /// The last node that [`Editor::rewrite`] is done with.
     visited: Option<NodeId>,
-    has_aliases: bool,
 }
 
 impl Deref for Editor<'_> {
@@ -40,21 +39,20 @@ impl Deref for Editor<'_> {
 
 impl Drop for Editor<'_> {
     fn drop(&mut self) {
-        if self.has_aliases {
-            self.function.resolve_operands();
-        }
+        self.function.resolve_operands();
     }
 }
 
 impl<'f> Editor<'f> {
     /// Opens a function at the end of its entry block, which is made if there is none.
+    #[inline]
     pub fn new(function: &'f mut Function) -> Self {
         if function.blocks.is_empty() {
             function.blocks.push(Block::default());
         }
         let block = function.entry();
         let before = function.terminator(block);
-        Self { function, block, before, origin: None, visited: None, has_aliases: false }
+        Self { function, block, before, origin: None, visited: None }
     }
 
     /// The block that the cursor is in.
@@ -64,6 +62,7 @@ impl<'f> Editor<'f> {
     }
 
     /// Moves to the end of a block, before its terminator if it has one.
+    #[inline]
     pub fn goto_end(&mut self, block: BlockId) {
         self.block = block;
         self.before = self.terminator(block);
@@ -100,7 +99,7 @@ impl<'f> Editor<'f> {
 
     /// Starts a source instruction, which becomes the origin of the nodes that follow.
     #[inline]
-    pub fn begin_origin(&mut self, span: Span, name: &str) -> OriginId {
+    pub fn begin_origin(&mut self, span: Span, name: impl AsRef<[u8]>) -> OriginId {
         let name = self.function.symbol(name);
         *self.origin.insert(self.function.origins.push(Origin { span, name, ..Origin::default() }))
     }
@@ -169,18 +168,21 @@ impl<'f> Editor<'f> {
 
     /// A node exactly as given, with no folding. It serves every operation that has no method of its own.
     pub fn node(&mut self, op: Op, ty: Type, operands: &[NodeId], flags: Flags, payload: u32) -> NodeId {
-        let operands: SmallVec<[NodeId; 4]> = operands.iter().map(|&operand| self.resolve(operand)).collect();
+        if operands.iter().any(|&operand| self[operand].op == Op::Alias) {
+            let operands: Vec<NodeId> = operands.iter().map(|&operand| self.resolve(operand)).collect();
+            return self.node(op, ty, &operands, flags, payload);
+        }
         let mut node = Node::new(op, ty, flags, payload);
         if !op.is_pure() {
-            return self.place(node, &operands);
+            return self.place(node, operands);
         }
         node.block = self.block.into();
-        let hash = hash_of(&node, &operands);
-        if let Some(twin) = self.find_twin(hash, &node, &operands, None) {
+        let hash = hash_of(&node, operands);
+        if let Some(twin) = self.find_twin(hash, &node, operands, None) {
             self.make_available(twin);
             return twin;
         }
-        let id = self.place(node, &operands);
+        let id = self.place(node, operands);
         self.remember(hash, id);
         id
     }
@@ -304,7 +306,7 @@ impl<'f> Editor<'f> {
         let alias = &mut self.function.nodes[old];
         alias.op = Op::Alias;
         alias.slots[0] = new;
-        self.has_aliases = true;
+        self.function.has_stale_operands = true;
     }
 
     /// Removes a node that has no uses, and the nodes that only it kept alive.
@@ -343,7 +345,7 @@ impl<'f> Editor<'f> {
                     continue;
                 }
                 self.goto_before(id);
-                if self.function.resolve_operands_of(id) && self.merge_with_twin(id) {
+                if self.has_stale_operands && self.function.resolve_operands_of(id) && self.merge_with_twin(id) {
                     continue;
                 }
                 if !visit(self, id) && self[id].block.is_some() {
@@ -361,12 +363,12 @@ impl<'f> Editor<'f> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn is_dead(&self, id: NodeId) -> bool {
         self.use_count(id) == 0 && self[id].block.is_some() && !self.has_effects(id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove_if_dead(&mut self, id: NodeId) -> bool {
         let dead = self.is_dead(id);
         if dead {
@@ -462,9 +464,11 @@ impl<'f> Editor<'f> {
     #[inline]
     fn place(&mut self, node: Node, operands: &[NodeId]) -> NodeId {
         let id = self.push(node);
-        self.function.store_operands(id, operands);
+        self.function.add_operands(id, operands);
         self.function.link(id, self.block, self.before);
-        self.refresh_facts(id);
+        if self.is_finished() {
+            self.refresh_facts(id);
+        }
         id
     }
 }
@@ -477,14 +481,19 @@ impl Function {
             let old = self.operand(id, index);
             self.info[old].uses -= 1;
         }
+        self.add_operands(id, operands);
+    }
+
+    /// The same for a node that has none, with operands that are resolved.
+    #[inline(always)]
+    fn add_operands(&mut self, id: NodeId, operands: &[NodeId]) {
         for &operand in operands {
-            let operand = self.resolve(operand);
             self.info[operand].uses += 1;
         }
         let node = &mut self.nodes[id];
         if operands.len() <= node.slots.len() {
             node.count = operands.len() as u8;
-            node.slots.iter_mut().zip(operands).for_each(|(slot, &operand)| *slot = operand);
+            node.slots = std::array::from_fn(|index| operands.get(index).copied().unwrap_or(id));
         } else {
             node.count = SPILLED;
             node.set_pair(self.operand_pool.len() as u32, operands.len() as u32);

@@ -197,7 +197,10 @@ pub struct Function {
     pub(crate) ranges: FxHashMap<NodeId, Range>,
     /// Pure nodes by their contents. An entry may be stale, so a hit is always compared.
     pub(crate) twins: HashTable<(u32, NodeId)>,
-    pub(crate) strings: String,
+    /// Whether some operand may be a node that has been replaced.
+    pub(crate) has_stale_operands: bool,
+    /// UTF-8, which is only checked where it is read, since few names ever are.
+    pub(crate) strings: Vec<u8>,
     /// Present once the function is finished, and while its control flow stays the same.
     pub(crate) cfg: Option<Arc<Cfg>>,
 }
@@ -221,7 +224,7 @@ impl Function {
             info: PrimaryMap::with_capacity(nodes),
             origins: PrimaryMap::with_capacity(instructions + 4),
             twins: HashTable::with_capacity(instructions + 4),
-            strings: String::with_capacity(instructions * 4 + 16),
+            strings: Vec::with_capacity(instructions * 4 + 32),
             ..Self::default()
         }
     }
@@ -325,13 +328,29 @@ impl Function {
     }
 
     /// One operand, resolved.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&self, id: NodeId, index: usize) -> NodeId {
-        self.resolve(self.operands(id)[index])
+        let node = &self.nodes[id];
+        let operand = match node.slots.get(index) {
+            Some(&operand) if node.count != SPILLED && index < node.count.into() => operand,
+            _ => self.spilled_operand(id, index),
+        };
+        self.current(operand)
+    }
+
+    #[inline(never)]
+    fn spilled_operand(&self, id: NodeId, index: usize) -> NodeId {
+        self.operands(id)[index]
+    }
+
+    /// Resolves an operand, which needs no look at its node unless something has been replaced.
+    #[inline(always)]
+    pub(crate) fn current(&self, operand: NodeId) -> NodeId {
+        if self.has_stale_operands { self.resolve(operand) } else { operand }
     }
 
     /// How many operands of nodes in blocks are this node.
-    #[inline]
+    #[inline(always)]
     pub fn use_count(&self, id: NodeId) -> u32 {
         self.info[id].uses
     }
@@ -348,7 +367,7 @@ impl Function {
     }
 
     /// The access of a memory node. For a copy it is the destination's.
-    #[inline]
+    #[inline(always)]
     pub fn access(&self, id: NodeId) -> Option<&Access> {
         let node = &self.nodes[id];
         node.op.is_memory().then(|| &self.accesses[node.payload as usize])
@@ -394,7 +413,7 @@ impl Function {
     }
 
     /// Whether a node must stay even when its result is unused.
-    #[inline]
+    #[inline(always)]
     pub fn has_effects(&self, id: NodeId) -> bool {
         self.nodes[id].op.is_kept() || self.orders_memory(id)
     }
@@ -402,13 +421,15 @@ impl Function {
     /// The text of a symbol.
     #[inline]
     pub fn text(&self, symbol: Symbol) -> &str {
-        &self.strings[symbol.start as usize..][..symbol.len as usize]
+        str::from_utf8(&self.strings[symbol.start as usize..][..symbol.len as usize]).unwrap_or("\u{fffd}")
     }
 
-    /// Keeps a copy of `text`.
-    pub fn symbol(&mut self, text: &str) -> Symbol {
+    /// Keeps a copy of `text`, which is UTF-8.
+    #[inline]
+    pub fn symbol(&mut self, text: impl AsRef<[u8]>) -> Symbol {
+        let text = text.as_ref();
         let symbol = Symbol { start: self.strings.len() as u32, len: text.len() as u32 };
-        self.strings.push_str(text);
+        self.strings.extend_from_slice(text);
         symbol
     }
 
@@ -436,23 +457,25 @@ impl Function {
 
     /// Points every operand at the node that now stands for it.
     pub(crate) fn resolve_operands(&mut self) {
-        for id in self.nodes.keys() {
-            self.resolve_operands_of(id);
+        if std::mem::take(&mut self.has_stale_operands) {
+            for id in self.nodes.keys() {
+                self.resolve_operands_of(id);
+            }
         }
     }
 
     /// Returns whether any operand had been replaced.
     #[inline]
     pub(crate) fn resolve_operands_of(&mut self, id: NodeId) -> bool {
-        let mut changed = false;
-        for index in 0..self.operands(id).len() {
+        let is_stale = |operand: &NodeId| self.nodes[*operand].op == Op::Alias;
+        let changed = self.operands(id).iter().any(is_stale);
+        for index in 0..if changed { self.operands(id).len() } else { 0 } {
             let operand = self.operands(id)[index];
             if self.nodes[operand].op == Op::Alias {
                 let resolved = self.resolve(operand);
                 // Shortening the path keeps long chains of replacements cheap.
                 self.nodes[operand].slots[0] = resolved;
                 self.operands_mut(id)[index] = resolved;
-                changed = true;
             }
         }
         changed

@@ -86,6 +86,7 @@ impl Scope {
     pub const SYSTEM: Self = Self::new(ScopeLevel::System);
 
     /// The scope that orders all address spaces at this level.
+    #[inline]
     pub const fn new(level: ScopeLevel) -> Self {
         Self { level, one_address_space: false }
     }
@@ -176,6 +177,7 @@ pub struct Access {
 
 impl Access {
     /// A plain, naturally aligned access.
+    #[inline]
     pub fn new(space: AddressSpace, ty: Type) -> Self {
         Self {
             space,
@@ -192,27 +194,32 @@ impl Access {
     }
 
     /// The access to a value of type `ty` that lies `offset` bytes into this one.
+    #[inline]
     pub fn piece(&self, ty: Type, offset: u32) -> Self {
         let align = if offset == 0 { self.align } else { self.align.min(1 << offset.trailing_zeros()) };
         Self { ty, extension: Extension::None, align, offset: self.offset.wrapping_add(offset), ..*self }
     }
 
     /// The number of bytes accessed.
+    #[inline]
     pub fn bytes(&self) -> u32 {
         self.ty.bytes()
     }
 
     /// Whether it has any ordering.
+    #[inline]
     pub fn is_atomic(&self) -> bool {
         self.ordering != Ordering::NotAtomic
     }
 
     /// Whether it is volatile.
+    #[inline]
     pub fn is_volatile(&self) -> bool {
         self.hints.contains(Hints::VOLATILE)
     }
 
     /// Whether it is neither volatile nor atomic, so that it may be narrowed, merged or dropped.
+    #[inline]
     pub fn is_simple(&self) -> bool {
         !self.is_atomic() && !self.is_volatile()
     }

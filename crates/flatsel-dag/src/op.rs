@@ -34,6 +34,7 @@ macro_rules! operations {
                 match self { $($(Op::$variant => $name,)*)* }
             }
 
+            #[inline(always)]
             const fn class(self) -> Class {
                 match self { $($(Op::$variant => Class::$class,)*)* }
             }
@@ -225,40 +226,48 @@ operations! {
 
 impl Op {
     /// Whether nodes of this kind belong to no block.
+    #[inline]
     pub const fn is_floating(self) -> bool {
         matches!(self.class(), Class::Floating)
     }
 
     /// Whether the result depends on the operands alone, so that the node may move within its block.
+    #[inline]
     pub const fn is_pure(self) -> bool {
         matches!(self.class(), Class::Pure | Class::Commutative)
     }
 
     /// Whether the first two operands may change places.
+    #[inline]
     pub const fn is_commutative(self) -> bool {
         matches!(self.class(), Class::Commutative)
     }
 
     /// Whether nodes of this kind carry an [`Access`](crate::Access).
+    #[inline]
     pub const fn is_memory(self) -> bool {
         matches!(self.class(), Class::Memory)
     }
 
     /// Whether this ends a block.
+    #[inline]
     pub const fn is_terminator(self) -> bool {
         matches!(self.class(), Class::Terminator)
     }
 
+    #[inline]
     pub(crate) const fn is_kept(self) -> bool {
         matches!(self.class(), Class::Kept | Class::Terminator)
     }
 
     /// Whether this only reads memory, unless its access is volatile or atomic.
+    #[inline]
     pub const fn is_load(self) -> bool {
         matches!(self, Op::Load | Op::LoadD16Lo | Op::LoadD16Hi)
     }
 
     /// Which operand is the address, for a memory operation that has one.
+    #[inline]
     pub const fn address_operand(self) -> Option<usize> {
         match self {
             Op::Store => Some(1),

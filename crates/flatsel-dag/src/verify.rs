@@ -114,7 +114,7 @@ fn not_dominated(function: &Function, value: NodeId) -> ErrorKind {
 
 fn dominance(function: &Function, cfg: &Cfg, block: BlockId, id: NodeId) -> Result<(), ErrorKind> {
     for &value in function.operands(id) {
-        let value = function.resolve(value);
+        let value = function.current(value);
         let available = match function[value].block() {
             None => function[value].op.is_floating(),
             Some(home) if home == block => function.precedes(value, id),
@@ -156,14 +156,15 @@ fn phi_edges(
 pub(crate) fn types(function: &Function, id: NodeId) -> Result<(), ErrorKind> {
     let node = &function[id];
     let ty = node.ty;
-    let count = function.operands(id).len();
-    let operand = |index: usize| if index < count { function[function.operand(id, index)].ty } else { Type::VOID };
+    // A node that has been replaced keeps its type.
+    let operands = function.operands(id);
+    let count = operands.len();
+    let operand = |index: usize| operands.get(index).map_or(Type::VOID, |&operand| function[operand].ty);
     let all = || (0..count).map(operand);
     let (a, b, c) = (operand(0), operand(1), operand(2));
     let ints = |ty: Type| ty.kind() == Kind::Int && ty.bits() > 0;
-    let same_shape = ty.lanes() == a.lanes() && ty.is_vector() == a.is_vector();
     let binary = count == 2 && a == ty && b == ty;
-    let unary = count == 1 && same_shape;
+    let unary = count == 1 && ty.with_element(Type::I1) == a.with_element(Type::I1);
     let compares = count == 2 && a == b && ty == a.with_element(Type::I1);
     let access = function.access(id);
     let stored = |value: Type| access.is_some_and(|access| fits_memory(value, access));

@@ -20,6 +20,17 @@ const IN_WORD: [bool; 256] = {
     table
 };
 
+/// The bytes that are no white space and start no comment.
+const STARTS_TOKEN: [bool; 256] = {
+    let mut table = [true; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = !matches!(byte, b' ' | b'\t'..=b'\r' | b';' | b'/');
+        byte += 1;
+    }
+    table
+};
+
 /// Whether a byte may stand in a keyword, a number or an unquoted name.
 #[inline]
 pub(crate) fn in_word(byte: u8) -> bool {
@@ -103,15 +114,34 @@ impl<'a> Lexer<'a> {
         self.byte(self.at + offset)
     }
 
-    /// Takes the next `length` bytes as a token.
+    /// The text from the next token on.
     #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        self.text.get(self.at..).unwrap_or_default()
+    }
+
+    /// Takes the next `length` bytes as a token.
+    #[inline(always)]
     pub fn take(&mut self, length: usize) {
         self.advance_to(self.at + length);
     }
 
     #[inline(always)]
-    fn advance_to(&mut self, mut at: usize) {
+    fn advance_to(&mut self, at: usize) {
         self.end = at;
+        // Nearly every token is followed by another at once or after one space, and this takes no branch on which.
+        if let Some(&[first, second]) = self.text.get(at..at + 2) {
+            let is_spaced = first == b' ';
+            if STARTS_TOKEN[usize::from(if is_spaced { second } else { first })] {
+                self.at = at + usize::from(is_spaced);
+                return;
+            }
+        }
+        self.skip_space(at);
+    }
+
+    #[inline(never)]
+    fn skip_space(&mut self, mut at: usize) {
         while matches!(self.byte(at), b' ' | b'\t'..=b'\r') {
             at += 1;
         }
@@ -144,7 +174,7 @@ impl<'a> Lexer<'a> {
         memchr::memmem::find(&self.text[at + 2..], b"*/").map(|length| at + length + 4)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
@@ -163,19 +193,19 @@ impl<'a> Lexer<'a> {
         self.expected(&format!("`{}`", char::from(byte)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn word_from(&self, start: usize) -> &'a [u8] {
         let rest = self.text.get(start..).unwrap_or_default();
         &rest[..rest.iter().position(|&byte| !in_word(byte)).unwrap_or(rest.len())]
     }
 
     /// The keyword or number that comes next, which is empty if something else does.
-    #[inline]
+    #[inline(always)]
     pub fn peek_word(&self) -> &'a [u8] {
         self.word_from(self.at)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self) -> &'a [u8] {
         let word = self.peek_word();
         if !word.is_empty() {
@@ -249,7 +279,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// The name after the sigil that comes next.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'a>> {
         let word = self.word_from(self.at + 1);
         if !word.is_empty() {

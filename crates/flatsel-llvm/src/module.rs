@@ -32,6 +32,7 @@ pub struct Module<'a> {
     described: Vec<Global>,
     definitions: Vec<(Name<'a>, Span)>,
     triple: Option<String>,
+    pub(crate) is_outside_hsa: bool,
     is_yaml: bool,
 }
 
@@ -123,6 +124,7 @@ impl<'a> Module<'a> {
             described: Vec::new(),
             definitions: Vec::new(),
             triple: None,
+            is_outside_hsa: false,
             is_yaml,
         };
         let mut pending = Vec::new();
@@ -245,7 +247,7 @@ impl<'a> Module<'a> {
             });
         }
         match text.split('-').next() {
-            Some("amdgcn") => self.triple = Some(text),
+            Some("amdgcn") => (self.is_outside_hsa, self.triple) = (!text.contains("amdhsa"), Some(text)),
             _ if text.is_empty() => {}
             _ => {
                 let advice = "compile it with --target=amdgcn-amd-amdhsa";

@@ -167,9 +167,12 @@ impl<'a> Types<'a> {
         Ty::Aggregate(Arc::new(pair.expect("two scalars fit in memory")))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, lexer: &mut Lexer<'a>) -> Result<Ty> {
-        self.read_nested(lexer, 0)
+        match common_type(lexer) {
+            Some(ty) => Ok(Ty::Single(ty)),
+            None => self.read_nested(lexer, 0),
+        }
     }
 
     /// A type that is not an array or a structure.
@@ -206,7 +209,6 @@ impl<'a> Types<'a> {
         Ok(space)
     }
 
-    #[inline]
     fn read_nested(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
         let start = lexer.position();
         let ty = match lexer.peek() {
@@ -394,4 +396,24 @@ impl<'a> Types<'a> {
 
 fn too_deep<T>(span: Span) -> Result<T> {
     fail(span, format!("this type contains itself, or nests more than {} deep", limits::NESTING))
+}
+
+/// The commonest types as LLVM prints them, which make up a large share of any file.
+#[inline(never)]
+fn common_type(lexer: &mut Lexer<'_>) -> Option<Type> {
+    let (ty, length) = match lexer.rest() {
+        [b'i', b'3', b'2', b' ' | b',', ..] => (Type::I32, 3),
+        [b'i', b'6', b'4', b' ' | b',' | b'\n', ..] => (Type::I64, 3),
+        [b'i', b'8', b',', ..] => (Type::I8, 2),
+        [b'f', b'l', b'o', b'a', b't', b' ' | b',', ..] => (Type::F32, 5),
+        [b'p', b't', b'r', b' ', b'%', ..] => (Type::pointer(AddressSpace::FLAT), 3),
+        rest => match rest.strip_prefix(b"ptr addrspace(")? {
+            [digit @ b'0'..=b'9', b')', ..] => (Type::pointer(AddressSpace((digit - b'0').into())), 16),
+            _ => return None,
+        },
+    };
+    let mut after = *lexer;
+    after.take(length);
+    // These may make it a typed pointer.
+    (!matches!(after.peek(), b'*' | b'a')).then(|| *lexer = after).map(|()| ty)
 }

@@ -43,6 +43,9 @@ impl Position {
     /// The node at this position under `root`, if there is one.
     #[inline]
     pub fn find(self, function: &Function, root: NodeId) -> Option<NodeId> {
+        if self == Self::ROOT {
+            return Some(root);
+        }
         self.steps().try_fold(root, |node, step| function.operands(node).get(step).copied())
     }
 }
@@ -117,7 +120,7 @@ pub struct Probe {
 
 impl Probe {
     /// The property's value, which is [`key::NONE`] where the node or the property does not exist.
-    #[inline]
+    #[inline(always)]
     pub fn read(self, table: &Table, function: &Function, root: NodeId) -> u32 {
         let Some(id) = self.position.find(function, root) else { return key::NONE };
         let node = &function[id];

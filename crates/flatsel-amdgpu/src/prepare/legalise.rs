@@ -62,6 +62,32 @@ fn pattern_type(access: &Access) -> Type {
     if is_listed && ty.kind() != Kind::Opaque { ty } else { bits_type(ty.bits()) }
 }
 
+/// Whether a memory node is certain to be left as it is.
+#[inline]
+pub(super) fn is_plainly_legal(target: &Subtarget, function: &Function, id: NodeId) -> bool {
+    let Some(access) = function.access(id).filter(|access| access.space != AddressSpace::CONSTANT_32) else {
+        return false;
+    };
+    let value = match function[id].op() {
+        Op::Load => function[id].ty(),
+        Op::Store => function[function.operand(id, 0)].ty(),
+        Op::AtomicRmw => return access.rmw != RmwOp::Xchg || access.ty.is_int(),
+        op => return op != Op::CmpXchg,
+    };
+    let has_pattern_type = if value == access.ty {
+        value.bits() >= 16 && value.bits().is_multiple_of(8) && pattern_type(access) == value
+    } else {
+        is_narrow_in_register(access, value) && !access.is_atomic()
+    };
+    has_pattern_type && is_whole(target, function, access)
+}
+
+/// Whether patterns extend or truncate between this memory type and a value's.
+#[inline]
+fn is_narrow_in_register(access: &Access, value: Type) -> bool {
+    matches!(access.ty, Type::I8 | Type::I16) && matches!(value, Type::I16 | Type::I32)
+}
+
 /// Takes one step towards making a node legal, and says whether one was needed.
 #[inline]
 pub(super) fn access(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> bool {
@@ -127,11 +153,7 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
     let (ty, address) = (editor[id].ty(), editor.operand(id, 0));
     let is_whole = access.is_atomic() || is_whole(target, editor, &access);
     if access.extension != Extension::None {
-        if is_whole
-            && matches!(access.ty, Type::I8 | Type::I16)
-            && matches!(ty, Type::I16 | Type::I32)
-            && !access.is_atomic()
-        {
+        if is_whole && is_narrow_in_register(&access, ty) && !access.is_atomic() {
             return None;
         }
         if access.is_atomic() && (access.ty, access.extension, ty) == (Type::I8, Extension::Any, Type::I16) {
@@ -175,7 +197,7 @@ fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access
     let (value, address) = (editor.operand(id, 0), editor.operand(id, 1));
     let (ty, bytes) = (editor[value].ty(), access.bytes());
     let is_whole = access.is_atomic() || is_whole(target, editor, &access);
-    if ty != access.ty && is_whole && matches!(access.ty, Type::I8 | Type::I16) && matches!(ty, Type::I16 | Type::I32) {
+    if ty != access.ty && is_whole && is_narrow_in_register(&access, ty) {
         return None;
     }
     let mut value = editor.slice(access.ty, value, 0);

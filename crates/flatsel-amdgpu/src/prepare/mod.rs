@@ -9,8 +9,9 @@ mod pack;
 mod rules;
 
 pub use atomics::{AtomicDecision, AtomicReason, AtomicStrategy};
-use flatsel_dag::{Access, Editor, Flags, Function, NodeId, Op};
+use flatsel_dag::{Access, Editor, Flags, Function, Hints, NodeId, Op};
 pub use rules::{Rule, Rules};
+use smallvec::SmallVec;
 
 use crate::{Error, Subtarget};
 use combine::Combiner;
@@ -32,15 +33,21 @@ pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Res
         function.finish()?;
     }
     Editor::new(function).remove_dead_nodes();
-    let atomics = atomics::expand(target, function)?;
+    let mut survey = Survey::of(function);
+    let atomics = atomics::expand(target, function, &survey.atomics)?;
+    if atomics.iter().any(|decision| decision.strategy != AtomicStrategy::Native) {
+        survey = Survey::of(function);
+    }
 
-    let mut combiner = Combiner::new(target, function, rules);
+    let mut combiner = Combiner::new(target, function, rules, &survey);
     let mut editor = Editor::new(function);
     // Combines go first, while wide values are whole, and again on the pieces that legalisation makes.
     combiner.run(&mut editor, intrinsics::lower);
     combiner.merge_stores(&mut editor);
-    combiner.legalising = true;
-    combiner.run(&mut editor, |target, editor, id| legalise::access(target, editor, id) || pack::lower(editor, id));
+    if combiner.needs_lowering {
+        combiner.legalising = true;
+        combiner.run(&mut editor, |target, editor, id| legalise::access(target, editor, id) || pack::lower(editor, id));
+    }
     let mut rules_used = combiner.used;
     if combiner.saw_halves
         && rules.contains(Rule::D16Loads)
@@ -52,6 +59,37 @@ pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Res
     drop(editor);
     debug_assert_eq!(function.verify(), Ok(()), "{function}");
     Ok(Report { atomics, rules_used })
+}
+
+/// The nodes that a later step must know of before it comes to them, found in one walk.
+#[derive(Default)]
+struct Survey {
+    atomics: SmallVec<[NodeId; 4]>,
+    /// The vector operands of `InsertElement` nodes.
+    inserted_into: SmallVec<[NodeId; 4]>,
+    /// The addresses whose form the optimiser chose.
+    settled: SmallVec<[NodeId; 4]>,
+}
+
+impl Survey {
+    fn of(function: &Function) -> Self {
+        let mut survey = Self::default();
+        for block in function.blocks() {
+            for id in function.block_nodes(block) {
+                match (function[id].op(), function.access(id)) {
+                    (Op::InsertElement, _) => survey.inserted_into.push(function.operand(id, 0)),
+                    (Op::Fence, _) | (_, None) => {}
+                    (_, Some(access)) => {
+                        survey.atomics.extend(access.is_atomic().then_some(id));
+                        survey
+                            .settled
+                            .extend(function.address(id).filter(|_| access.hints.contains(Hints::SETTLED_ADDRESS)));
+                    }
+                }
+            }
+        }
+        survey
+    }
 }
 
 /// The address of a piece of an access. It stays within the accessed object, and says so.

@@ -8,10 +8,28 @@ use super::combine::{bits_type, parts_between};
 /// A value with more parts than this stays generic, since regrouping looks through all of them for each dword.
 const MAX_PARTS: usize = 1024;
 
+/// Whether a `Slice`, a `Concat` or an extension is certain to be left as it is.
+#[inline]
+pub(super) fn is_of_registers(editor: &Editor<'_>, id: NodeId) -> bool {
+    let bits = |id: NodeId| editor[id].ty().bits();
+    match editor[id].op() {
+        Op::Slice => (editor[id].payload() | bits(id)).is_multiple_of(32),
+        Op::Concat => editor.operands(id).iter().all(|&part| bits(part).is_multiple_of(32)),
+        _ => {
+            let from = bits(editor.operand(id, 0));
+            editor[id].ty().is_vector()
+                || from == 1
+                || from >= 32
+                || matches!((from, bits(id)), (8, 16 | 32) | (16, 32))
+        }
+    }
+}
+
 /// Takes one step towards nodes that selection covers, and says whether one was needed.
 #[inline]
 pub(super) fn lower(editor: &mut Editor<'_>, id: NodeId) -> bool {
     let value = match editor[id].op() {
+        Op::Slice | Op::Concat | Op::ZExt | Op::SExt if is_of_registers(editor, id) => None,
         Op::Slice => slice(editor, id),
         Op::Concat => concat(editor, id),
         Op::ZExt | Op::SExt => extension(editor, id),
@@ -108,9 +126,6 @@ fn concat(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
 fn extension(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
     let (op, ty, value) = (editor[id].op(), editor[id].ty(), editor.operand(id, 0));
     let from = editor[value].ty().bits();
-    if ty.is_vector() || from == 1 || from >= 32 || matches!((from, ty.bits()), (8, 16 | 32) | (16, 32)) {
-        return None;
-    }
     let dword = if matches!(from, 8 | 16) && ty.bits() > 32 {
         // An extension that was not folded into its load stays apart from it.
         let is_loaded = editor[value].op() == Op::Load;

@@ -40,17 +40,19 @@ pub(super) fn function(
     let order = function.cfg().order();
     let machine = MachineFunction {
         blocks: Vec::with_capacity(order.len()),
-        instructions: Vec::with_capacity(nodes + 8),
-        operands: Vec::with_capacity(3 * nodes + 32),
-        classes: cranelift_entity::PrimaryMap::with_capacity(nodes + 8),
+        instructions: Vec::with_capacity(nodes + 24),
+        operands: Vec::with_capacity(3 * nodes + 64),
+        classes: cranelift_entity::PrimaryMap::with_capacity(nodes + 24),
         values: vec![None.into(); nodes],
-        live_ins: Vec::new(),
+        live_ins: Vec::with_capacity(16),
     };
     let node = NodeId::new(0);
     let mut emitter =
         Emitter { target, function, machine, copies, node, phi_inputs: Vec::new(), phi_inputs_left: 0, failure: None };
     let is_needed = |id: NodeId| plans[id.index()] != Plan::Skip;
-    emitter.declare_phis(is_needed);
+    if order.len() > 1 {
+        emitter.declare_phis(is_needed);
+    }
     for &block in order {
         let start = emitter.machine.instructions.len();
         // Clearing costs as much as the largest block so far, which many small ones should not pay for.
@@ -86,22 +88,34 @@ impl Emitter<'_> {
         self.machine.classes.push(class)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, kind: InstrKind, results: &[Operand], inputs: &[Operand]) {
+        let first_operand = self.machine.operands.len();
+        for &operand in results {
+            self.machine.operands.push(operand);
+        }
+        for &operand in inputs {
+            self.machine.operands.push(operand);
+        }
+        self.finish_instruction(kind, first_operand, results.len());
+    }
+
+    /// Makes an instruction of the operands from `first_operand` on.
+    #[inline(always)]
+    fn finish_instruction(&mut self, kind: InstrKind, first_operand: usize, results: usize) {
         self.machine.instructions.push(MachineInstr {
             kind,
             node: self.node,
             pattern: None,
             accesses_memory: false,
-            results: results.len() as u8,
-            first_operand: self.machine.operands.len() as u32,
-            operand_count: (results.len() + inputs.len()) as u32,
+            results: results as u8,
+            first_operand: first_operand as u32,
+            operand_count: (self.machine.operands.len() - first_operand) as u32,
         });
-        self.machine.operands.extend(results.iter().chain(inputs));
     }
 
     /// An instruction with one result, in a new register.
-    #[inline]
+    #[inline(always)]
     pub fn define(&mut self, kind: InstrKind, class: RegClass, inputs: &[Operand]) -> VReg {
         let result = self.new_register(class);
         self.push(kind, &[Operand::Reg(result)], inputs);
@@ -200,15 +214,19 @@ impl Emitter<'_> {
 
     /// Emits an instruction, after putting each value where its operand needs it.
     fn instruction(&mut self, instruction: Instruction<'_>, values: &[Value]) -> Option<VReg> {
-        let vocabulary = &self.target.vocabulary;
-        let slots: SmallVec<[Slot; 8]> = instruction.inputs().map(|input| vocabulary.slot(input.class())).collect();
+        let target = self.target;
+        let vocabulary = &target.vocabulary;
+        let slots = || instruction.inputs().map(|input| vocabulary.slot(input.class()));
         // 64-bit operations keep the limit of 1 on every processor. Operands that can only be scalar count first.
-        let limit = if slots.contains(&Slot::VectorSource(64)) { 1 } else { self.target.constant_bus_limit() };
-        let fixed = slots.iter().filter(|slot| slot.class().is_some_and(|class| !class.is_vector())).count();
-        let mut bus = limit.saturating_sub(fixed);
+        let free_on_bus = || {
+            let is_wide = slots().any(|slot| slot == Slot::VectorSource(64));
+            let fixed = slots().filter(|slot| slot.class().is_some_and(|class| !class.is_vector())).count();
+            if is_wide { 1 } else { target.constant_bus_limit() }.saturating_sub(fixed)
+        };
+        let mut on_bus = 0;
         let mut has_literal = false;
         let mut inputs: SmallVec<[Operand; 8]> = SmallVec::new();
-        for (index, &slot) in slots.iter().enumerate() {
+        for (index, slot) in slots().enumerate() {
             let value = values.get(index).copied().unwrap_or(Value::Constant(0));
             let value = slot.class().map_or(value, |class| value.at_width(class.bits));
             inputs.push(match (slot, value) {
@@ -223,12 +241,12 @@ impl Emitter<'_> {
                 }
                 // A scratch access's scalar base is the one place where frame lowering can use an object directly.
                 (Slot::Register(RegClass { bank: Bank::Sgpr, bits: 32 }), Value::Frame(object))
-                    if slots.contains(&Slot::Immediate) =>
+                    if instruction.input_named("saddr") == Some(index) =>
                 {
                     Operand::Frame(object)
                 }
-                (Slot::VectorSource(bits), _) if bus > 0 && !self.is_in_vector_register(value) => {
-                    bus -= 1;
+                (Slot::VectorSource(bits), _) if !self.is_in_vector_register(value) && on_bus < free_on_bus() => {
+                    on_bus += 1;
                     Operand::Reg(self.register(value, RegClass { bank: Bank::Sgpr, bits }))
                 }
                 _ => match slot.class() {
@@ -240,12 +258,16 @@ impl Emitter<'_> {
                 },
             });
         }
-        let classes = instruction.outputs().filter_map(|output| vocabulary.slot(output.class()).class());
-        let results: SmallVec<[Operand; 2]> = classes.map(|class| Operand::Reg(self.new_register(class))).collect();
-        self.push(InstrKind::Target(instruction.opcode()), &results, &inputs);
-        match results.first() {
-            Some(&Operand::Reg(result)) => Some(result),
-            _ => None,
+        let first_operand = self.machine.operands.len();
+        let mut first = None;
+        for class in instruction.outputs().filter_map(|output| vocabulary.slot(output.class()).class()) {
+            let result = self.new_register(class);
+            self.machine.operands.push(Operand::Reg(result));
+            first = first.or(Some(result));
         }
+        let results = self.machine.operands.len() - first_operand;
+        self.machine.operands.extend_from_slice(&inputs);
+        self.finish_instruction(InstrKind::Target(instruction.opcode()), first_operand, results);
+        first
     }
 }

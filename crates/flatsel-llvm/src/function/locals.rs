@@ -14,13 +14,28 @@ use crate::types::Ty;
 /// A local name. `%7` and `%"7"` differ.
 pub(super) enum Key<'a> {
     Number(u32),
+    /// Up to seven bytes, with their count above them. Most names are this short, and compare in one step.
+    Short(u64),
     Text(Name<'a>),
+}
+
+impl<'a> Key<'a> {
+    #[inline]
+    fn of_text(text: Name<'a>) -> Self {
+        match text.len() {
+            length @ ..8 => {
+                Key::Short(text.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) | (length as u64) << 56)
+            }
+            _ => Key::Text(text),
+        }
+    }
 }
 
 impl Key<'_> {
     fn shown(&self) -> String {
         match self {
             Key::Number(number) => format!("%{number}"),
+            Key::Short(bits) => format!("%{}", lossy(&bits.to_le_bytes()[..(bits >> 56) as usize]).escape_debug()),
             Key::Text(text) => format!("%{}", lossy(text).escape_debug()),
         }
     }
@@ -29,8 +44,8 @@ impl Key<'_> {
 /// A name as it is written where it is defined.
 pub(super) struct Definition<'a> {
     key: Key<'a>,
-    /// The digits of a number.
-    digits: &'a [u8],
+    /// The name as UTF-8.
+    text: Name<'a>,
 }
 
 #[derive(Clone, Copy)]
@@ -102,7 +117,7 @@ impl<'a> Locals<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn find(&self, key: &Key<'a>) -> Option<u32> {
         match key {
             Key::Number(number) if *number < self.numbers_in_table => {
@@ -114,6 +129,7 @@ impl<'a> Locals<'a> {
                     its_hash == hash
                         && match (key, &self.all[index as usize].key) {
                             (Key::Text(a), Key::Text(b)) => a == b,
+                            (Key::Short(a), Key::Short(b)) => a == b,
                             (Key::Number(a), Key::Number(b)) => a == b,
                             _ => false,
                         }
@@ -123,7 +139,7 @@ impl<'a> Locals<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add(&mut self, local: Local<'a>) -> u32 {
         let index = self.all.len() as u32;
         match local.key {
@@ -160,36 +176,37 @@ impl<'a> Locals<'a> {
 fn hash_of(key: &Key<'_>) -> u64 {
     match key {
         Key::Number(number) => FxBuildHasher.hash_one(number),
+        Key::Short(bits) => FxBuildHasher.hash_one(bits),
         Key::Text(text) => FxBuildHasher.hash_one(&**text),
     }
 }
 
 impl<'a> Reader<'_, 'a> {
     /// The name after the `%` that comes next.
-    #[inline]
+    #[inline(always)]
     fn key(&mut self) -> Result<Definition<'a>> {
-        let is_number = self.lexer.peek_at(1).is_ascii_digit();
+        let is_quoted = self.lexer.peek_at(1) == b'"';
         Ok(match self.lexer.name()? {
-            Name::Borrowed(word) if is_number => word_key(word),
-            name => Definition { key: Key::Text(name), digits: &[] },
+            Name::Borrowed(word) if !is_quoted => word_key(word),
+            name => quoted_key(name),
         })
     }
 
     /// The name that is being defined, if `sigil` comes next.
-    #[inline]
+    #[inline(always)]
     pub(super) fn definition_name(&mut self, sigil: u8) -> Result<Option<Definition<'a>>> {
         if self.lexer.peek() == sigil { self.key().map(Some) } else { Ok(None) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn begin_origin(&mut self, name: Option<&Definition<'a>>) -> OriginId {
         let text = name.map_or(&[][..], Definition::text);
-        let origin = self.dag.begin_origin(Span { start: self.start, end: self.start }, &lossy(text));
+        let origin = self.dag.begin_origin(Span { start: self.start, end: self.start }, text);
         *self.origin.insert(origin)
     }
 
     /// The name to define: the written one, or else the next number.
-    #[inline]
+    #[inline(always)]
     fn claim(&mut self, name: Option<Definition<'a>>) -> Result<Key<'a>> {
         let next = self.locals.next_number;
         let key = name.map_or(Key::Number(next as u32), |name| name.key);
@@ -363,7 +380,7 @@ impl<'a> Reader<'_, 'a> {
         self.start = self.lexer.position();
         let word = self.lexer.peek_word();
         let name = if self.lexer.peek() == b'"' {
-            Some(Definition { key: Key::Text(self.lexer.string()?), digits: &[] })
+            Some(quoted_key(self.lexer.string()?))
         } else if !word.is_empty() && self.lexer.peek_at(word.len()) == b':' {
             Some(word_key(self.lexer.word()))
         } else {
@@ -372,7 +389,7 @@ impl<'a> Reader<'_, 'a> {
         let mut text = Name::Borrowed(&[]);
         if let Some(name) = &name {
             self.lexer.expect(b':')?;
-            text = if let Key::Text(text) = &name.key { text.clone() } else { Name::Borrowed(name.digits) };
+            text = name.text.clone();
         }
         let key = self.claim(name)?;
         let block = match self.locals.find(&key).map(|index| &mut self.locals.all[index as usize]) {
@@ -413,17 +430,20 @@ impl<'a> Reader<'_, 'a> {
 impl Definition<'_> {
     #[inline]
     fn text(&self) -> &[u8] {
-        match &self.key {
-            Key::Number(_) => self.digits,
-            Key::Text(text) => text,
-        }
+        &self.text
     }
 }
 
-#[inline]
+#[inline(always)]
 fn word_key(word: &[u8]) -> Definition<'_> {
     let number = decimal(word).and_then(|number| u32::try_from(number).ok());
-    Definition { key: number.map_or(Key::Text(Name::Borrowed(word)), Key::Number), digits: word }
+    let key = number.map_or_else(|| Key::of_text(Name::Borrowed(word)), Key::Number);
+    Definition { key, text: Name::Borrowed(word) }
+}
+
+#[cold]
+fn quoted_key(name: Name<'_>) -> Definition<'_> {
+    Definition { text: Name::Owned(lossy(&name).into_owned().into_bytes()), key: Key::of_text(name) }
 }
 
 /// A type of none is that of a block.

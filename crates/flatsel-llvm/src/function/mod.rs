@@ -84,11 +84,11 @@ pub(crate) fn read(module: &Module<'_>, span: Span) -> Result<Function> {
         return lexer.expected("the function's name");
     }
     let bytes = (span.end - span.start) as usize;
-    let instructions = bytes / 48;
+    let instructions = bytes / 48 + 4;
     let mut function = Function::new(lossy(&lexer.name()?), instructions);
     function.span = span;
     function.convention = convention;
-    function.outside_hsa = module.triple().is_some_and(|triple| !triple.contains("amdhsa"));
+    function.outside_hsa = module.is_outside_hsa;
     function.legacy_implicit_arguments = module.has_legacy_code_object;
     let mut reader = Reader {
         module,
@@ -286,7 +286,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Reads the metadata that ends an instruction, unless that has been done.
-    #[inline]
+    #[inline(always)]
     fn read_attachments(&mut self) -> Result<()> {
         while self.lexer.eat(b',') {
             self.read_attachment()?;
@@ -294,6 +294,7 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn read_attachment(&mut self) -> Result<()> {
         if self.lexer.peek() != b'!' {
             return self.lexer.expected("metadata, such as `!dbg !0`");

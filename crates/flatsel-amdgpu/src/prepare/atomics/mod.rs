@@ -12,9 +12,13 @@ use flatsel_dag::{Access, AddressSpace, Editor, Function, Hints, NodeId, Op, Rmw
 use crate::family::vector_family;
 use crate::{Error, Family, Subtarget};
 
-pub(super) fn expand(target: &Subtarget, function: &mut Function) -> Result<Vec<AtomicDecision>, Error> {
-    let is_atomic = |&id: &NodeId| function[id].op() != Op::Fence && function.access(id).is_some_and(Access::is_atomic);
-    let mut pending: smallvec::SmallVec<[NodeId; 4]> = function.placed_nodes().filter(is_atomic).collect();
+/// `atomics` has each block's in their order.
+pub(super) fn expand(
+    target: &Subtarget,
+    function: &mut Function,
+    atomics: &[NodeId],
+) -> Result<Vec<AtomicDecision>, Error> {
+    let mut pending = smallvec::SmallVec::<[NodeId; 4]>::from_slice(atomics);
     let mut decisions = Vec::new();
     if pending.is_empty() {
         return Ok(decisions);

@@ -4,7 +4,7 @@ use flatsel_dag::{Access, Condition, Editor, Extension, Flags, Hints, NodeId, Op
 use smallvec::SmallVec;
 
 use super::{Combiner, base_and_offset, bits_type, local_op, with_constant};
-use crate::prepare::{Rule, behind_bitcast, load_piece};
+use crate::prepare::{Rule, behind_bitcast, legalise, load_piece};
 
 /// How many nodes may stand between loads that become one. It keeps the search for a write among them short.
 const MAX_DISTANCE: usize = 64;
@@ -33,6 +33,8 @@ impl Combiner<'_> {
     ) -> NodeId {
         editor.goto_before(old);
         let new = make(editor, editor.operand(old, 0));
+        // The sweep has passed that place, and will not come to the new load.
+        self.needs_lowering |= !legalise::is_plainly_legal(self.target, editor, new);
         editor.goto_before(user);
         new
     }
@@ -253,7 +255,7 @@ impl Combiner<'_> {
         let joined = Type::int(bits as u16);
         if !matches!(bits, 16 | 32 | 64)
             || bits > ty.bits().into()
-            || !crate::prepare::legalise::is_whole(self.target, editor, &access.piece(joined, 0))
+            || !legalise::is_whole(self.target, editor, &access.piece(joined, 0))
         {
             return None;
         }

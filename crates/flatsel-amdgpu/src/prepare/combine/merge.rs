@@ -128,6 +128,7 @@ impl Combiner<'_> {
                 if count > 1 {
                     merge(editor, &rest[..count]);
                     self.used = self.used.with(Rule::MergeStores);
+                    self.needs_lowering = true;
                 }
                 rest = &rest[count..];
             }

@@ -8,9 +8,9 @@ mod parts;
 mod redundancy;
 
 use cranelift_entity::EntityRef;
-use flatsel_dag::{Editor, Function, Hints, NodeId, Op};
+use flatsel_dag::{Editor, Function, NodeId, Op};
 
-use super::{Rule, Rules, local_op};
+use super::{Rule, Rules, Survey, legalise, local_op, pack};
 use crate::Subtarget;
 pub(super) use merge::spaces_may_alias;
 pub(super) use parts::{bits_type, parts_between};
@@ -37,6 +37,8 @@ pub(super) struct Combiner<'a> {
     stores_seen: usize,
     /// Whether a change has reached back to nodes that the sweep had passed.
     reached_back: bool,
+    /// Whether anything was seen that legalisation may have to change. Most small functions have nothing.
+    pub needs_lowering: bool,
     /// Whether legalisation has begun, which no combine may undo.
     pub legalising: bool,
     /// Whether two halves were seen being packed.
@@ -48,23 +50,16 @@ pub(super) struct Combiner<'a> {
 type Rewrite<'a> = fn(&mut Combiner<'a>, &mut Editor<'_>, NodeId) -> Option<NodeId>;
 
 impl<'a> Combiner<'a> {
-    pub fn new(target: &'a Subtarget, function: &Function, rules: Rules) -> Self {
-        let mut marks = Vec::new();
-        let mut pending = Vec::new();
-        for id in function.placed_nodes() {
-            if function[id].op() == Op::InsertElement {
-                marks.resize(function.node_count(), Marks::default());
-                marks[function.operand(id, 0).index()].feeds_insert = true;
-            } else if function.access(id).is_some_and(|access| access.hints.contains(Hints::SETTLED_ADDRESS)) {
-                marks.resize(function.node_count(), Marks::default());
-                pending.extend(function.address(id));
-            }
-        }
+    pub fn new(target: &'a Subtarget, function: &Function, rules: Rules, survey: &Survey) -> Self {
+        let is_plain = survey.inserted_into.is_empty() && survey.settled.is_empty();
+        let mut marks = vec![Marks::default(); if is_plain { 0 } else { function.node_count() }];
+        survey.inserted_into.iter().for_each(|vector| marks[vector.index()].feeds_insert = true);
+        let mut pending = survey.settled.clone();
         while let Some(id) = pending.pop() {
             let shapes_address =
                 matches!(function[id].op(), Op::PtrAdd | Op::Add | Op::Bitcast | Op::ZExt | Op::SExt | Op::Shl);
             if shapes_address && !std::mem::replace(&mut marks[id.index()].settled, true) {
-                pending.extend(function.operands(id));
+                pending.extend_from_slice(function.operands(id));
             }
         }
         let (memory, used) = (Memory::default(), Rules::default());
@@ -75,6 +70,7 @@ impl<'a> Combiner<'a> {
             memory,
             stores_seen: 0,
             reached_back: false,
+            needs_lowering: false,
             legalising: false,
             saw_halves: false,
             used,
@@ -94,15 +90,28 @@ impl<'a> Combiner<'a> {
             }
         }
         // The last sweep may have left accesses behind it that are not legal.
+        self.needs_lowering = true;
         editor.rewrite(|editor, id| lower(self.target, editor, id));
     }
 
     /// Notes what later nodes need to know of one that stays. It changes nothing.
     #[inline]
     fn pass(&mut self, editor: &Editor<'_>, id: NodeId) -> bool {
-        self.saw_halves |= self.legalising && editor[id].op() == Op::Concat && editor[id].ty().bits() == 32;
-        self.stores_seen += usize::from(editor[id].op() == Op::Store);
-        self.memory.note(editor, id);
+        match editor[id].op() {
+            Op::Concat => {
+                self.saw_halves |= editor[id].ty().bits() == 32;
+                self.needs_lowering |= !pack::is_of_registers(editor, id);
+            }
+            Op::Slice | Op::ZExt | Op::SExt => self.needs_lowering |= !pack::is_of_registers(editor, id),
+            Op::InsertElement => self.needs_lowering = true,
+            Op::Call => self.memory.note(editor, id),
+            op if op.is_memory() => {
+                self.stores_seen += usize::from(op == Op::Store);
+                self.needs_lowering = self.needs_lowering || !legalise::is_plainly_legal(self.target, editor, id);
+                self.memory.note(editor, id);
+            }
+            _ => {}
+        }
         false
     }
 

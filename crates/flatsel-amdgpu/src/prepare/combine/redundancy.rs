@@ -31,9 +31,6 @@ impl Memory {
     #[inline]
     pub fn note(&mut self, editor: &Editor<'_>, id: NodeId) {
         let op = editor[id].op();
-        if !op.is_memory() && op != Op::Call {
-            return;
-        }
         if self.block != Some(editor.block()) || editor.orders_memory(id) {
             self.forget();
             self.block = Some(editor.block());

@@ -1,6 +1,9 @@
 //! A machine function in the syntax of LLVM's MIR.
 
+mod text;
+
 use std::fmt::Write;
+use std::sync::LazyLock;
 
 use cranelift_entity::EntityRef;
 use flatsel_dag::{Access, AddressSpace, CallingConvention, Function, Hints, Op, Ordering, Quoted, Scope, Type};
@@ -8,7 +11,9 @@ use flatsel_matcher::SubRegister;
 
 use crate::{Bank, InstrKind, MachineFunction, MachineInstr, MemoryIntrinsic, Operand, RegClass, Subtarget};
 
-/// Prints a machine function. Printing is a large share of the run time, so this appends to a string directly.
+use text::{Piece, Text};
+
+/// Prints a machine function.
 #[derive(Clone, Copy)]
 pub struct Mir<'a> {
     /// The processor that it was selected for.
@@ -19,82 +24,92 @@ pub struct Mir<'a> {
     pub machine: &'a MachineFunction,
 }
 
-#[inline]
-fn number(out: &mut String, value: impl itoa::Integer) {
-    out.push_str(itoa::Buffer::new().format(value));
-}
-
-#[inline]
-fn numbered(out: &mut String, prefix: &str, value: impl itoa::Integer) {
-    out.push_str(prefix);
-    number(out, value);
-}
+/// By the number of the operation.
+static GENERIC_NAMES: LazyLock<Vec<String>> =
+    LazyLock::new(|| Op::ALL.iter().map(|op| format!("G_{}", op.name().to_ascii_uppercase())).collect());
 
 impl Mir<'_> {
     /// Appends one YAML document.
     pub fn write_document(self, out: &mut String) {
+        let out = &mut Text::new(out);
         let Self { function, machine, .. } = self;
-        out.push_str("---\nname: ");
+        out.put("---\nname: ");
         write_yaml_string(out, &function.name);
-        out.push_str("\ntracksRegLiveness: true\n");
+        out.put("\ntracksRegLiveness: true\n");
         if !function.stack_objects().is_empty() {
-            out.push_str("stack:\n");
+            out.put("stack:\n");
         }
         for (id, object) in function.stack_objects().iter().enumerate() {
-            numbered(out, "  - { id: ", id);
-            numbered(out, ", size: ", object.size.max(1));
-            numbered(out, ", alignment: ", object.align);
-            out.push_str(" }\n");
+            out.numbered("  - { id: ", id);
+            out.numbered(", size: ", object.size.max(1));
+            out.numbered(", alignment: ", object.align);
+            out.put(" }\n");
         }
-        out.push_str("body: |\n");
+        out.put("body: |\n");
         for block in machine.blocks() {
-            numbered(out, "  bb.", block.id.index());
-            out.push_str(":\n");
+            out.numbered("  bb.", block.id.index());
+            out.put(":\n");
             if block.id == function.entry() && !machine.live_ins().is_empty() {
                 for (index, &(register, _, _)) in machine.live_ins().iter().enumerate() {
-                    out.push_str(if index == 0 { "    liveins: " } else { ", " });
+                    if index == 0 {
+                        out.put("    liveins: ");
+                    } else {
+                        out.put(", ");
+                    }
                     self.write_operand(out, Operand::Physical(register));
                 }
-                out.push('\n');
+                out.put("\n");
             }
             for instruction in &machine.instructions()[block.instructions.clone()] {
-                out.push_str("    ");
-                self.write_instruction(out, instruction);
-                out.push('\n');
+                out.put("    ");
+                self.instruction(out, instruction);
+                out.put("\n");
             }
         }
-        out.push_str("...\n");
+        out.put("...\n");
     }
 
     /// Appends one instruction, without a line break.
     pub fn write_instruction(self, out: &mut String, instruction: &MachineInstr) {
+        self.instruction(&mut Text::new(out), instruction);
+    }
+
+    fn instruction(self, out: &mut Text<'_>, instruction: &MachineInstr) {
         let results = self.machine.results(instruction);
         for (index, &result) in results.iter().enumerate() {
             self.write_operand(out, result);
             if let Operand::Reg(register) = result {
-                out.push(':');
+                out.put(":");
                 self.write_class(out, self.machine.class(register));
             }
-            out.push_str(if index + 1 == results.len() { " = " } else { ", " });
+            if index + 1 == results.len() {
+                out.put(" = ");
+            } else {
+                out.put(", ");
+            }
         }
         self.write_name(out, instruction);
         let mut offset = 0;
         for (index, &input) in self.machine.inputs(instruction).iter().enumerate() {
-            out.push_str(if index == 0 { " " } else { ", " });
+            if index == 0 {
+                out.put(" ");
+            } else {
+                out.put(", ");
+            }
             if instruction.kind == InstrKind::Return {
-                out.push_str("implicit ");
+                out.put("implicit ");
             }
             self.write_operand(out, input);
             if let (InstrKind::Sequence, Operand::Reg(part)) = (instruction.kind, input) {
                 let bits = self.machine.class(part).bits;
-                out.push_str(", %subreg.");
+                out.put(", %subreg.");
                 write_subregister(out, offset, bits);
                 offset += bits;
             }
         }
         if let InstrKind::Target(opcode) = instruction.kind {
             let implicit = self.target.patterns().instruction(opcode).implicit_operands();
-            out.push_str(if self.machine.inputs(instruction).is_empty() {
+            out.put(if self.machine.inputs(instruction).is_empty() {
                 implicit.trim_start_matches(',')
             } else {
                 implicit
@@ -106,27 +121,24 @@ impl Mir<'_> {
     }
 
     /// Appends an instruction's name. A generic one is `G_` and its operation, with what tells such operations apart.
-    pub fn write_name(self, out: &mut String, instruction: &MachineInstr) {
+    fn write_name(self, out: &mut Text<'_>, instruction: &MachineInstr) {
         let function = self.function;
-        let name = match instruction.kind {
-            InstrKind::Target(opcode) => self.target.patterns().instruction(opcode).name(),
-            InstrKind::Copy => "COPY",
-            InstrKind::Sequence => "REG_SEQUENCE",
-            InstrKind::Undefined => "IMPLICIT_DEF",
-            InstrKind::Phi => "PHI",
-            InstrKind::Return if function.convention == CallingConvention::Device => "SI_RETURN",
-            InstrKind::Return => "S_ENDPGM 0",
-            InstrKind::Generic => return self.write_generic_name(out, instruction),
-        };
-        out.push_str(name);
+        match instruction.kind {
+            InstrKind::Target(opcode) => out.put(self.target.patterns().instruction(opcode).name()),
+            InstrKind::Copy => out.put("COPY"),
+            InstrKind::Sequence => out.put("REG_SEQUENCE"),
+            InstrKind::Undefined => out.put("IMPLICIT_DEF"),
+            InstrKind::Phi => out.put("PHI"),
+            InstrKind::Return if function.convention == CallingConvention::Device => out.put("SI_RETURN"),
+            InstrKind::Return => out.put("S_ENDPGM 0"),
+            InstrKind::Generic => self.write_generic_name(out, instruction),
+        }
     }
 
-    fn write_generic_name(self, out: &mut String, instruction: &MachineInstr) {
+    fn write_generic_name(self, out: &mut Text<'_>, instruction: &MachineInstr) {
         let (function, id) = (self.function, instruction.node);
         let node = &function[id];
-        out.push_str("G_");
-        let start = out.len();
-        out.push_str(node.op().name());
+        out.put(&GENERIC_NAMES[node.op() as usize]);
         let detail = match node.op() {
             Op::ICmp => node.condition().map(|condition| condition.name()),
             Op::FCmp => node.float_condition().map(|condition| condition.name()),
@@ -135,57 +147,64 @@ impl Mir<'_> {
             _ => None,
         };
         if let Some(detail) = detail {
-            out.extend(["_", detail]);
+            out.put("_");
+            detail.chars().for_each(|letter| out.put(letter.to_ascii_uppercase().encode_utf8(&mut [0; 4])));
         }
-        out[start..].make_ascii_uppercase();
         let symbol = match node.op() {
-            Op::Argument | Op::Slice | Op::Part | Op::InAperture => return numbered(out, "_", node.payload()),
+            Op::Argument | Op::Slice | Op::Part | Op::InAperture => return out.numbered("_", node.payload()),
             Op::GlobalAddress => Some(function.text(function.globals()[node.payload() as usize].name)),
             _ => function.callee_name(id),
         };
         if let Some(symbol) = symbol {
-            let _ = write!(out, " @{}", Quoted(symbol));
+            out.put(" @");
+            let _ = write!(out, "{}", Quoted(symbol));
         }
     }
 
     /// Appends an operand.
-    #[inline]
-    pub fn write_operand(self, out: &mut String, operand: Operand) {
+    #[inline(always)]
+    fn write_operand(self, out: &mut Text<'_>, operand: Operand) {
         match operand {
-            Operand::Reg(register) => numbered(out, "%", register.index()),
+            Operand::Reg(register) => out.numbered("%", register.index()),
             Operand::Part(register, SubRegister { offset, bits }) => {
-                numbered(out, "%", register.index());
-                out.push('.');
+                out.numbered("%", register.index());
+                out.put(".");
                 write_subregister(out, offset.into(), bits.into());
             }
             Operand::Physical(register) => {
-                numbered(out, if register.bank == Bank::Sgpr { "$sgpr" } else { "$vgpr" }, register.index);
+                out.piece(if register.bank == Bank::Sgpr {
+                    &const { Piece::new("$sgpr") }
+                } else {
+                    &const { Piece::new("$vgpr") }
+                });
+                out.number(register.index.into());
             }
-            Operand::Immediate(value) => number(out, value),
-            Operand::Frame(object) => numbered(out, "%stack.", object),
-            Operand::Block(block) => numbered(out, "%bb.", block.index()),
+            Operand::Immediate(value) => out.number(value),
+            Operand::Frame(object) => out.numbered("%stack.", object),
+            Operand::Block(block) => out.numbered("%bb.", block.index()),
         }
     }
 
     /// Appends LLVM's name for a register class.
     #[inline]
-    pub fn write_class(self, out: &mut String, class: RegClass) {
+    fn write_class(self, out: &mut Text<'_>, class: RegClass) {
         let is_tuple = class.bits > 32;
         let prefix = match (class.bank, is_tuple) {
-            (Bank::Sgpr | Bank::Mask, _) => "sgpr_",
-            (Bank::Vgpr, false) => "vgpr_",
-            (Bank::Vgpr, true) => "vreg_",
-            (Bank::Agpr, false) => "agpr_",
-            (Bank::Agpr, true) => "areg_",
-            (Bank::Av, _) => "av_",
+            (Bank::Sgpr | Bank::Mask, _) => &const { Piece::new("sgpr_") },
+            (Bank::Vgpr, false) => &const { Piece::new("vgpr_") },
+            (Bank::Vgpr, true) => &const { Piece::new("vreg_") },
+            (Bank::Agpr, false) => &const { Piece::new("agpr_") },
+            (Bank::Agpr, true) => &const { Piece::new("areg_") },
+            (Bank::Av, _) => &const { Piece::new("av_") },
         };
-        numbered(out, prefix, class.bits);
+        out.piece(prefix);
+        out.number(class.bits.into());
         if is_tuple && class.is_vector() && self.target.aligns_tuples() {
-            out.push_str("_align2");
+            out.put("_align2");
         }
     }
 
-    fn write_memory_operand(self, out: &mut String, instruction: &MachineInstr) {
+    fn write_memory_operand(self, out: &mut Text<'_>, instruction: &MachineInstr) {
         let (function, id) = (self.function, instruction.node);
         let op = function[id].op();
         let (access, reads, writes) = match (function.access(id), MemoryIntrinsic::of(self.target, function, id)) {
@@ -196,7 +215,7 @@ impl Mir<'_> {
             }
             _ => return,
         };
-        out.push_str(" :: (");
+        out.put(" :: (");
         let flags = [
             (Hints::VOLATILE, "volatile "),
             (Hints::NONTEMPORAL, "non-temporal "),
@@ -204,62 +223,75 @@ impl Mir<'_> {
             (Hints::NO_CLOBBER, "\"amdgpu-noclobber\" "),
             (Hints::LAST_USE, "\"amdgpu-last-use\" "),
         ];
-        out.extend(flags.iter().filter(|(hint, _)| access.hints.contains(*hint)).map(|(_, text)| *text));
-        out.push_str(if reads { "load " } else { "" });
-        out.push_str(if writes { "store " } else { "" });
+        flags.iter().filter(|(hint, _)| access.hints.contains(*hint)).for_each(|(_, text)| out.put(text));
+        if reads {
+            out.put("load ");
+        }
+        if writes {
+            out.put("store ");
+        }
         if access.is_atomic() && access.scope != Scope::SYSTEM {
             let _ = write!(out, "syncscope(\"{}\") ", access.scope);
         }
         for ordering in [access.ordering, access.failure_ordering].into_iter().filter(|&it| it != Ordering::NotAtomic) {
-            out.extend([ordering.name(), " "]);
+            out.put(ordering.name());
+            out.put(" ");
         }
-        numbered(out, "(s", access.bytes() * 8);
-        out.push(')');
+        out.numbered("(s", access.bytes() * 8);
+        out.put(")");
         if access.align != access.bytes() {
-            numbered(out, ", align ", access.align);
+            out.numbered(", align ", access.align);
         }
         if access.space != AddressSpace::FLAT {
-            numbered(out, ", addrspace ", access.space.0);
+            out.numbered(", addrspace ", access.space.0);
         }
-        out.push(')');
+        out.put(")");
     }
 }
 
-fn write_subregister(out: &mut String, offset: u32, bits: u32) {
+fn write_subregister(out: &mut Text<'_>, offset: u32, bits: u32) {
     if bits == 16 {
         if offset >= 32 {
-            numbered(out, "sub", offset / 32);
-            out.push('_');
+            out.numbered("sub", offset / 32);
+            out.put("_");
         }
-        return out.push_str(if offset.is_multiple_of(32) { "lo16" } else { "hi16" });
+        if offset.is_multiple_of(32) {
+            out.put("lo16");
+        } else {
+            out.put("hi16");
+        }
+        return;
     }
     for dword in offset / 32..(offset + bits) / 32 {
-        numbered(out, if dword == offset / 32 { "sub" } else { "_sub" }, dword);
+        if dword != offset / 32 {
+            out.put("_");
+        }
+        out.numbered("sub", dword);
     }
 }
 
 /// A name that YAML would read as anything but that string goes in quotes.
-fn write_yaml_string(out: &mut String, text: &str) {
+fn write_yaml_string(out: &mut Text<'_>, text: &str) {
     const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
     let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$-".contains(&byte))
         && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
     if is_plain {
-        return out.push_str(text);
+        return out.put(text);
     }
     if text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
-        return out.extend(["'", &text.replace('\'', "''"), "'"]);
+        return out.put(&format!("'{}'", text.replace('\'', "''")));
     }
-    out.push('"');
+    out.put("\"");
     for character in text.chars() {
         if character == ' '
             || character.is_ascii_graphic() && !"\"\\".contains(character)
             || character.is_alphanumeric()
         {
-            out.push(character);
+            out.put(character.encode_utf8(&mut [0; 4]));
         } else {
             let _ = write!(out, "\\U{:08X}", u32::from(character));
         }
     }
-    out.push('"');
+    out.put("\"");
 }
