@@ -1,0 +1,8 @@
+//! What nodes and machine instructions mean in one lane, written once for the evaluator and the prover.
+
+pub(crate) mod instructions;
+pub(crate) mod nodes;
+pub(crate) mod pointers;
+mod wide;
+
+pub(crate) use wide::Wide;

@@ -1,0 +1,5 @@
+//! The evaluator and the prover, on generated functions and on planted faults.
+
+mod campaign;
+mod evaluator;
+mod faults;
