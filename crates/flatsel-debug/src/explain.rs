@@ -151,7 +151,9 @@ impl Explainer {
         let describe = |(probe, count): (Probe, usize)| {
             let value = key::describe(table, probe.kind, probe.read(table, function, root));
             let whose = if probe.position == Position::ROOT { "its" } else { "its operand's" };
-            Excluded { count, reason: format!("{whose} {} is {value}", probe.kind.name()) }
+            let subject =
+                if probe.kind == ProbeKind::Atomic { "it".into() } else { format!("{whose} {}", probe.kind.name()) };
+            Excluded { count, reason: format!("{subject} is {value}") }
         };
 
         let input = |argument| match argument {
@@ -248,33 +250,31 @@ fn describe_refusal(refusal: Refusal, target: &Subtarget, function: &dag::Functi
     }
 }
 
+/// A divergent value, then the operand that makes it so, and so on.
+pub(crate) fn divergent_values(function: &dag::Function, start: NodeId) -> impl Iterator<Item = NodeId> {
+    let cause = |&id: &NodeId| {
+        if let Some(DivergenceCause::Operand(operand)) = function.divergence_cause(id) { Some(operand) } else { None }
+    };
+    std::iter::successors(Some(start), cause).take(MAX_CHAIN)
+}
+
 /// From a value back to what makes it divergent: `%p ← %i ← workitem.id.x`.
 fn divergence_chain(function: &dag::Function, start: NodeId) -> String {
-    let mut steps = Vec::new();
-    let mut id = start;
-    let mut end = "…".to_owned();
-    for _ in 0..MAX_CHAIN {
-        if function.value_name(id).is_some() && !steps.contains(&id) {
-            steps.push(id);
+    let id = divergent_values(function, start).last().unwrap_or(start);
+    let end = match (function.divergence_cause(id), function[id].op()) {
+        (Some(DivergenceCause::Operand(_)), _) => "…".into(),
+        (Some(DivergenceCause::Join), _) => "a phi after a divergent branch".into(),
+        (Some(DivergenceCause::LoopExit), _) => "a loop that lanes leave at different times".into(),
+        (_, Op::WorkitemId) => format!("workitem.id.{}", ["x", "y", "z", "?"][function[id].dimension() as usize]),
+        (_, Op::Argument) => "an argument without inreg".into(),
+        (_, Op::Call) => format!("a call of @{}", dag::Quoted(function.callee_name(id).unwrap_or_default())),
+        (_, op) if op.is_load() => {
+            format!("a load from {} memory", function.access(id).map(|it| it.space).unwrap_or_default())
         }
-        end = match (function.divergence_cause(id), function[id].op()) {
-            (Some(DivergenceCause::Operand(operand)), _) => {
-                id = operand;
-                continue;
-            }
-            (Some(DivergenceCause::Join), _) => "a phi after a divergent branch".into(),
-            (Some(DivergenceCause::LoopExit), _) => "a loop that lanes leave at different times".into(),
-            (_, Op::WorkitemId) => format!("workitem.id.{}", ["x", "y", "z", "?"][function[id].dimension() as usize]),
-            (_, Op::Argument) => "an argument without inreg".into(),
-            (_, Op::Call) => format!("a call of @{}", dag::Quoted(function.callee_name(id).unwrap_or_default())),
-            (_, op) if op.is_load() => {
-                format!("a load from {} memory", function.access(id).map(|it| it.space).unwrap_or_default())
-            }
-            (_, op) => format!("the result of {}", op.name()),
-        };
-        break;
-    }
-    let mut names: Vec<_> = steps.into_iter().map(|id| function.label(id)).chain([end]).collect();
+        (_, op) => format!("the result of {}", op.name()),
+    };
+    let named = divergent_values(function, start).filter(|&id| function.value_name(id).is_some());
+    let mut names: Vec<_> = named.map(|id| function.label(id)).chain([end]).collect();
     if names.len() > 2 * CHAIN_ENDS + 1 {
         names.splice(CHAIN_ENDS..names.len() - CHAIN_ENDS, ["…".to_owned()]);
     }
@@ -283,7 +283,8 @@ fn divergence_chain(function: &dag::Function, start: NodeId) -> String {
 
 /// A node's name, if it has one, and its operation.
 pub(crate) fn node_label(function: &dag::Function, id: NodeId) -> String {
-    let operation = || function.describe(id).split(" (").next().unwrap_or_default().to_owned();
+    // An access's details follow a `<`, and are in its MIR.
+let operation = || match function.describe(id) { text if function.access(id).is_some() => text.split('<').next().unwrap_or_default().to_owned(), text => text };
     match function.value_name(id) {
         _ if function[id].op().is_floating() => function.label(id),
         Some(_) => format!("{} = {}", function.label(id), operation()),

@@ -11,7 +11,7 @@ use flatsel::dag::{Attributes, Function, Op, OriginId};
 use flatsel::{Level, Options, SelectedAccess, Selection, Selector};
 
 use crate::address::spell;
-use crate::explain::{atomic_decisions, by_origin, unfolded};
+use crate::explain::{atomic_decisions, by_origin, divergent_values, unfolded};
 
 /// The change to the source that answers a refusal.
 pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAccess<'_>) -> Option<String> {
@@ -20,13 +20,21 @@ pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAcc
     Some(match refusal {
         // A scratch address is one register either way.
         Refusal::DivergentBase { .. } if is_scratch => return None,
-        Refusal::DivergentBase { base } => match function[base].op() {
-            Op::Add | Op::PtrAdd => {
-                "add the lane's whole offset to a uniform pointer in one step, as an extended 32-bit value".into()
+        Refusal::DivergentBase { base } => {
+            // The last pointer on the way to the cause is the one that would have to be uniform.
+            let pointer =
+                divergent_values(function, base).filter(|&id| function[id].ty().is_pointer()).last().unwrap_or(base);
+            match function[pointer].op() {
+                Op::Add | Op::PtrAdd => {
+                    "add the lane's whole offset to a uniform pointer in one step, as an extended 32-bit value".into()
+                }
+                Op::Argument => format!("if {} is the same in every lane, mark it inreg", label(pointer)),
+                _ => format!(
+                    "if {} is the same in every lane, pass it through llvm.amdgcn.readfirstlane",
+                    label(pointer)
+                ),
             }
-            Op::Argument => format!("if {} is the same in every lane, mark it inreg", label(base)),
-            _ => format!("if {} is the same in every lane, pass it through llvm.amdgcn.readfirstlane", label(base)),
-        },
+        }
         Refusal::WideOffset { .. } => {
             "bound the index, with a range, an llvm.assume or a mask, so that the byte offset fits in 32 bits".into()
         }

@@ -2,7 +2,7 @@
 
 use flatsel_dag::{Function, NodeId};
 
-use crate::{Check, CheckId, Observer, Operands, Pattern, PatternId, Probe, Table, Target, key};
+use crate::{Check, CheckId, Observer, Operands, Pattern, PatternId, Probe, ProbeKind, Table, Target, key};
 
 /// An [`Observer`] that keeps everything it sees of one match.
 pub struct Trace<T: Target> {
@@ -108,7 +108,15 @@ impl Table {
             Check::Probe(probe, values) => {
                 let found = key::describe(self, probe.kind, probe.read(self, function, root));
                 let wanted = self.describe_values(probe, values);
-                format!("the {} of {subject} is {found}, where the pattern needs {wanted}", probe.kind.name())
+                match probe.kind {
+                    ProbeKind::Uses => {
+                        format!("the result of {subject} is {found}, where the pattern needs it {wanted}")
+                    }
+                    ProbeKind::Atomic | ProbeKind::Divergent => {
+                        format!("{subject} is {found}, where the pattern needs it {wanted}")
+                    }
+                    kind => format!("the {} of {subject} is {found}, where the pattern needs {wanted}", kind.name()),
+                }
             }
             Check::Constant(_, value) => format!("{subject} is not the constant {value}"),
             Check::Same(_, other) => {

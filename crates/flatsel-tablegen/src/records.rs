@@ -118,7 +118,8 @@ impl Records {
     }
 
     fn write(&self, value: &Value, as_written: bool) -> String {
-        let named = |value, name: &Option<Arc<str>>| match name {
+        let named = |value: &Value, name: &Option<Arc<str>>| match name {
+            Some(name) if as_written && value.is_unset() => format!("${name}"),
             Some(name) => format!("{}:${name}", self.write(value, as_written)),
             None => self.write(value, as_written),
         };

@@ -1,0 +1,101 @@
+//! The stock patterns under the coverage suite and the checks, and the faults that those must find.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::process::Command;
+
+use flatsel::Patterns;
+use flatsel::matcher::{Source, SourceMap};
+use flatsel_debug::check::{Fault, check};
+use flatsel_debug::compare::read_mir;
+use flatsel_debug::patterns::{by_record, emitted};
+use flatsel_debug::suite::{Configuration, Outcome, search};
+
+/// The stock files as `edit` changes them, and then `extra`.
+fn compile(edit: impl Fn(&str) -> String, extra: &str) -> (Patterns, SourceMap) {
+    let mut sources = SourceMap::default();
+    let roots = vec![Patterns::stock_root(), Source::new("extra.td", extra.to_owned())];
+    let include = |name: &str, _: &str| Ok(Source::new(name, edit(&Patterns::stock_file(name).unwrap().text)));
+    let patterns = Patterns::compile(&mut sources, roots, include).unwrap_or_else(|error| panic!("{}", error.render(&sources)));
+    (patterns, sources)
+}
+
+fn faults(edit: impl Fn(&str) -> String, extra: &str) -> Vec<(Fault, String, String)> {
+    let (patterns, _) = compile(edit, extra);
+    let configurations = Configuration::all(&patterns).unwrap();
+    let findings = check(&patterns, &configurations).into_iter();
+    findings.map(|it| (it.fault, it.message, it.witness.map(|witness| witness.text).unwrap_or_default())).collect()
+}
+
+/// A pattern without a witness is a finding too, so this also holds every pattern to be covered.
+#[test]
+fn the_stock_patterns_have_no_fault() {
+    assert_eq!(faults(str::to_owned, ""), []);
+}
+
+/// Witnesses go with their patterns, so only this sees a pattern that was deleted or given another rank.
+#[test]
+fn the_stock_patterns_keep_their_ranks() {
+    let (patterns, sources) = compile(str::to_owned, "");
+    let mut lines: BTreeMap<_, BTreeMap<_, usize>> = BTreeMap::new();
+    for pattern in by_record(&patterns).into_iter().map(|variants| variants[0]) {
+        let instruction = format!("{} {}", emitted(pattern).last().unwrap(), pattern.complexity());
+        *lines.entry(pattern.place().span).or_default().entry((pattern.complexity(), instruction)).or_default() += 1;
+    }
+    let mut text = String::new();
+    for (span, instructions) in lines {
+        let each = instructions.into_iter().rev().map(|((_, name), count)| if count > 1 { format!("{name} x{count}") } else { name });
+        writeln!(text, "{}\n    {}", sources.snippet(span).lines().next().unwrap(), each.collect::<Vec<_>>().join(", ")).unwrap();
+    }
+    insta::assert_snapshot!(text);
+}
+
+#[test]
+fn ties_shadows_and_holes_are_found_with_a_function_that_shows_each() {
+    let without_sshort = |text: &str| text.replace("defm : LoadPats<\"LOAD_SSHORT\", \"sextloadi16\", i32>;", "");
+    let extra = "
+        let AddedComplexity = 50 in {
+          def : GCNPat<(xor i32:$a, (i32 77)), (V_XOR_B32_e64 77, $a)>;
+          def : GCNPat<(xor (DivergentBinFrag<mul> i32:$a, i32:$b), i32:$c), (V_XOR_B32_e64 $a, $c)> { let AddedComplexity = 51; }
+        }
+        let AddedComplexity = -20 in def : FlatLoadSignedPat<GLOBAL_LOAD_DWORD, load_global, i32>;
+        def : FlatLoadPat<FLAT_LOAD_DWORD, atomic_load_32_flat, f32>;";
+    let found = faults(without_sshort, extra);
+    let has = |fault, words: &str, ir: &str| found.iter().any(|it| it.0 == fault && it.1.contains(words) && it.2.contains(ir));
+    assert!(has(Fault::Tie, "tie at complexity 58", ", 77"), "{found:#?}");
+    assert!(has(Fault::Shadowed, "GLOBAL_LOAD_DWORD is shadowed", "load i32, ptr addrspace(1)"), "{found:#?}");
+    assert!(has(Fault::Hole, "gfx942", "sext i16"), "{found:#?}");
+    assert!(has(Fault::Unreachable, "FLAT_LOAD_DWORD", "load atomic float"), "{found:#?}");
+    assert_eq!(found.iter().filter(|it| it.0 != Fault::Hole).count(), 3, "{found:#?}");
+}
+
+#[test]
+#[ignore = "needs llc-22: run cargo xtask oracle"]
+fn llc_picks_the_same_pseudo_on_each_flat_family_witness() {
+    let patterns = Patterns::stock();
+    let configurations = Configuration::all(&patterns).unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let (mut differences, mut uncompiled) = (Vec::new(), Vec::new());
+    for variants in by_record(&patterns) {
+        let Some(ours) = variants[0].instructions().find(|it| it.data().is_a("FLAT_Pseudo")).map(|it| it.name()) else { continue };
+        let Outcome::Wins(witness) = search(&configurations, &variants) else { panic!("{ours} has no witness") };
+        std::fs::write(&file, witness.module(ours)).unwrap();
+        let processor = format!("-mcpu={}", witness.configuration.target.name());
+        let arguments = [&processor, "-start-before=amdgpu-isel", "-stop-after=amdgpu-isel", "-o", "-"];
+        let output = Command::new("llc-22").args(arguments).arg(file.path()).env("LLVM_DISABLE_SYMBOLIZATION", "1").output().expect("llc-22 is installed");
+        if !output.status.success() {
+            assert!(String::from_utf8_lossy(&output.stderr).contains("Cannot select"), "{}", witness.module(ours));
+            uncompiled.push(ours);
+            continue;
+        }
+        let functions = read_mir(&String::from_utf8(output.stdout).unwrap());
+        let theirs: Vec<_> = functions[witness.name()].iter().filter(|it| it.choice.is_flat()).map(|it| &it.choice.name).collect();
+        if theirs != [ours] {
+            differences.push(witness.module(&format!("{ours}, where llc has {theirs:?}")));
+        }
+    }
+    assert!(differences.is_empty(), "{}", differences.join("\n"));
+    // llc has no pattern for a flat usub_sat.
+    uncompiled.retain(|name| !name.starts_with("FLAT_ATOMIC_CSUB_U32"));
+    assert_eq!(uncompiled, [] as [&str; 0]);
+}
