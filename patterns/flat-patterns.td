@@ -29,7 +29,8 @@ multiclass D16LoadPats<string op, string node, ValueType vt> {
 
 multiclass StorePats<string op, string node, ValueType vt, string last = ""> {
   defvar s = Segments<op, node>;
-  defm : FlatStorePats<s.Flat, s.FlatNode, vt, last>;
+  // LLVM selects the true16 form of a flat store with a scalar base only when it is atomic.
+  defm : FlatStorePats<s.Flat, s.FlatNode, vt, last, !if(s.FlatNode.IsAtomic, last, "")>;
   defm : GlobalFLATStorePats<s.Global, s.GlobalNode, vt, last>;
   if !not(s.PrivateNode.IsAtomic) then
     defm : ScratchFLATStorePats<s.Scratch, s.PrivateNode, vt, last>;

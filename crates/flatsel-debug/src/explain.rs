@@ -284,7 +284,10 @@ fn divergence_chain(function: &dag::Function, start: NodeId) -> String {
 /// A node's name, if it has one, and its operation.
 pub(crate) fn node_label(function: &dag::Function, id: NodeId) -> String {
     // An access's details follow a `<`, and are in its MIR.
-let operation = || match function.describe(id) { text if function.access(id).is_some() => text.split('<').next().unwrap_or_default().to_owned(), text => text };
+    let operation = || match function.describe(id) {
+        text if function.access(id).is_some() => text.split('<').next().unwrap_or_default().to_owned(),
+        text => text,
+    };
     match function.value_name(id) {
         _ if function[id].op().is_floating() => function.label(id),
         Some(_) => format!("{} = {}", function.label(id), operation()),

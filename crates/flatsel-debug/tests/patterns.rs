@@ -16,7 +16,8 @@ fn compile(edit: impl Fn(&str) -> String, extra: &str) -> (Patterns, SourceMap) 
     let mut sources = SourceMap::default();
     let roots = vec![Patterns::stock_root(), Source::new("extra.td", extra.to_owned())];
     let include = |name: &str, _: &str| Ok(Source::new(name, edit(&Patterns::stock_file(name).unwrap().text)));
-    let patterns = Patterns::compile(&mut sources, roots, include).unwrap_or_else(|error| panic!("{}", error.render(&sources)));
+    let patterns =
+        Patterns::compile(&mut sources, roots, include).unwrap_or_else(|error| panic!("{}", error.render(&sources)));
     (patterns, sources)
 }
 
@@ -44,8 +45,17 @@ fn the_stock_patterns_keep_their_ranks() {
     }
     let mut text = String::new();
     for (span, instructions) in lines {
-        let each = instructions.into_iter().rev().map(|((_, name), count)| if count > 1 { format!("{name} x{count}") } else { name });
-        writeln!(text, "{}\n    {}", sources.snippet(span).lines().next().unwrap(), each.collect::<Vec<_>>().join(", ")).unwrap();
+        let each = instructions
+            .into_iter()
+            .rev()
+            .map(|((_, name), count)| if count > 1 { format!("{name} x{count}") } else { name });
+        writeln!(
+            text,
+            "{}\n    {}",
+            sources.snippet(span).lines().next().unwrap(),
+            each.collect::<Vec<_>>().join(", ")
+        )
+        .unwrap();
     }
     insta::assert_snapshot!(text);
 }
@@ -61,7 +71,9 @@ fn ties_shadows_and_holes_are_found_with_a_function_that_shows_each() {
         let AddedComplexity = -20 in def : FlatLoadSignedPat<GLOBAL_LOAD_DWORD, load_global, i32>;
         def : FlatLoadPat<FLAT_LOAD_DWORD, atomic_load_32_flat, f32>;";
     let found = faults(without_sshort, extra);
-    let has = |fault, words: &str, ir: &str| found.iter().any(|it| it.0 == fault && it.1.contains(words) && it.2.contains(ir));
+    let has = |fault, words: &str, ir: &str| {
+        found.iter().any(|it| it.0 == fault && it.1.contains(words) && it.2.contains(ir))
+    };
     assert!(has(Fault::Tie, "tie at complexity 58", ", 77"), "{found:#?}");
     assert!(has(Fault::Shadowed, "GLOBAL_LOAD_DWORD is shadowed", "load i32, ptr addrspace(1)"), "{found:#?}");
     assert!(has(Fault::Hole, "gfx942", "sext i16"), "{found:#?}");
@@ -77,19 +89,27 @@ fn llc_picks_the_same_pseudo_on_each_flat_family_witness() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let (mut differences, mut uncompiled) = (Vec::new(), Vec::new());
     for variants in by_record(&patterns) {
-        let Some(ours) = variants[0].instructions().find(|it| it.data().is_a("FLAT_Pseudo")).map(|it| it.name()) else { continue };
+        let Some(ours) = variants[0].instructions().find(|it| it.data().is_a("FLAT_Pseudo")).map(|it| it.name()) else {
+            continue;
+        };
         let Outcome::Wins(witness) = search(&configurations, &variants) else { panic!("{ours} has no witness") };
         std::fs::write(&file, witness.module(ours)).unwrap();
         let processor = format!("-mcpu={}", witness.configuration.target.name());
         let arguments = [&processor, "-start-before=amdgpu-isel", "-stop-after=amdgpu-isel", "-o", "-"];
-        let output = Command::new("llc-22").args(arguments).arg(file.path()).env("LLVM_DISABLE_SYMBOLIZATION", "1").output().expect("llc-22 is installed");
+        let output = Command::new("llc-22")
+            .args(arguments)
+            .arg(file.path())
+            .env("LLVM_DISABLE_SYMBOLIZATION", "1")
+            .output()
+            .expect("llc-22 is installed");
         if !output.status.success() {
             assert!(String::from_utf8_lossy(&output.stderr).contains("Cannot select"), "{}", witness.module(ours));
             uncompiled.push(ours);
             continue;
         }
         let functions = read_mir(&String::from_utf8(output.stdout).unwrap());
-        let theirs: Vec<_> = functions[witness.name()].iter().filter(|it| it.choice.is_flat()).map(|it| &it.choice.name).collect();
+        let theirs: Vec<_> =
+            functions[witness.name()].iter().filter(|it| it.choice.is_flat()).map(|it| &it.choice.name).collect();
         if theirs != [ours] {
             differences.push(witness.module(&format!("{ours}, where llc has {theirs:?}")));
         }

@@ -28,7 +28,11 @@ fn every_higher_ranked_pattern_has_a_reason() {
             let excluded: u64 = each(piece, "excluded").map(|group| group["count"].as_u64().unwrap()).sum();
             assert_eq!(piece["pattern"], excluded + each(piece, "losers").count() as u64, "{piece}");
             assert!(report["patterns"][piece["pattern"].to_string()]["complexity"].is_i64());
-            assert!(each(piece, "losers").chain(each(piece, "excluded")).all(|it| it["reason"].as_str().unwrap().len() > 10));
+            assert!(
+                each(piece, "losers")
+                    .chain(each(piece, "excluded"))
+                    .all(|it| it["reason"].as_str().unwrap().len() > 10)
+            );
             checked += 1;
         }
         assert!(checked > 20);
@@ -65,7 +69,8 @@ declare i32 @llvm.amdgcn.workitem.id.x()
 
 #[test]
 fn a_function_that_fails_is_in_the_report_beside_the_others() {
-    let result = run("--emit=json --mcpu=gfx942 -", "define i32 @bad() {\n ret i32 %x\n}\ndefine void @good() {\n ret void\n}");
+    let result =
+        run("--emit=json --mcpu=gfx942 -", "define i32 @bad() {\n ret i32 %x\n}\ndefine void @good() {\n ret void\n}");
     let report: Value = serde_json::from_str(&result.out).unwrap();
     let functions = &report["files"][0]["functions"];
     assert_eq!((result.status, &report["version"], &functions[1]["error"]), (1, &1.into(), &Value::Null));
@@ -90,7 +95,10 @@ fn names_stay_text() {
 #[test]
 fn coverage_of_files_counts_patterns_selectors_and_lines() {
     let coverage = json(&format!("coverage --emit=json -O1 --mcpu=gfx942 --function=far {QUESTIONS}"), "");
-    let reached: Vec<_> = each(&coverage, "patterns").filter(|it| it["wins"] != 0).map(|it| it["instructions"][0].as_str().unwrap()).collect();
+    let reached: Vec<_> = each(&coverage, "patterns")
+        .filter(|it| it["wins"] != 0)
+        .map(|it| it["instructions"][0].as_str().unwrap())
+        .collect();
     assert_eq!(reached, ["GLOBAL_LOAD_DWORD", "V_ADD_U64_PSEUDO"]);
     assert_eq!(coverage["selectors"]["GlobalSAddr"]["refused: divergent base"], 1);
     assert_eq!(coverage["selectors"]["GlobalOffset"]["accepted, offset not folded: offset out of range"], 1);
@@ -117,7 +125,10 @@ fn a_pattern_that_never_wins_fails_check_and_coverage_at_the_users_line() {
         let result = isel_dump().args([command, "--patterns"]).arg(&path).output().unwrap();
         let text = String::from_utf8(result.stdout).unwrap();
         assert_eq!(result.status.code(), Some(1), "{text}");
-        assert!(text.contains("is shadowed") && text.contains("my patterns.td:2:") && text.contains("define i32 @"), "{text}");
+        assert!(
+            text.contains("is shadowed") && text.contains("my patterns.td:2:") && text.contains("define i32 @"),
+            "{text}"
+        );
     }
 }
 

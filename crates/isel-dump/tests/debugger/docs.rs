@@ -7,7 +7,9 @@ const PAGES: [&str; 4] = ["guide.md", "isel-dump.md", "patterns.md", "json.md"];
 fn matches(shown: &str, line: &str) -> bool {
     let mut parts = shown.split("...");
     let rest = line.strip_prefix(parts.next().unwrap_or_default());
-    parts.fold(rest, |rest, part| Some(rest?.split_once(part)?.1)).is_some_and(|rest| rest.is_empty() || shown.ends_with("..."))
+    parts
+        .fold(rest, |rest, part| Some(rest?.split_once(part)?.1))
+        .is_some_and(|rest| rest.is_empty() || shown.ends_with("..."))
 }
 
 /// Returns how many commands it ran.
@@ -26,7 +28,10 @@ fn run_pages(with_llc: bool) -> usize {
             let printed = result.err + &result.out;
             let mut lines = printed.lines();
             for shown in shown.lines().filter(|line| line.trim() != "...") {
-                assert!(lines.any(|line| matches(shown, line)), "{page}:{command}\ndoes not print\n{shown}\nbut\n{printed}");
+                assert!(
+                    lines.any(|line| matches(shown, line)),
+                    "{page}:{command}\ndoes not print\n{shown}\nbut\n{printed}"
+                );
             }
             count += 1;
         }
