@@ -43,6 +43,8 @@ pub struct Address<'t> {
     pub scalar: Option<AddressOperand>,
     /// What goes into `vaddr`: the whole address, or the lane offset.
     pub vector: Option<AddressOperand>,
+    /// What goes into `vdata`.
+    pub data: Option<AddressOperand>,
     /// The immediate, in bytes.
     pub offset: i64,
     /// The cache policy as selection leaves it, before the memory model adds to it.
@@ -58,7 +60,7 @@ impl<'t> Address<'t> {
             return None;
         };
         let segment = Segment::from_name(instruction.data().string("Segment")?)?;
-        let (mut scalar, mut vector, mut offset, mut policy) = (None, None, 0, 0);
+        let (mut scalar, mut vector, mut data, mut offset, mut policy) = (None, None, None, 0, 0);
         for (input, argument) in instruction.inputs().zip(arguments) {
             let operand = match argument {
                 Argument::Selected(index) => found.operands[index],
@@ -72,6 +74,7 @@ impl<'t> Address<'t> {
             match (input.name(), operand) {
                 ("saddr", _) => scalar = Some(operand),
                 ("vaddr", _) => vector = Some(operand),
+                ("vdata", _) => data = Some(operand),
                 ("offset", AddressOperand::Constant(value)) => offset = value,
                 ("cpol", AddressOperand::Constant(value)) => policy = value,
                 _ => {}
@@ -82,7 +85,7 @@ impl<'t> Address<'t> {
             (Some(_), Some(_)) if segment == Segment::Scratch => Mode::ScalarAndVector,
             _ => Mode::Scalar,
         };
-        Some(Self { pattern: found.pattern, instruction, segment, mode, scalar, vector, offset, policy })
+        Some(Self { pattern: found.pattern, instruction, segment, mode, scalar, vector, data, offset, policy })
     }
 
     /// Whether the hardware multiplies the lane offset by the size of the access.

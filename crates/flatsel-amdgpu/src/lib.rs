@@ -25,7 +25,7 @@ pub use machine::{Bank, InstrKind, MachineBlock, MachineFunction, MachineInstr, 
 pub use mir::Mir;
 pub use patterns::Patterns;
 pub use prepare::{AtomicDecision, AtomicReason, AtomicStrategy, Report, Rule, Rules, prepare};
-pub use select::{Buffers, select};
+pub use select::{Buffers, select, uncovered};
 pub use subtarget::{Subtarget, TargetError};
 
 /// A valid function that cannot be selected.

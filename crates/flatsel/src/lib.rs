@@ -29,13 +29,14 @@ mod addresses;
 mod error;
 mod options;
 mod parallel;
+pub mod query;
 mod selection;
 mod selector;
 
 pub use error::Error;
 pub use flatsel_address as address;
 pub use flatsel_amdgpu as amdgpu;
-pub use flatsel_amdgpu::{Patterns, Subtarget};
+pub use flatsel_amdgpu::{Patterns, Subtarget, real};
 pub use flatsel_dag as dag;
 pub use flatsel_llvm as llvm;
 pub use flatsel_llvm::Module;

@@ -103,7 +103,7 @@ fn plan(target: &Subtarget, function: &Function, buffers: &mut Buffers) -> Resul
 
 /// The error for an access with no pattern. Matching again with a trace finds the patterns that came nearest.
 #[cold]
-fn uncovered(target: &Subtarget, function: &Function, id: NodeId) -> Error {
+pub fn uncovered(target: &Subtarget, function: &Function, id: NodeId) -> Error {
     let table = target.patterns();
     let mut trace = Trace::default();
     target.match_node(function, id, &mut trace);

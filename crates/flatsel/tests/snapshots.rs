@@ -1,0 +1,71 @@
+//! Each file in `testdata/select` is a test. Its `; cpu:` line lists processors, each with any features after a colon.
+//! It is selected at `-O1`, and its snapshot shows each function's accesses, or its whole MIR after `; emit: mir`.
+//!
+//! Under `cargo xtask oracle`, `isel-dump`'s tests check these files against llc, unless `; differs:` says why not.
+
+use std::fmt::Write;
+
+use flatsel::amdgpu::{AtomicStrategy, Rule};
+use flatsel::{Level, Module, Options, Selection, Selector};
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/select");
+
+fn summary(selection: &Selection) -> String {
+    let expanded = selection.report.atomics.iter().filter(|it| it.strategy != AtomicStrategy::Native);
+    let decisions = expanded.map(|it| format!("[{:?}: {:?}]", it.strategy, it.reason));
+    let accesses = selection.accesses().map(|access| match access.address {
+        Some(it) if it.policy != 0 => format!("{} {} cpol {}", it.instruction.name(), it.offset, it.policy),
+        Some(it) => format!("{} {}", it.instruction.name(), it.offset),
+        None => format!("{:?}", access.family),
+    });
+    format!("{}: {}\n", selection.function.name, decisions.chain(accesses).collect::<Vec<_>>().join(", "))
+}
+
+fn select(text: &str, disabled_rules: &[Rule], level: Level, show: fn(&Selection) -> String) -> String {
+    let module = Module::parse(text.as_bytes()).unwrap();
+    let mut out = String::new();
+    for target in text.lines().find_map(|line| line.strip_prefix("; cpu:")).expect("a `; cpu:` line").split_whitespace() {
+        let (processor, features) = target.split_once(':').unwrap_or((target, ""));
+        let options = Options { features: features.into(), level, disabled_rules: disabled_rules.into(), ..Options::for_processor(processor) };
+        writeln!(out, "== {target}").unwrap();
+        for result in Selector::new(options).unwrap().select_module(&module) {
+            out += &result.map_or_else(|error| format!("error: {error}\n"), |selection| show(&selection));
+        }
+    }
+    out
+}
+
+#[test]
+fn selection() {
+    insta::glob!(FOLDER, "*.ll", |path| {
+        let text = std::fs::read_to_string(path).unwrap();
+        let show = if text.contains("; emit: mir") { Selection::to_string } else { summary };
+        let name = path.file_stem().unwrap().to_str().unwrap();
+        insta::with_settings!({ snapshot_path => FOLDER, prepend_module_to_snapshot => false, snapshot_suffix => "", omit_expression => true }, {
+            insta::assert_snapshot!(name, select(&text, &[], Level::O1, show));
+        });
+    });
+}
+
+#[test]
+fn each_rule_matters_and_selection_works_without_it() {
+    let text = std::fs::read_to_string(format!("{FOLDER}/combines.ll")).unwrap();
+    let with_all = [Level::O1, Level::O2].map(|level| select(&text, &[], level, Selection::to_string));
+    for &rule in Rule::ALL {
+        let without = [Level::O1, Level::O2].map(|level| select(&text, &[rule], level, Selection::to_string));
+        assert_ne!(without, with_all, "{} changes nothing", rule.name());
+        assert!(!without.concat().contains("error:"), "{} is needed", rule.name());
+    }
+}
+
+#[test]
+fn output_does_not_depend_on_the_number_of_threads() {
+    let function = |n| format!("define i32 @f{n}(ptr addrspace(1) %p) {{ %q = getelementptr i8, ptr addrspace(1) %p, i64 {n}  %v = load i32, ptr addrspace(1) %q  ret i32 %v }}\n");
+    let text: String = (0..3000).map(function).collect();
+    let module = Module::parse(text.as_bytes()).unwrap();
+    let run = |jobs| {
+        let selector = Selector::new(Options { jobs, ..Options::for_processor("gfx942") }).unwrap();
+        selector.select_module(&module).into_iter().map(|it| it.unwrap().to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(run(1), run(3));
+}

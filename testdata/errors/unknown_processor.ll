@@ -1,0 +1,3 @@
+define void @f() "target-cpu"="gfx9422" {
+  ret void
+}
