@@ -180,6 +180,17 @@ fn run(command: Run) -> Result<String, Failure> {
     Ok(report)
 }
 
+/// A file is replaced only once its successor is whole. A device or a pipe is written as it is.
+fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
+    let existing = std::fs::metadata(path).ok().filter(std::fs::Metadata::is_file);
+    let Some(existing) = existing else { return std::fs::write(path, text) };
+    let path = path.canonicalize()?;
+    let mut successor = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    successor.as_file().set_permissions(existing.permissions())?;
+    successor.write_all(text.as_bytes())?;
+    Ok(successor.persist(path).map(drop)?)
+}
+
 fn execute(cli: Cli) -> Result<(), Failure> {
     let text = match cli.command {
         Some(Command::Run(command)) => run(command)?,
@@ -187,7 +198,7 @@ fn execute(cli: Cli) -> Result<(), Failure> {
     };
     match cli.output.filter(|path| path != "-") {
         Some(path) => {
-            std::fs::write(&path, text).map_err(|error| format!("cannot write {}: {error}", path.display()).into())
+            write_whole(&path, &text).map_err(|error| format!("cannot write {}: {error}", path.display()).into())
         }
         None => match std::io::stdout().write_all(text.as_bytes()) {
             Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),

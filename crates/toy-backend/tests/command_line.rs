@@ -43,3 +43,17 @@ fn mistakes_get_a_message_and_a_status() {
         assert!(status == expected && out.is_empty() && err.contains(message), "{arguments}: {status}: {err}");
     }
 }
+
+#[test]
+fn output_is_replaced_only_by_a_whole_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.s");
+    let compile = |file: &str| {
+        let status = toyc(&format!("--mcpu=gfx942 {file} -o {}", path.display())).0;
+        (status, std::fs::read_to_string(&path).unwrap())
+    };
+    assert!(compile("control.ll").1.contains("collatz:"));
+    let (_, saxpy) = compile("saxpy.ll");
+    assert!(saxpy.contains("saxpy:") && !saxpy.contains("collatz:"));
+    assert_eq!(compile("saxpy.cl"), (1, saxpy));
+}

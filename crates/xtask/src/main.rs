@@ -2,7 +2,10 @@
 //!
 //! It drives the tools and the library from outside, and may not know how they work.
 
+mod bench;
+mod fuzz;
 mod oracle;
+mod package;
 mod shell;
 
 use clap::Parser;
@@ -15,10 +18,25 @@ enum Task {
         /// Only the tests whose names contain this
         filter: Option<String>,
     },
+    /// Times every interface, beside llc where it does the same job
+    Bench(bench::Settings),
+    /// Packages the crates, and tries them outside the checkout
+    Package,
+    /// Fuzzes a parser and the stages behind it. It needs `cargo install cargo-fuzz`
+    Fuzz {
+        #[arg(value_enum)]
+        target: fuzz::Target,
+        /// How long to run
+        #[arg(long, default_value_t = 20)]
+        minutes: u64,
+    },
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Oracle { filter } => oracle::run(filter.as_deref()),
+        Task::Bench(settings) => bench::run(settings),
+        Task::Package => package::run(),
+        Task::Fuzz { target, minutes } => fuzz::run(target, minutes),
     }
 }

@@ -24,6 +24,13 @@ pub fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// What a command prints. If it fails, the error has its diagnostics.
+pub fn output(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
 /// Fails, naming what to install, unless each program is on `PATH`. Each comes with its Debian package.
 pub fn require(programs: &[(&str, &str)]) -> Result<()> {
     let starts = |program: &str| {
