@@ -3,6 +3,7 @@
 use flatsel_dag::{Condition, Flags, NodeId, Op, low_mask};
 
 use crate::Optimiser;
+use crate::dispatch::LARGEST_WORKGROUP;
 use crate::guards::Place;
 use crate::interval::{Interval, Sign};
 use crate::report::{Lemma, Reasons};
@@ -97,6 +98,9 @@ impl Optimiser<'_> {
             bounds.narrow(Interval::new(0, self.dag[id].largest_id()), bits, Reasons::empty());
             bounds.reasons.set(Reasons::WORKGROUP_SIZE, self.dag[id].op() == Op::WorkitemId);
         }
+        if bounds.unsigned.high <= u16::MAX.into() && self.is_workgroup_size(id) {
+            bounds.narrow(Interval::new(0, LARGEST_WORKGROUP), bits, Reasons::WORKGROUP_SIZE);
+        }
         if depth == 0 {
             return bounds;
         }
@@ -146,6 +150,12 @@ impl Optimiser<'_> {
                 let Some((a, b)) = operand(self, 1).zip(operand(self, 2)) else { return };
                 let either = a.hull(b);
                 SIGNS.into_iter().for_each(|sign| bounds.narrow(either.read(sign), bits, either.reasons));
+            }
+            Op::Xor if self.dag[self.dag.operand(id, 1)].constant() == Some(low_mask(bits)) => {
+                let Some(from) = operand(self, 0) else { return };
+                SIGNS
+                    .into_iter()
+                    .for_each(|sign| bounds.narrow(Interval::point(-1) - from.read(sign), bits, from.reasons));
             }
             Op::Phi => self.apply_phi(bounds, id, depth),
             Op::Call => self.apply_call(bounds, id, at, depth),

@@ -1,6 +1,7 @@
 //! Forms back to nodes. What is built here and not used in the end is swept away.
 
-use flatsel_dag::{BlockId, Flags, NodeId, Op, Type, sign_extend};
+use flatsel_dag::{BlockId, Flags, Function, NodeId, Op, Type, sign_extend};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::Optimiser;
@@ -13,12 +14,29 @@ const HOISTED_LOOPS: usize = 8;
 /// How far a 64-bit computation is redone in 32 bits.
 const NARROWING_DEPTH: u32 = 4;
 
+/// How far a uniform computation is redone in scalar registers.
+const LIFTING_DEPTH: u32 = 6;
+
 /// The node before which a value is needed.
 #[derive(Clone, Copy)]
 pub(crate) struct Site(pub NodeId);
 
 /// What identifies a pure node.
 pub(crate) type Recipe = (Op, Type, SmallVec<[NodeId; 3]>);
+
+/// The source's nodes that must not be made a second time, because guards speak of them.
+pub(crate) fn reusable_nodes(function: &Function) -> FxHashMap<Recipe, NodeId> {
+    let is_reusable = |&id: &NodeId| {
+        function[id].is_divergent()
+            && matches!(function[id].op(), Op::Trunc | Op::ExtractElement)
+            && function[id].flags().is_empty()
+    };
+    let mut nodes = FxHashMap::default();
+    for id in function.cfg().order().iter().flat_map(|&block| function.block_nodes(block)).filter(is_reusable) {
+        nodes.entry((function[id].op(), function[id].ty(), SmallVec::from_slice(function.operands(id)))).or_insert(id);
+    }
+    nodes
+}
 
 impl Optimiser<'_> {
     /// The block of a node that has one.
@@ -83,7 +101,7 @@ impl Optimiser<'_> {
         id
     }
 
-    fn with_constant(&mut self, op: Op, value: NodeId, constant: i64, site: Site) -> NodeId {
+    pub(crate) fn with_constant(&mut self, op: Op, value: NodeId, constant: i64, site: Site) -> NodeId {
         let ty = self.dag[value].ty();
         let constant = self.dag.constant(ty.as_int(), constant as u64);
         self.make(op, ty, &[value, constant], site)
@@ -135,8 +153,8 @@ impl Optimiser<'_> {
         terms
     }
 
-    /// A uniform sum in `bits` bits. It is a pointer if one of its terms is a pointer of that width.
-    pub(crate) fn build_scalars(&mut self, sum: &Sum, constant: i64, bits: u32, site: Site) -> NodeId {
+    /// A sum in `bits` bits. It is a pointer if one of its terms is a pointer of that width.
+    pub(crate) fn build_sum(&mut self, sum: &Sum, constant: i64, bits: u32, site: Site) -> NodeId {
         let mut terms = self.by_loop_depth(sum);
         let is_base = |term: &Term| {
             term.coefficient == 1 && self.dag[term.node].ty().is_pointer() && self.dag[term.node].ty().bits() == bits
@@ -149,6 +167,52 @@ impl Optimiser<'_> {
         }
         let constant = self.dag.constant(Type::int(bits as u16), constant as u64);
         total.map_or(constant, |total| self.add(total, constant, site))
+    }
+
+    /// A scalar base for an access. Left to itself, selection would move each base that is made in vector registers
+    /// out of them, so its terms are moved instead.
+    pub(crate) fn build_base(&mut self, sum: &Sum, constant: i64, bits: u32, access: NodeId) -> NodeId {
+        let mut lifted = Sum::default();
+        sum.0
+            .iter()
+            .for_each(|term| lifted.add_term(Term { node: self.lifted(term.node, term.sign, access, 0), ..*term }));
+        self.build_sum(&lifted, constant, bits, Site(access))
+    }
+
+    /// A uniform value in scalar registers, extended if it is narrower than one. Arithmetic on a single value from a
+    /// vector register is redone after that value is moved, so that other bases share the move.
+    fn lifted(&mut self, id: NodeId, sign: Sign, access: NodeId, depth: u32) -> NodeId {
+        if !self.is_in_vector_registers(id) {
+            return id;
+        }
+        let site =
+            self.dag.next_node(id).filter(|_| !self.is_patchy(id)).map_or(Site(access), |next| self.site_before(next));
+        let (node, mut operands) = (self.dag[id], SmallVec::<[NodeId; 3]>::from_slice(self.dag.operands(id)));
+        let is_arithmetic =
+            matches!(node.op(), Op::PtrAdd | Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::ZExt | Op::SExt | Op::Bitcast);
+        let mut in_vector = operands.iter_mut().filter(|it| self.is_in_vector_registers(**it));
+        if let (Some(only), None) = (in_vector.next(), in_vector.next())
+            && is_arithmetic
+            && depth < LIFTING_DEPTH
+            && (self.dag[*only].ty().is_word() && matches!(self.dag[*only].ty().bits(), 32 | 64))
+        {
+            *only = self.lifted(*only, sign, access, depth + 1);
+            return self.make(node.op(), node.ty(), &operands, site);
+        }
+        let extension = if sign == Sign::Signed { Op::SExt } else { Op::ZExt };
+        let value = match node.ty().bits() {
+            32 | 64 => id,
+            bits => self.make(extension, if bits < 32 { Type::I32 } else { Type::I64 }, &[id], site),
+        };
+        let recipe = (Op::ReadFirstLane, self.dag[value].ty(), SmallVec::from_slice(&[value]));
+        let known = self
+            .made
+            .get(&recipe)
+            .copied()
+            .filter(|&known| self.comes_before(known, access) && !self.escapes(known, self.home(access)));
+        let lifted = known.unwrap_or_else(|| self.make_here(recipe.0, recipe.1, &[value], Flags::empty(), site));
+        self.made.insert(recipe, lifted);
+        lifted
     }
 
     /// `value × factor`, by the cheapest instruction that the value's range allows.
@@ -179,7 +243,7 @@ impl Optimiser<'_> {
         let mut terms = self.by_loop_depth(lanes);
         terms.iter_mut().for_each(|term| term.coefficient = (term.coefficient as i32).into());
         terms.retain(|term| term.coefficient != 0);
-        let rest = self.build_scalars(scalars, constant, 32, site);
+        let rest = self.build_sum(scalars, constant, 32, site);
         let rest = self.make(Op::Bitcast, Type::I32, &[rest], site);
         let has_rest = self.dag[rest].constant() != Some(0);
         let is_early = terms.first().is_none_or(|first| {

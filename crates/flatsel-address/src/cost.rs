@@ -4,8 +4,8 @@
 //! still uses saves nothing. Counting references gives the change that each group makes.
 
 use cranelift_entity::EntityRef;
-use flatsel_dag::{AddressSpace, Flags, LoopId, NodeId, Op};
-use rustc_hash::{FxHashMap, FxHashSet};
+use flatsel_dag::{AddressSpace, Flags, NodeId, Op};
+
 use smallvec::SmallVec;
 
 use crate::layout::Proposal;
@@ -16,23 +16,13 @@ use crate::{Candidate, Optimiser};
 pub(crate) const INSTRUCTION: i64 = 2;
 /// A 32-bit multiply issues at a quarter of the rate.
 const MULTIPLY: i64 = 4 * INSTRUCTION;
-/// How many new scalar bases may stay in registers throughout one loop. More would be spilled.
-const BASES_PER_LOOP: usize = 16;
 /// How many references may be followed, for each node of the function.
 const STEPS_PER_NODE: usize = 32;
 
 /// Reference counts under a choice of addresses.
-pub(crate) struct Ledger {
+struct Ledger {
     uses: Vec<i32>,
     steps_left: usize,
-}
-
-impl Ledger {
-    pub fn new(uses: &[u32], nodes: usize) -> Self {
-        let mut uses: Vec<i32> = uses.iter().map(|&count| count as i32).collect();
-        uses.resize(nodes, 0);
-        Self { uses, steps_left: STEPS_PER_NODE * nodes }
-    }
 }
 
 impl Optimiser<'_> {
@@ -40,7 +30,7 @@ impl Optimiser<'_> {
     fn node_cost(&self, id: NodeId) -> i64 {
         let node = &self.dag[id];
         let operand_is = |ops: &[Op]| {
-            self.dag.operands(id).iter().any(|&it| !self.is_scalar(it) && ops.contains(&self.dag[it].op()))
+            self.dag.operands(id).iter().any(|&it| self.is_in_vector_registers(it) && ops.contains(&self.dag[it].op()))
         };
         let is_narrow = |&it: &NodeId| {
             matches!(self.dag[it].op(), Op::SExt | Op::ZExt) || self.dag.known_bits(it).active_bits(64) <= 32
@@ -51,7 +41,7 @@ impl Optimiser<'_> {
             (Op::ZExt, _) => INSTRUCTION / 2,
             (Op::Add | Op::PtrAdd, true) => wide_add,
             (Op::Shl, true) if self.target.has_shift_add_64 => INSTRUCTION / 2,
-            (Op::Sub | Op::Select, true) => 2 * INSTRUCTION,
+            (Op::Sub | Op::Select | Op::ReadFirstLane, true) => 2 * INSTRUCTION,
             (Op::Mul, true) if !self.dag.operands(id).iter().all(is_narrow) => 3 * MULTIPLY,
             (Op::Mul, false)
                 if self.dag.operands(id).iter().all(|&it| self.dag.known_bits(it).active_bits(32) <= 24) =>
@@ -63,17 +53,39 @@ impl Optimiser<'_> {
                 INSTRUCTION / 2
             }
             // A phi's back edge is not counted as a use, so the phi bears the cost of its step.
+            (Op::Phi, _) if !self.inductions.contains(&id) => 0,
             (Op::Phi, true) => wide_add,
             (Op::Phi, false) => INSTRUCTION / 2,
             _ => INSTRUCTION,
         }
     }
 
-    /// The operands whose lives end with a node's.
-    fn held_by(&self, id: NodeId) -> impl Iterator<Item = NodeId> {
-        let is_phi = self.dag[id].op() == Op::Phi;
-        let is_held = move |index: usize| !is_phi || self.cfg.is_forward(self.dag.incoming(id)[index], self.home(id));
-        self.dag.operands(id).iter().enumerate().filter(move |&(index, _)| is_held(index)).map(|(_, &operand)| operand)
+    /// Whether a node goes when its last use does.
+    fn is_counted(&self, id: NodeId) -> bool {
+        let op = self.dag[id].op();
+        op.is_pure() || matches!(op, Op::Phi | Op::ReadFirstLane)
+    }
+
+    /// Gives the values that a node keeps alive.
+    fn for_each_held(&self, id: NodeId, mut hold: impl FnMut(NodeId)) {
+        let operands = self.dag.operands(id);
+        match self.dag[id].op() {
+            // An induction variable would otherwise keep itself alive.
+            Op::Phi if self.inductions.contains(&id) => {
+                let inputs = self.dag.incoming(id).iter().zip(operands);
+                inputs.filter(|input| self.cfg.is_forward(*input.0, self.home(id))).for_each(|input| hold(*input.1));
+            }
+            // Selection makes a sum in 32 bits if nothing needs the rest of it.
+            Op::Trunc
+                if self.dag[operands[0]].op() == Op::Add && self.dag[operands[0]].block() == self.dag[id].block() =>
+            {
+                let narrow = |&it: &NodeId| {
+                    if matches!(self.dag[it].op(), Op::ZExt | Op::SExt) { self.dag.operand(it, 0) } else { it }
+                };
+                self.dag.operands(operands[0]).iter().map(narrow).for_each(hold);
+            }
+            _ => operands.iter().copied().for_each(hold),
+        }
     }
 
     /// Adds or drops one reference to a node, and returns what that does to the cost.
@@ -81,23 +93,46 @@ impl Optimiser<'_> {
         let mut pending: SmallVec<[NodeId; 8]> = SmallVec::from_slice(&[id]);
         let mut cost = 0;
         while let Some(id) = pending.pop() {
-            let op = self.dag[id].op();
-            if self.is_scalar(id) || !op.is_pure() && op != Op::Phi {
+            let is_vector = self.is_in_vector_registers(id);
+            if !self.is_counted(id) || !is_vector && id.index() < self.source_nodes {
                 continue;
             }
             ledger.steps_left = ledger.steps_left.saturating_sub(1);
             let uses = &mut ledger.uses[id.index()];
             *uses += change;
             if *uses == i32::from(change > 0) {
-                cost += self.node_cost(id);
-                pending.extend(self.held_by(id));
+                cost += if is_vector || self.dag[id].op() == Op::ReadFirstLane { self.node_cost(id) } else { 0 };
+                self.for_each_held(id, |held| pending.push(held));
             }
         }
         cost * i64::from(change)
     }
 
-    /// The vector register that selection would give an access for this address, and whether it has a scalar base.
-    pub(crate) fn selected(&self, candidate: &Candidate, address: NodeId) -> (NodeId, bool) {
+    /// The references that the function has as it stands.
+    fn opening_ledger(&self, candidates: &[Candidate]) -> Ledger {
+        let nodes = self.dag.node_count();
+        let mut ledger = Ledger { uses: vec![0; nodes], steps_left: 0 };
+        for id in (0..self.source_nodes).map(NodeId::new) {
+            if !self.is_counted(id) || !self.is_in_vector_registers(id) {
+                for &operand in self.dag.operands(id) {
+                    self.refer(&mut ledger, operand, 1);
+                }
+            }
+        }
+        for candidate in candidates {
+            self.refer_to_address(&mut ledger, candidate, candidate.address, 1);
+            self.refer(&mut ledger, candidate.address, -1);
+        }
+        Ledger { steps_left: STEPS_PER_NODE * nodes, ..ledger }
+    }
+
+    fn refer_to_address(&self, ledger: &mut Ledger, candidate: &Candidate, address: NodeId, change: i32) -> i64 {
+        let (vector, base) = self.selected(candidate, address);
+        self.refer(ledger, vector, change) + base.map_or(0, |base| self.refer(ledger, base, change))
+    }
+
+    /// The vector register that selection would give an access for this address, and its scalar base.
+    pub(crate) fn selected(&self, candidate: &Candidate, address: NodeId) -> (NodeId, Option<NodeId>) {
         let block = self.dag[candidate.access].block();
         let parts = |id: NodeId, op: Op| {
             (self.dag[id].op() == op && self.dag[id].block() == block).then(|| self.dag.operands(id))
@@ -122,14 +157,14 @@ impl Optimiser<'_> {
         {
             register = inner;
         }
-        let Some(&[base, mut offset]) = parts(register, Op::PtrAdd) else { return (register, false) };
+        let Some(&[base, mut offset]) = parts(register, Op::PtrAdd) else { return (register, None) };
         if !modes.scalar_base || self.dag[base].is_divergent() {
-            return (register, false);
+            return (register, None);
         }
         if is_scratch {
             let low_bits = |id: NodeId| self.dag.known_bits(id).max(2);
             let is_usable = may_split(register) && (!modes.swizzle_bug || low_bits(base) + low_bits(offset) < 4);
-            return if is_usable { (offset, true) } else { (register, false) };
+            return if is_usable { (offset, Some(base)) } else { (register, None) };
         }
         let factor = |id: NodeId| {
             let by = |op| Some((parts(id, op)?[0], self.dag[parts(id, op)?[1]].constant()?));
@@ -140,14 +175,14 @@ impl Optimiser<'_> {
             offset = inner;
         }
         match parts(offset, if modes.signed_lane_offset { Op::SExt } else { Op::ZExt }) {
-            Some(&[lane]) if self.dag[lane].ty().bits() == 32 => (lane, true),
-            _ => (register, false),
+            Some(&[lane]) if self.dag[lane].ty().bits() == 32 => (lane, Some(base)),
+            _ => (register, None),
         }
     }
 
     /// Moves an access from one address to another in the ledger.
     fn switch(&self, ledger: &mut Ledger, candidate: &Candidate, from: NodeId, to: NodeId) -> i64 {
-        self.refer(ledger, self.selected(candidate, to).0, 1) + self.refer(ledger, self.selected(candidate, from).0, -1)
+        self.refer_to_address(ledger, candidate, to, 1) + self.refer_to_address(ledger, candidate, from, -1)
     }
 
     fn switch_group(&self, ledger: &mut Ledger, group: &[Proposal], candidates: &[Candidate], forward: bool) -> i64 {
@@ -162,24 +197,10 @@ impl Optimiser<'_> {
     /// Whether each group pays. Groups that share a computation only pay together, so all are taken first, and
     /// then each is dropped if that helps.
     pub(crate) fn choose(&self, groups: &[Vec<Proposal>], candidates: &[Candidate]) -> Vec<bool> {
-        let mut ledger = Ledger::new(&self.uses, self.dag.node_count());
-        for &block in self.cfg.order() {
-            let mut phis = self.dag.phis(block).filter(|phi| phi.index() < self.source_nodes);
-            for phi in phis.by_ref() {
-                for (&from, input) in self.dag.incoming(phi).iter().zip(self.dag.operands(phi)) {
-                    ledger.uses[input.index()] -= i32::from(!self.cfg.is_forward(from, block));
-                }
-            }
-        }
-        for candidate in candidates {
-            self.refer(&mut ledger, self.selected(candidate, candidate.address).0, 1);
-            self.refer(&mut ledger, candidate.address, -1);
-        }
-        let mut bases = FxHashMap::default();
-        let mut taken: Vec<bool> = groups.iter().map(|group| self.has_room(group, candidates, &mut bases)).collect();
-        let offered = groups.iter().zip(&taken).filter(|(_, taken)| **taken);
-        let mut total: i64 = offered.map(|(group, _)| self.switch_group(&mut ledger, group, candidates, true)).sum();
-        for (group, taken) in groups.iter().zip(&mut taken).filter(|(_, taken)| **taken) {
+        let mut ledger = self.opening_ledger(candidates);
+        let mut taken = vec![true; groups.len()];
+        let mut total: i64 = groups.iter().map(|group| self.switch_group(&mut ledger, group, candidates, true)).sum();
+        for (group, taken) in groups.iter().zip(&mut taken) {
             if ledger.steps_left == 0 {
                 break;
             }
@@ -187,7 +208,7 @@ impl Optimiser<'_> {
             let frees_registers = group.iter().any(|it| {
                 let candidate = &candidates[it.candidate];
                 matches!(it.plan.mode, Mode::ScalarBase(_) | Mode::Scaled)
-                    && !self.selected(candidate, candidate.address).1
+                    && self.selected(candidate, candidate.address).1.is_none()
             });
             let change = self.switch_group(&mut ledger, group, candidates, false);
             if change < 0 || change == 0 && !frees_registers {
@@ -201,21 +222,5 @@ impl Optimiser<'_> {
             taken.fill(false);
         }
         taken
-    }
-
-    /// Whether the scalar registers can hold the bases that a group would keep alive through its loops.
-    fn has_room(&self, group: &[Proposal], candidates: &[Candidate], bases: &mut FxHashMap<LoopId, usize>) -> bool {
-        let mut wanted: FxHashMap<LoopId, FxHashSet<NodeId>> = FxHashMap::default();
-        for proposal in group.iter().filter(|it| it.base.index() >= self.source_nodes && self.is_scalar(it.base)) {
-            let around = self.cfg.innermost_loop(self.home(candidates[proposal.candidate].access));
-            if let Some(id) = around.filter(|&id| !self.cfg.loop_contains(id, self.home(proposal.base))) {
-                wanted.entry(id).or_default().insert(proposal.base);
-            }
-        }
-        let fits = wanted.iter().all(|(id, new)| bases.get(id).unwrap_or(&0) + new.len() <= BASES_PER_LOOP);
-        for (id, new) in wanted.into_iter().filter(|_| fits) {
-            *bases.entry(id).or_default() += new.len();
-        }
-        fits
     }
 }

@@ -16,16 +16,20 @@ pub(crate) struct Proposal {
     pub candidate: usize,
     pub plan: Plan,
     pub address: NodeId,
-    pub base: NodeId,
+
     pub immediate: i64,
 }
 
 /// Splits the accesses into those that stand or fall together, in the order of their first members.
 pub(crate) fn groups(plans: Vec<(usize, Plan)>) -> Vec<Vec<(usize, Plan)>> {
-    let mut numbers: FxHashMap<(LaneOffset, Option<Sum>), usize> = FxHashMap::default();
+    let mut numbers: FxHashMap<(LaneOffset, bool, Option<Sum>), usize> = FxHashMap::default();
     let mut groups: Vec<Vec<_>> = Vec::new();
     for (candidate, plan) in plans {
-        let key = (plan.offset.clone(), matches!(plan.mode, Mode::Vector(_)).then(|| plan.base.clone()));
+        let key = (
+            plan.offset.clone(),
+            plan.mode == Mode::Wide,
+            matches!(plan.mode, Mode::Vector(_)).then(|| plan.base.clone()),
+        );
         let number = *numbers.entry(key).or_insert(groups.len());
         groups.resize_with(groups.len().max(number + 1), Vec::new);
         groups[number].push((candidate, plan));
@@ -40,15 +44,17 @@ impl Optimiser<'_> {
         let site = self.common_site(accesses());
         let offset = &group[0].1.offset;
         let at: Place = self.guards.before(&self.dag, site.0);
-        let lane = (*offset != LaneOffset::default())
-            .then(|| self.build_lane_offset(&offset.lanes, &offset.scalars, offset.constant, at, site));
+        let lane = (*offset != LaneOffset::default()).then(|| match group[0].1.mode {
+            Mode::Wide => self.build_sum(&offset.lanes, 0, 64, site),
+            _ => self.build_lane_offset(&offset.lanes, &offset.scalars, offset.constant, at, site),
+        });
         let anchors = anchors(&group, candidates);
         let mut proposals = Vec::with_capacity(group.len());
         for ((index, plan), anchor) in group.into_iter().zip(anchors) {
             let candidate = &candidates[index];
             let immediate = plan.constant.wrapping_sub(anchor);
-            let (base, address) = self.address(candidate, &plan, anchor, lane);
-            proposals.push(Proposal { candidate: index, plan, address, base, immediate });
+            let address = self.address(candidate, &plan, anchor, lane);
+            proposals.push(Proposal { candidate: index, plan, address, immediate });
         }
         proposals
     }
@@ -60,8 +66,8 @@ impl Optimiser<'_> {
         accesses.into_iter().find(|&access| self.home(access) == block).map_or(self.site_at_end(block), Site)
     }
 
-    /// The base and the whole address. Selection folds only within a block, so the last steps stay by the access.
-    fn address(&mut self, candidate: &Candidate, plan: &Plan, anchor: i64, lane: Option<NodeId>) -> (NodeId, NodeId) {
+    /// The whole address. Selection folds only within a block, so the last steps stay by the access.
+    fn address(&mut self, candidate: &Candidate, plan: &Plan, anchor: i64, lane: Option<NodeId>) -> NodeId {
         let (site, ty) = (Site(candidate.access), self.dag[candidate.address].ty());
         let none = Flags::empty();
         let immediate = plan.constant.wrapping_sub(anchor);
@@ -73,10 +79,11 @@ impl Optimiser<'_> {
         };
         let base = match plan.mode {
             Mode::Vector(Flags::INBOUNDS) => offset_by(self, plan.base.0[0].node, anchor, flags),
-            _ => self.build_scalars(&plan.base, anchor, ty.bits(), site),
+            Mode::Vector(_) => self.with_constant(Op::PtrAdd, plan.base.0[0].node, anchor, site),
+            _ => self.build_base(&plan.base, anchor, ty.bits(), candidate.access),
         };
         let base = self.make(Op::Bitcast, ty, &[base], site);
-        let Some(mut offset) = lane else { return (base, offset_by(self, base, immediate, flags)) };
+        let Some(mut offset) = lane else { return offset_by(self, base, immediate, flags) };
         if let Mode::ScalarBase(_) | Mode::Scaled = plan.mode {
             let extension = if plan.mode == Mode::ScalarBase(Sign::Unsigned) { Op::ZExt } else { Op::SExt };
             offset = self.make_here(extension, Type::I64, &[offset], none, site);
@@ -87,8 +94,11 @@ impl Optimiser<'_> {
             let factor = self.dag.constant(Type::I64, factor.into());
             offset = self.make_here(op, Type::I64, &[offset, factor], Flags::NSW, site);
         }
-        let sum = self.make_here(Op::PtrAdd, ty, &[base, offset], flags, site);
-        (base, offset_by(self, sum, immediate, flags))
+        let sum = match plan.mode {
+            Mode::Wide => self.add(base, offset, site),
+            _ => self.make_here(Op::PtrAdd, ty, &[base, offset], flags, site),
+        };
+        offset_by(self, sum, immediate, flags)
     }
 }
 
@@ -117,7 +127,9 @@ fn anchors(group: &[(usize, Plan)], candidates: &[Candidate]) -> Vec<i64> {
             rest.iter().take_while(|&&index| group[index].1.base == plan.base && window(index).0 <= high).count();
         let (covered, others) = rest.split_at(count.max(1));
         let low = covered.iter().map(|&index| window(index).0).max().unwrap_or(high).min(high);
-        covered.iter().for_each(|&index| anchors[index] = plan.constant.clamp(low, high));
+        // The roundest number is the likeliest to serve another group too.
+        let roundest = (0..63).rev().map(|zeros| high >> zeros << zeros).find(|&anchor| anchor >= low).unwrap_or(high);
+        covered.iter().for_each(|&index| anchors[index] = roundest);
         rest = others;
     }
     anchors

@@ -11,6 +11,7 @@ mod cost;
 mod dispatch;
 mod form;
 mod guards;
+mod idioms;
 mod interval;
 mod layout;
 mod normalise;
@@ -25,7 +26,7 @@ mod target;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
-use flatsel_dag::{AddressSpace, BlockId, Cfg, Editor, Function, Hints, NodeId, Op};
+use flatsel_dag::{AddressSpace, BlockId, Cfg, Editor, Function, Hints, LoopId, NodeId, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bounds::Bounds;
@@ -34,7 +35,7 @@ use self::form::{Form, Sum};
 use self::guards::{Guards, Place};
 use self::layout::Proposal;
 use self::normalise::{Query, View};
-use self::plan::{Anchor, Mode};
+use self::plan::{Anchor, Blame, Mode};
 use self::registers::Registers;
 use self::report::Reasons;
 pub use self::report::{Lemma, Obstacle, Outcome, Report, Term};
@@ -100,11 +101,15 @@ struct Optimiser<'f> {
     known_bounds: FxHashMap<(NodeId, Place), (Bounds, u32)>,
     known_forms: FxHashMap<(NodeId, View, Query), Form>,
     phi_forms: FxHashMap<(NodeId, View, bool, Option<NodeId>), Option<Form>>,
+    /// The loop phis that have scalar twins, and those twins.
+    inductions: FxHashSet<NodeId>,
     saturated: FxHashMap<NodeId, Option<(NodeId, Reasons)>>,
     /// For pointers, what is left of them without their offsets.
     stripped: FxHashMap<NodeId, NodeId>,
     /// By root pointer and lanes.
     anchors: FxHashMap<(NodeId, Sum), Vec<Anchor>>,
+    /// The new bases that each loop keeps alive, with the window of constants that each serves.
+    loop_bases: FxHashMap<LoopId, Vec<(Sum, i64)>>,
     made: FxHashMap<Recipe, NodeId>,
     /// The last phi made in each block.
     last_twins: FxHashMap<BlockId, NodeId>,
@@ -173,10 +178,12 @@ impl<'f> Optimiser<'f> {
             known_bounds: FxHashMap::default(),
             known_forms: FxHashMap::default(),
             phi_forms: FxHashMap::default(),
+            inductions: FxHashSet::default(),
             saturated: FxHashMap::default(),
             stripped: FxHashMap::default(),
             anchors: FxHashMap::default(),
-            made: FxHashMap::default(),
+            loop_bases: FxHashMap::default(),
+            made: build::reusable_nodes(function),
             last_twins: FxHashMap::default(),
             report: None,
             dag: Editor::new(function),
@@ -192,9 +199,9 @@ impl<'f> Optimiser<'f> {
         let mut plans = Vec::new();
         let mut obstacles = Vec::with_capacity(candidates.len());
         for (index, candidate) in candidates.iter().enumerate() {
-            let plan = self.plan(candidate);
-            obstacles.push(plan.as_ref().err().copied().unwrap_or((Obstacle::NoGain, None)));
-            plans.extend(plan.ok().or_else(|| self.vector_plan(candidate)).map(|plan| (index, plan)));
+            let (plan, blame) = self.plan(candidate);
+            obstacles.push(blame);
+            plans.extend(plan.map(|plan| (index, plan)));
         }
         let groups: Vec<_> = layout::groups(plans).into_iter().map(|group| self.propose(group, candidates)).collect();
         let taken = if groups.is_empty() { Vec::new() } else { self.choose(&groups, candidates) };
@@ -216,23 +223,31 @@ impl<'f> Optimiser<'f> {
         self.sweep();
     }
 
-    fn report_outcomes(
-        &mut self,
-        candidates: &[Candidate],
-        obstacles: &[(Obstacle, Option<NodeId>)],
-        chosen: &[&Proposal],
-    ) {
-        let unchanged = |(candidate, &(obstacle, culprit)): (&Candidate, &(Obstacle, Option<NodeId>))| match self
+    fn report_outcomes(&mut self, candidates: &[Candidate], obstacles: &[Blame], chosen: &[&Proposal]) {
+        let unchanged = |(candidate, &(obstacle, culprit)): (&Candidate, &Blame)| match self
             .selected(candidate, candidate.address)
         {
-            (_, true) => Outcome::AlreadyBest,
-            _ => Outcome::Kept { obstacle, culprit: culprit.map(|id| self.describe(id, 2)), promise_helps: false },
+            (_, Some(_)) => Outcome::AlreadyBest,
+            _ => Outcome::Kept {
+                obstacle,
+                culprit: culprit.map(|id| self.describe(id, 2)),
+                promise_helps: false,
+                rewrites: Vec::new(),
+            },
         };
         let mut outcomes: Vec<Outcome> = candidates.iter().zip(obstacles).map(unchanged).collect();
         for proposal in chosen {
-            // With no new anchor, a vector address is as it was, and its obstacle is the thing to tell.
-            if !matches!(proposal.plan.mode, Mode::Vector(_)) || proposal.immediate != proposal.plan.constant {
-                outcomes[proposal.candidate] = self.outcome(proposal);
+            let mut outcome = self.outcome(proposal);
+            // What a user most wants to know of a vector address is why it is one.
+            if let (
+                Mode::Vector(_) | Mode::Wide,
+                Outcome::Kept { rewrites: kept, .. },
+                Outcome::Rewritten { rewrites, .. },
+            ) = (proposal.plan.mode, &mut outcomes[proposal.candidate], &mut outcome)
+            {
+                std::mem::swap(kept, rewrites);
+            } else {
+                outcomes[proposal.candidate] = outcome;
             }
         }
         self.report.get_or_insert_default().accesses.extend(candidates.iter().map(|it| it.access).zip(outcomes));

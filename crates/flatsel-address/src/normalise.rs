@@ -103,7 +103,8 @@ impl Optimiser<'_> {
         let mut form = match op {
             Op::Phi => self.phi_form(id, view, query, depth),
             _ => self.through_operation(id, view, query, depth).or_else(|| {
-                let rewritten = self.saturate(id, query.at)?;
+                let plain = self.plain_spelling(id).map(|plain| (plain, Reasons::IDIOM));
+                let rewritten = plain.or_else(|| self.saturate(id, query.at))?;
                 Some(self.form(rewritten.0, view, query, depth).because(rewritten.1))
             }),
         };
@@ -116,7 +117,7 @@ impl Optimiser<'_> {
         }
         let mut form = form.filter(|form| form.lanes.0.len() <= TERMS)?;
         if form.scalars.0.len() > TERMS {
-            let sum = self.build_scalars(&form.scalars, 0, 64, self.site_before(id));
+            let sum = self.build_sum(&form.scalars, 0, 64, self.site_before(id));
             form.scalars = Sum::of(sum, Sign::Unsigned);
         }
         if ty.is_pointer() || query.probed.is_some() {
@@ -255,11 +256,8 @@ impl Optimiser<'_> {
         }
         let constant = sign_extend(form.constant as u64, bits);
         let lanes = form.lane_range;
-        let zeros = form
-            .scalars
-            .0
-            .iter()
-            .map(|term| term.coefficient.trailing_zeros() + self.dag.known_bits(term.node).trailing_zeros());
+        let zeros =
+            form.scalars.0.iter().map(|term| term.coefficient.trailing_zeros() + self.trailing_zeros(term.node));
         let block = 1i128 << zeros.min().unwrap_or(bits).min(bits - 1);
         let low_part = (lanes.low + i128::from(constant)).rem_euclid(block) - lanes.low;
         // The value is `outside`, plus the lanes, plus the scalars and `inside` cut to `bits` and read by `reading`.
@@ -278,7 +276,7 @@ impl Optimiser<'_> {
                 .map_or((rest.low, Sign::Unsigned), |it| (constant.into(), it))
         };
         let inside = constant.wrapping_sub(outside as i64);
-        let wrapped = self.build_scalars(&form.scalars, inside, bits, self.site_before(id));
+        let wrapped = self.build_sum(&form.scalars, inside, bits, self.site_before(id));
         (form.scalars, form.constant) = (Sum::default(), outside as i64);
         form.add(&self.form(wrapped, Some(reading), query, 0), 1);
         Some(form)

@@ -69,9 +69,9 @@ impl Optimiser<'_> {
         let mut form = joined.filter(|form| self.is_available(&form.lanes, block))?;
         if !self.is_available(&form.scalars, block) {
             let (from, _) = self.only_input(phi)?;
-            let value = self.build_scalars(&form.scalars, 0, self.twin_bits(phi, view), self.site_at_end(from));
+            let value = self.build_sum(&form.scalars, 0, self.twin_bits(phi, view), self.site_at_end(from));
             let ty = self.dag[value].ty();
-            let twin = self.scalar_twin(phi, ty);
+            let twin = self.add_phi(phi, ty, false);
             let undefined = self.dag.undef(ty);
             self.fill_twin(twin, phi, |source| if source == from { value } else { undefined });
             form.scalars = Sum::of(twin, Sign::Unsigned);
@@ -101,15 +101,31 @@ impl Optimiser<'_> {
         let start = Query { at: self.guards.at_end(above), probed: None, ..query };
         let mut form = self.used_form(first, header, view, start, depth);
         let bits = self.twin_bits(phi, view);
-        let initial = self.build_scalars(&form.scalars, 0, bits, self.site_at_end(above));
-        let twin = self.scalar_twin(phi, self.dag[initial].ty());
+        let initial = self.build_sum(&form.scalars, 0, bits, self.site_at_end(above));
+        let twin = self.add_phi(phi, self.dag[initial].ty(), false);
         let site = self.site_at_end(next_block);
-        let increment = self.build_scalars(&step.scalars, step.constant, bits, site);
+        let increment = self.build_sum(&step.scalars, step.constant, bits, site);
         let stepped = self.add(twin, increment, site);
+        self.inductions.extend([phi, twin]);
         let cfg = self.cfg.clone();
         self.fill_twin(twin, phi, |from| if cfg.is_forward(from, header) { initial } else { stepped });
         form.scalars = Sum::of(twin, Sign::Unsigned);
         Some(form.because(Reasons::INDUCTION | step.reasons & Reasons::REWRITES))
+    }
+
+    /// How many low bits of a value are zero. Unlike known bits, this sees round a loop.
+    pub(crate) fn trailing_zeros(&self, id: NodeId) -> u32 {
+        let known = |id: NodeId| self.dag.known_bits(id).trailing_zeros();
+        let of_input = |input: NodeId| match (self.dag[input].op(), self.dag.operands(input)) {
+            (Op::Add, &[a, b]) if a == id || b == id => known(if a == id { b } else { a }),
+            _ => known(input),
+        };
+        let inputs = self
+            .dag
+            .operands(id)
+            .iter()
+            .filter(|_| self.dag[id].op() == Op::Phi && self.dag.operands(id).len() <= INPUTS);
+        inputs.map(|&input| of_input(input)).min().unwrap_or(0).max(known(id))
     }
 
     /// A twin that stands for part of an extension must not wrap where the phi does not.
@@ -117,8 +133,8 @@ impl Optimiser<'_> {
         if view.is_some() { 64 } else { self.dag[phi].ty().bits() }
     }
 
-    /// A uniform phi after those of the same block.
-    fn scalar_twin(&mut self, phi: NodeId, ty: Type) -> NodeId {
+    /// A phi after those of the same block.
+    pub(crate) fn add_phi(&mut self, phi: NodeId, ty: Type, is_divergent: bool) -> NodeId {
         let block = self.home(phi);
         match self.last_twins.get(&block) {
             Some(&last) if self.dag.next_node(last).is_some() => {
@@ -127,7 +143,7 @@ impl Optimiser<'_> {
             _ => self.dag.goto_start(block),
         }
         self.dag.set_origin(self.dag.origin_id(phi));
-        let twin = self.dag.phi(ty, false);
+        let twin = self.dag.phi(ty, is_divergent);
         self.last_twins.insert(block, twin);
         twin
     }
@@ -135,6 +151,7 @@ impl Optimiser<'_> {
     fn fill_twin(&mut self, twin: NodeId, phi: NodeId, value: impl Fn(BlockId) -> NodeId) {
         let incoming: Inputs = self.dag.incoming(phi).iter().map(|&from| (from, value(from))).collect();
         self.dag.set_incoming(twin, &incoming);
+        self.registers.note(&self.dag, twin);
     }
 
     /// Whether every value of a sum is defined on every way into a block.

@@ -13,6 +13,12 @@ const ANCHORS_TRIED: usize = 8;
 /// How many values are looked at to find the pointer that an address derives from.
 const ROOT_SEARCH: usize = 256;
 
+/// How many new scalar bases may stay in registers throughout one loop. More would be spilled.
+const BASES_PER_LOOP: usize = 16;
+
+/// Why an address has no scalar base, and the value to blame.
+pub(crate) type Blame = (Obstacle, Option<NodeId>);
+
 /// A lane offset, which accesses with the same one share.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct LaneOffset {
@@ -29,6 +35,8 @@ pub(crate) enum Mode {
     Scaled,
     /// A 32-bit base plus a lane offset. Each is known not to be negative if the flag is set.
     Scratch(Flags),
+    /// A scalar base plus a 64-bit lane offset, added by vector instructions.
+    Wide,
     /// A 64-bit vector address, which only the immediate can improve. The flag is kept on what is added to it.
     Vector(Flags),
 }
@@ -55,25 +63,69 @@ pub(crate) struct Anchor {
 }
 
 impl Optimiser<'_> {
-    pub(crate) fn plan(&mut self, candidate: &Candidate) -> Result<Plan, (Obstacle, Option<NodeId>)> {
+    /// The best plan for an access, and what stands in the way of a scalar base if it has none.
+    pub(crate) fn plan(&mut self, candidate: &Candidate) -> (Option<Plan>, Blame) {
         let &Candidate { access, address, modes, space, .. } = candidate;
         let at = self.guards.before(&self.dag, access);
+        let no_gain = (Obstacle::NoGain, None);
         if space == AddressSpace::PRIVATE {
-            return self.scratch_plan(candidate, at);
+            return self.scratch_plan(candidate, at).map_or_else(|blame| (None, blame), |plan| (Some(plan), no_gain));
         }
         if !modes.scalar_base {
-            return Err((Obstacle::NoScalarBase, None));
+            return (self.vector_plan(candidate), (Obstacle::NoScalarBase, None));
         }
         let deep = self.address_form(access, address, false);
         if let Some(pointer) = self.lane_pointer(&deep).filter(|_| !self.promises_anything) {
-            return Err((Obstacle::DivergentPointer, Some(pointer)));
+            return (self.vector_plan(candidate), (Obstacle::DivergentPointer, Some(pointer)));
         }
-        if let Some(plan) = self.fitted(&deep, candidate) {
-            return Ok(plan);
+        let fitted = self.fitted(&deep, candidate);
+        let fits = fitted.is_some();
+        if let Some(plan) = fitted.filter(|plan| self.reserve_base(plan, candidate)) {
+            return (Some(plan), no_gain);
         }
         let shallow = self.address_form(access, address, true);
-        let plan = self.fitted(&shallow, candidate).or_else(|| self.promised(&deep, &shallow, candidate, at));
-        plan.ok_or_else(|| self.obstacle(&deep, at))
+        let fitted = self.fitted(&shallow, candidate).filter(|plan| self.reserve_base(plan, candidate));
+        if let Some(plan) = fitted.or_else(|| self.promised(&deep, &shallow, candidate, at)) {
+            return (Some(plan), no_gain);
+        }
+        let blame = if fits || self.report.is_none() { no_gain } else { self.obstacle(&deep, at) };
+        (self.wide_plan(if deep.lanes.0.len() <= shallow.lanes.0.len() { deep } else { shallow }, candidate), blame)
+    }
+
+    /// The plan for lanes that may lie too far apart: whatever is uniform is still added by scalar instructions.
+    fn wide_plan(&mut self, form: Form, candidate: &Candidate) -> Option<Plan> {
+        let is_possible =
+            candidate.space != AddressSpace::FLAT && self.lane_pointer(&form).is_none() && !form.scalars.is_empty();
+        let is_cheap = matches!(form.lanes.0[..], [term] if term.coefficient > 0 && term.coefficient.count_ones() == 1);
+        let plan = Plan {
+            mode: Mode::Wide,
+            base: form.scalars,
+            offset: LaneOffset { lanes: form.lanes, ..LaneOffset::default() },
+            constant: form.constant,
+            range: form.lane_range,
+            reasons: form.reasons | Reasons::WIDE,
+        };
+        let is_new = plan.base.0.len() > 1 || plan.constant != 0 || plan.reasons.contains(Reasons::IDIOM);
+        let is_worthwhile = is_possible && is_cheap && is_new && !plan.reasons.contains(Reasons::INDUCTION);
+        if is_worthwhile && self.reserve_base(&plan, candidate) { Some(plan) } else { self.vector_plan(candidate) }
+    }
+
+    /// Whether the scalar registers can hold a plan's base, if that would stay alive through a loop.
+    fn reserve_base(&mut self, plan: &Plan, candidate: &Candidate) -> bool {
+        let Some(around) = self.cfg.innermost_loop(self.home(candidate.access)) else { return true };
+        let window = (plan.constant.wrapping_sub(candidate.modes.min_immediate))
+            .div_euclid(candidate.modes.max_immediate - candidate.modes.min_immediate + 1);
+        let varies = plan.base.0.iter().any(|term| self.cfg.loop_contains(around, self.home(term.node)));
+        if varies || plan.base.0.len() == 1 && window == 0 {
+            return true;
+        }
+        let (bases, base) = (self.loop_bases.entry(around).or_default(), (plan.base.clone(), window));
+        let is_known = bases.contains(&base);
+        let has_room = bases.len() < BASES_PER_LOOP;
+        if has_room && !is_known {
+            bases.push(base);
+        }
+        has_room || is_known
     }
 
     fn lane_pointer(&self, form: &Form) -> Option<NodeId> {
@@ -128,7 +180,10 @@ impl Optimiser<'_> {
         let rest = self.range_of(&from_root(deep), at) + Interval::point(deep.constant);
         if safe.contains(rest) && safe.contains(deep.lane_range) {
             let bounded = Form { lane_range: deep.lane_range.meet(promised), ..deep.clone() };
-            if let Some(plan) = self.fitted(&bounded.because(Reasons::PROMISE), candidate) {
+            if let Some(plan) = self
+                .fitted(&bounded.because(Reasons::PROMISE), candidate)
+                .filter(|plan| self.reserve_base(plan, candidate))
+            {
                 return Some(plan);
             }
         }
@@ -144,7 +199,9 @@ impl Optimiser<'_> {
             plan.base.add(&anchor.scalars, -1);
             plan.constant = plan.constant.wrapping_add(deep.constant).wrapping_sub(anchor.constant);
             plan.reasons |= deep.reasons | Reasons::SHARED_PROMISE;
-            return Some(plan);
+            if self.reserve_base(&plan, candidate) {
+                return Some(plan);
+            }
         }
         let (sign, bias) =
             if candidate.modes.signed_lane_offset { (Sign::Signed, 1 << 31) } else { (Sign::Unsigned, 0) };
@@ -180,27 +237,37 @@ impl Optimiser<'_> {
     /// What is left of an address without its offsets, seen through the phis and selects that have one such pointer.
     fn root(&mut self, address: NodeId) -> Option<NodeId> {
         let first = self.without_offsets(address);
-        let (mut seen, mut next, mut found) = (vec![first], 0, None);
+        let (mut seen, mut next) = (vec![first], 0);
+        let (mut leaves, mut choices) = (Vec::new(), 0);
         while let Some(&id) = seen.get(next) {
             next += 1;
             let inputs = match self.dag[id].op() {
-                Op::Phi => self.dag.operands(id).to_vec(),
-                Op::Select => self.dag.operands(id)[1..].to_vec(),
+                Op::Phi => self.dag.operands(id),
+                Op::Select => &self.dag.operands(id)[1..],
                 Op::Undef => continue,
-                _ if found.replace(id).is_some() => return Some(first),
-                _ => continue,
+                // The promise is about the pointer under the cast, which must then be the same number.
+                Op::AddrSpaceCast if !self.is_cast_of_root(id) => return None,
+                _ => {
+                    leaves.push(id);
+                    continue;
+                }
             };
-            if seen.len() + inputs.len() > ROOT_SEARCH {
-                return None;
-            }
-            for input in inputs {
+            (seen.len() + inputs.len() <= ROOT_SEARCH).then_some(())?;
+            choices += 1;
+            for input in inputs.to_vec() {
                 let input = self.without_offsets(input);
                 if !seen.contains(&input) {
                     seen.push(input);
                 }
             }
         }
-        found
+        if let [only] = leaves[..] { Some(only) } else { (choices == 1).then_some(first) }
+    }
+
+    fn is_cast_of_root(&self, cast: NodeId) -> bool {
+        let source = &self.dag[self.dag.operand(cast, 0)];
+        source.ty().bits() == 64
+            && !matches!(source.op(), Op::PtrAdd | Op::Phi | Op::Select | Op::AddrSpaceCast | Op::LaneCopy)
     }
 
     fn without_offsets(&mut self, address: NodeId) -> NodeId {
@@ -214,7 +281,7 @@ impl Optimiser<'_> {
         id
     }
 
-    fn scratch_plan(&mut self, candidate: &Candidate, at: Place) -> Result<Plan, (Obstacle, Option<NodeId>)> {
+    fn scratch_plan(&mut self, candidate: &Candidate, at: Place) -> Result<Plan, Blame> {
         let form = self.address_form(candidate.access, candidate.address, false);
         let safe = Interval::all(30, Sign::Unsigned);
         let is_safe = safe.contains(form.lane_range) && safe.contains(self.range_of(&form.scalars, at));
@@ -236,7 +303,7 @@ impl Optimiser<'_> {
     }
 
     /// The plan for an address that stays in vector registers: the pointer under its constants.
-    pub(crate) fn vector_plan(&self, candidate: &Candidate) -> Option<Plan> {
+    fn vector_plan(&self, candidate: &Candidate) -> Option<Plan> {
         let (mut base, mut constant, mut flags) = (candidate.address, 0i64, Flags::INBOUNDS);
         for _ in 0..ANCHORS_TRIED {
             let (Op::PtrAdd, &[inner, offset]) = (self.dag[base].op(), self.dag.operands(base)) else { break };
@@ -263,7 +330,7 @@ impl Optimiser<'_> {
     }
 
     /// Blames the term that spreads the lanes furthest.
-    fn obstacle(&mut self, form: &Form, at: Place) -> (Obstacle, Option<NodeId>) {
+    fn obstacle(&mut self, form: &Form, at: Place) -> Blame {
         if form.scalars.is_empty() || self.lane_pointer(form).is_some() {
             return (Obstacle::DivergentPointer, self.lane_pointer(form));
         }
@@ -273,7 +340,6 @@ impl Optimiser<'_> {
         let has_scalar =
             self.dag.operands(id).iter().any(|&it| self.is_scalar(it) && self.dag[it].op() != Op::Constant);
         let obstacle = match self.dag[id].op() {
-            _ if !self.dag[id].is_divergent() => Obstacle::InVectorRegisters,
             _ if self.dag[id].op() == Op::LaneCopy => Obstacle::Unbounded,
             Op::Mul | Op::MulU24 | Op::MulI24 if has_scalar => Obstacle::RunTimeStride,
             Op::Add | Op::Sub | Op::Shl | Op::Mul => Obstacle::MayWrap,

@@ -5,10 +5,20 @@ use flatsel_dag::{AddressSpace, BlockId, Function, Hints, NodeId, Op};
 
 use crate::Optimiser;
 
+/// Where a uniform value is computed.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Home {
+    #[default]
+    Scalar,
+    /// In a vector register, from which `readfirstlane` can lift it.
+    Vector,
+    /// In a vector register that some lanes left undefined, so that the first lane will not do.
+    Patchy,
+}
+
 /// Where values live, as far as it can be told before selection.
 pub(crate) struct Registers {
-    /// The uniform values that are computed in vector registers. Moving one out costs what a base would save.
-    in_vector: Vec<bool>,
+    homes: Vec<Home>,
     /// For each loop, whether it has a divergent branch, so that lanes may leave it at different times.
     divergent_loops: Vec<bool>,
 }
@@ -17,7 +27,7 @@ impl Registers {
     pub fn of(function: &Function) -> Self {
         let cfg = function.cfg();
         let mut registers =
-            Self { in_vector: vec![false; function.node_count()], divergent_loops: vec![false; cfg.loops().len()] };
+            Self { homes: vec![Home::Scalar; function.node_count()], divergent_loops: vec![false; cfg.loops().len()] };
         // A second round carries what a loop's body does into its phis.
         for _ in 0..1 + usize::from(cfg.loops().len() > 0) {
             for id in cfg.order().iter().flat_map(|&block| function.block_nodes(block)) {
@@ -43,30 +53,51 @@ impl Registers {
         if function[id].is_divergent() {
             return;
         }
-        let inherits =
-            || function.operands(id).iter().any(|operand| self.in_vector.get(operand.index()) == Some(&true));
-        let in_vector = match (function[id].op(), function.access(id)) {
+        let operands = function.operands(id);
+        let inherited = operands.iter().map(|&operand| self.home(operand)).max().unwrap_or_default();
+        let home = match (function[id].op(), function.access(id)) {
             (_, Some(access)) => {
                 let is_constant = matches!(access.space, AddressSpace::CONSTANT | AddressSpace::CONSTANT_32);
                 let is_unchanged = access.hints.intersects(Hints::INVARIANT | Hints::NO_CLOBBER)
                     && access.align.min(access.bytes()) >= 4;
-                access.is_atomic() || !is_constant && !is_unchanged || inherits()
+                if access.is_atomic() || !is_constant && !is_unchanged {
+                    Home::Vector
+                } else {
+                    inherited.min(Home::Vector)
+                }
             }
             // Selection is free to move these to scalar registers, and does where scalar work follows.
-            (Op::ReadFirstLane | Op::Call | Op::FpToSi | Op::FpToUi, _) => false,
-            _ => inherits(),
+            (Op::ReadFirstLane | Op::Call | Op::FpToSi | Op::FpToUi, _) => Home::Scalar,
+            (Op::Phi, _) if inherited != Home::Scalar && operands.iter().any(|&it| function[it].op() == Op::Undef) => {
+                Home::Patchy
+            }
+            _ => inherited,
         };
-        if self.in_vector.len() <= id.index() {
-            self.in_vector.resize(id.index() + 1, false);
+        if self.homes.len() <= id.index() {
+            self.homes.resize(id.index() + 1, Home::Scalar);
         }
-        self.in_vector[id.index()] = in_vector;
+        self.homes[id.index()] = home;
+    }
+
+    fn home(&self, id: NodeId) -> Home {
+        self.homes.get(id.index()).copied().unwrap_or_default()
     }
 }
 
 impl Optimiser<'_> {
-    /// Whether a value is uniform and in scalar registers.
+    /// Whether a value can be part of a scalar base.
     pub(crate) fn is_scalar(&self, id: NodeId) -> bool {
-        !self.dag[id].is_divergent() && self.registers.in_vector.get(id.index()) != Some(&true)
+        !self.dag[id].is_divergent()
+    }
+
+    /// Whether a uniform value may be undefined in some lanes, until an access shows that it is not.
+    pub(crate) fn is_patchy(&self, id: NodeId) -> bool {
+        self.registers.home(id) == Home::Patchy
+    }
+
+    /// Whether vector instructions compute a value.
+    pub(crate) fn is_in_vector_registers(&self, id: NodeId) -> bool {
+        self.dag[id].is_divergent() || self.registers.home(id) != Home::Scalar
     }
 
     /// Whether lanes may reach `to` with values from different turns of a loop around `from`.

@@ -29,6 +29,8 @@ bitflags::bitflags! {
         const SCALED = 1 << 11;
         const SCALAR_BASE = 1 << 12;
         const SHARED_ANCHOR = 1 << 13;
+        const IDIOM = 1 << 14;
+        const WIDE = 1 << 15;
         const WORKGROUP_SIZE = 1 << 16;
         const DECLARED_RANGE = 1 << 17;
         const ASSUMPTION = 1 << 18;
@@ -40,7 +42,8 @@ bitflags::bitflags! {
 
 const FIRST_RULE: usize = 32;
 
-const REWRITE_NAMES: [(Reasons, &str); 14] = [
+const REWRITE_NAMES: [(Reasons, &str); 16] = [
+    (Reasons::IDIOM, "respell-index"),
     (Reasons::WRAP_FLAGS, "extend-by-flags"),
     (Reasons::DISJOINT_BITS, "extend-disjoint-or"),
     (Reasons::RANGES, "extend-by-range"),
@@ -54,6 +57,7 @@ const REWRITE_NAMES: [(Reasons, &str); 14] = [
     (Reasons::SHARED_PROMISE, "share-promised-offset"),
     (Reasons::SCALED, "scale-lane-offset"),
     (Reasons::SCALAR_BASE, "regroup"),
+    (Reasons::WIDE, "regroup-vector-address"),
     (Reasons::SHARED_ANCHOR, "share-anchor"),
 ];
 
@@ -119,6 +123,8 @@ pub enum Outcome {
         culprit: Option<String>,
         /// Whether the promise of 32-bit offsets would give it one.
         promise_helps: bool,
+        /// The names of the steps that made it cheaper all the same.
+        rewrites: Vec<&'static str>,
     },
 }
 
@@ -129,8 +135,6 @@ pub enum Obstacle {
     NoScalarBase,
     /// The pointer differs between lanes.
     DivergentPointer,
-    /// A uniform part lives in vector registers.
-    InVectorRegisters,
     /// A lane index is multiplied by a stride that is known only at run time.
     RunTimeStride,
     /// Arithmetic under an extension may wrap in some lanes and not in others.
@@ -187,8 +191,8 @@ impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NoScalarBase => "this processor has no scalar base for this segment",
-            Self::DivergentPointer => "the pointer itself is in vector registers",
-            Self::InVectorRegisters => "a uniform part is computed in vector registers",
+            Self::DivergentPointer => "the pointer itself differs between lanes",
+
             Self::RunTimeStride => "a lane index is multiplied by a stride that is known only at run time",
             Self::MayWrap => "arithmetic without `nuw` or `nsw` may wrap between one lane and the next",
             Self::UnboundedPhi => "a phi has no bound and no uniform step",
@@ -211,9 +215,12 @@ impl fmt::Display for Outcome {
                 write!(f, "rewrites: {}", rewrites.join(", "))
             }
             Self::AlreadyBest => f.write_str("unchanged: it has a scalar base already"),
-            Self::Kept { obstacle, culprit, promise_helps } => {
+            Self::Kept { obstacle, culprit, promise_helps, rewrites } => {
                 let culprit = culprit.as_ref().map_or(String::new(), |name| format!(" ({name})"));
                 writeln!(f, "stays a vector address: {obstacle}{culprit}")?;
+                if !rewrites.is_empty() {
+                    writeln!(f, "rewrites: {}", rewrites.join(", "))?;
+                }
                 write!(f, "--assume-32bit-offsets: would {}remove that", if *promise_helps { "" } else { "not " })
             }
         }

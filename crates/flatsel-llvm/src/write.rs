@@ -3,7 +3,7 @@
 mod names;
 mod sweep;
 
-use flatsel_dag::{Function, Hints, NodeId, Op, Span};
+use flatsel_dag::{Function, Hints, NodeId, Op, Span, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::names::Names;
@@ -12,14 +12,12 @@ use crate::error::{Error, Result};
 use crate::lexer::Lexer;
 use crate::types::Ty;
 
-const HIDE: &str = "llvm.amdgcn.readfirstlane.i64";
-
 /// The changes to the text of one function.
 #[derive(Clone, Debug, Default)]
 pub struct Patch {
     edits: Vec<(Span, Vec<u8>)>,
-    /// The intrinsics that it calls.
-    intrinsics: Vec<&'static str>,
+    /// The intrinsics that it calls, each with its declaration.
+    intrinsics: Vec<(String, String)>,
     accesses: usize,
 }
 
@@ -77,9 +75,8 @@ impl Module<'_> {
         intrinsics.sort_unstable();
         intrinsics.dedup();
         let line_break = if text.contains(&b'\r') { "\r\n" } else { "\n" };
-        for name in intrinsics.into_iter().filter(|name| self.global(name.as_bytes()).is_none()) {
-            let (ty, parameters) = if name == HIDE { ("i64", "i64") } else { ("i32", "i32, i32") };
-            output.extend(format!("{line_break}declare {ty} @{name}({parameters}){line_break}").bytes());
+        for (_, declaration) in intrinsics.iter().filter(|(name, _)| self.global(name.as_bytes()).is_none()) {
+            output.extend([line_break, declaration, line_break].concat().bytes());
         }
         output
     }
@@ -170,7 +167,7 @@ impl Writer<'_, '_> {
     fn can_write(&self, id: NodeId) -> bool {
         let node = &self.function[id];
         match node.op() {
-            Op::Phi => self.names.is_new(id),
+            Op::Phi | Op::ReadFirstLane => self.names.is_new(id),
             Op::Bitcast
             | Op::PtrAdd
             | Op::MulU24
@@ -197,18 +194,15 @@ impl Writer<'_, '_> {
         let flags: String = node.flags().iter_names().map(|(flag, _)| [" ", &flag.to_lowercase()].concat()).collect();
         if self.hides_constant(id) {
             let hidden = [&name[..], b".c"].concat();
-            lines.push([&hidden[..], format!(" = call i64 @{HIDE}(i64 ").as_bytes(), &operands[1], b")"].concat());
+            let call = self.call("readfirstlane", Type::I64, 1);
+            lines.push([&hidden[..], b" = ", call.as_bytes(), b"i64 ", &operands[1], b")"].concat());
             operands[1] = hidden;
-            self.patch.intrinsics.push(HIDE);
         }
         let (head, tail) = match node.op() {
             Op::PtrAdd => (format!("getelementptr{} i8, ", flags.replace("nsw", "nusw")), String::new()),
-            Op::MulU24 | Op::MulI24 => {
-                let intrinsic =
-                    if node.op() == Op::MulU24 { "llvm.amdgcn.mul.u24.i32" } else { "llvm.amdgcn.mul.i24.i32" };
-                self.patch.intrinsics.push(intrinsic);
-                (format!("call i32 @{intrinsic}("), ")".into())
-            }
+            Op::MulU24 => (self.call("mul.u24", node.ty(), 2), ")".into()),
+            Op::MulI24 => (self.call("mul.i24", node.ty(), 2), ")".into()),
+            Op::ReadFirstLane => (self.call("readfirstlane", node.ty(), 1), ")".into()),
             Op::Bitcast => {
                 let keyword = match (function[function.operand(id, 0)].ty().space(), node.ty().space()) {
                     (Some(_), None) => "ptrtoint",
@@ -227,6 +221,15 @@ impl Writer<'_, '_> {
         };
         let list = operands.iter().enumerate().map(typed).collect::<Vec<_>>().join(&b", "[..]);
         lines.push([&name[..], b" = ", head.as_bytes(), &list, tail.as_bytes()].concat());
+    }
+
+    /// The start of a call of an intrinsic whose operands and result have one type.
+    fn call(&mut self, stem: &str, ty: Type, operands: usize) -> String {
+        let (name, ty) = (format!("llvm.amdgcn.{stem}.{ty}"), Ty::Single(ty).to_string());
+        let start = format!("call {ty} @{name}(");
+        let declaration = format!("declare {ty} @{name}({})", vec![&*ty; operands].join(", "));
+        self.patch.intrinsics.push((name, declaration));
+        start
     }
 
     /// llc moves a constant that is added to a base to the outside of the address, which loses the mode. It cannot
