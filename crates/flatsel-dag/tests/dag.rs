@@ -48,7 +48,8 @@ fn a_value_cannot_be_used_where_it_may_not_have_been_computed() {
 fn twins_are_shared_only_with_equal_flags() {
     let mut b = builder();
     let x = b.parameter(Type::I32);
-    let [first, second, flagged] = [Flags::empty(), Flags::empty(), Flags::NUW].map(|flags| b.binary(Op::Add, x, x, flags));
+    let [first, second, flagged] =
+        [Flags::empty(), Flags::empty(), Flags::NUW].map(|flags| b.binary(Op::Add, x, x, flags));
     assert!(first == second && first != flagged);
 }
 
@@ -76,7 +77,8 @@ fn known_bits_hold_of_every_value() {
         for (left, right) in shapes.into_iter().flat_map(|left| shapes.map(|right| (left, right))) {
             let mut b = builder();
             let [x, y] = [left, right].map(|(kept, set)| {
-                let (parameter, mask, bits) = (b.parameter(Type::I8), b.constant(Type::I8, kept.into()), b.constant(Type::I8, set.into()));
+                let (parameter, mask, bits) =
+                    (b.parameter(Type::I8), b.constant(Type::I8, kept.into()), b.constant(Type::I8, set.into()));
                 let masked = b.binary(Op::And, parameter, mask, Flags::empty());
                 if kept == 0 { bits } else { b.binary(Op::Or, masked, bits, Flags::empty()) }
             });
@@ -85,7 +87,10 @@ fn known_bits_hold_of_every_value() {
             let known = b.finish().unwrap().known_bits(result.id());
             known_in_all += (known.zeros | known.ones).count_ones();
             for value in values(left).flat_map(|a| values(right).filter_map(move |b| meaning(a, b))).map(u64::from) {
-                assert!(value & known.zeros == 0 && !value & known.ones == 0, "{op:?} {left:x?} {right:x?} gives {value:#x}: {known:x?}");
+                assert!(
+                    value & known.zeros == 0 && !value & known.ones == 0,
+                    "{op:?} {left:x?} {right:x?} gives {value:#x}: {known:x?}"
+                );
             }
         }
     }

@@ -3,7 +3,10 @@
 use std::collections::HashSet;
 
 use fastrand::Rng;
-use flatsel_dag::{Access, AddressSpace, Builder, CallingConvention, Extension, Flags, Function, NodeId, Op, Ordering, RmwOp, Type, Value};
+use flatsel_dag::{
+    Access, AddressSpace, Builder, CallingConvention, Extension, Flags, Function, NodeId, Op, Ordering, RmwOp, Type,
+    Value,
+};
 use flatsel_matcher::{FeatureSet, Matcher, Operands, Source, SourceMap, Table, Target, Trace, compile};
 
 /// Selectors and predicates whose answers are arbitrary, but the same each time.
@@ -14,7 +17,11 @@ impl Target for Arbitrary {
     type Refusal = ();
 
     fn select(&self, selector: usize, _: &Function, _: NodeId, node: NodeId) -> Result<Operands<Self>, ()> {
-        if Rng::with_seed(node.as_u32() as u64 * 64 + selector as u64).bool() { Ok([(selector, node); 4]) } else { Err(()) }
+        if Rng::with_seed(node.as_u32() as u64 * 64 + selector as u64).bool() {
+            Ok([(selector, node); 4])
+        } else {
+            Err(())
+        }
     }
 
     fn holds(&self, predicate: usize, _: &Function, node: NodeId) -> bool {
@@ -41,15 +48,22 @@ def scale : PatFrags<(ops node:$a, node:$b), [(mul node:$a, node:$b), (shl node:
 "#;
 
 fn try_table(roots: &[&str]) -> Result<Table, String> {
-    let stock = |name: &str, _: &str| flatsel_patterns::file(name).map(|text| Source::new(name, text)).ok_or_else(String::new);
-    let roots = roots.iter().enumerate().map(|(index, text)| Source::new(format!("{index}.td"), text.to_string())).collect();
+    let stock =
+        |name: &str, _: &str| flatsel_patterns::file(name).map(|text| Source::new(name, text)).ok_or_else(String::new);
+    let roots =
+        roots.iter().enumerate().map(|(index, text)| Source::new(format!("{index}.td"), text.to_string())).collect();
     let mut sources = SourceMap::default();
     compile(&mut sources, roots, stock, None).map_err(|error| error.render(&sources))
 }
 
 fn random_function(rng: &mut Rng) -> Function {
     let mut b = Builder::new("f", CallingConvention::Device);
-    let mut values = vec![b.parameter(Type::I32), b.uniform_parameter(Type::I32), b.constant(Type::I32, 1), b.constant(Type::I32, 16)];
+    let mut values = vec![
+        b.parameter(Type::I32),
+        b.uniform_parameter(Type::I32),
+        b.constant(Type::I32, 1),
+        b.constant(Type::I32, 16),
+    ];
     let pointers = [0, 1, 3, 4, 5].map(|space| b.parameter(Type::pointer(AddressSpace(space))));
     for _ in 0..40 {
         let mut recent = || values[values.len() - 1 - rng.usize(..values.len().min(7))];
@@ -64,7 +78,12 @@ fn random_function(rng: &mut Rng) -> Function {
             1 => drop(b.memory(Op::Store, Type::VOID, &[x, pointer], access)),
             2 => {
                 let rmw = RmwOp::ALL[rng.usize(..15)];
-                values.push(b.memory(Op::AtomicRmw, Type::I32, &[pointer, x], Access { ty: Type::I32, rmw, ordering: Ordering::SeqCst, ..access }));
+                values.push(b.memory(
+                    Op::AtomicRmw,
+                    Type::I32,
+                    &[pointer, x],
+                    Access { ty: Type::I32, rmw, ordering: Ordering::SeqCst, ..access },
+                ));
             }
             3 => {
                 let next = b.block("");
@@ -73,7 +92,12 @@ fn random_function(rng: &mut Rng) -> Function {
             }
             _ => {
                 let y = if rng.u32(..4) == 0 { values[rng.usize(2..4)] } else { y };
-                values.push(b.binary([Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::LShr][rng.usize(..5)], x, y, Flags::empty()));
+                values.push(b.binary(
+                    [Op::Add, Op::Sub, Op::Mul, Op::Shl, Op::LShr][rng.usize(..5)],
+                    x,
+                    y,
+                    Flags::empty(),
+                ));
             }
         }
     }
@@ -101,7 +125,10 @@ fn compare_with_scan(table: &Table, rng: &mut Rng, functions: usize) -> usize {
             let found = matcher.find(table, &Arbitrary, &function, node, &mut trace);
             assert_eq!(found, matcher.scan(table, &Arbitrary, &function, node, &mut ()), "{node} of {function}");
             assert_eq!(trace.switches.iter().map(|it| it.0).collect::<HashSet<_>>().len(), trace.switches.len());
-            assert_eq!(trace.selectors.iter().map(|it| (it.0, it.1)).collect::<HashSet<_>>().len(), trace.selectors.len());
+            assert_eq!(
+                trace.selectors.iter().map(|it| (it.0, it.1)).collect::<HashSet<_>>().len(),
+                trace.selectors.len()
+            );
             let higher = table.patterns().take(found.as_ref().map_or(0, |it| it.pattern.index()));
             higher.for_each(|loser| assert!(trace.failure(table, &function, node, loser).is_some()));
             matched += usize::from(found.is_some());
@@ -125,7 +152,8 @@ fn the_tree_picks_what_a_scan_picks_on_random_patterns() {
         for _ in 0..rng.usize(1..60) {
             let predicates = if rng.bool() { "[HasF]" } else { "[]<Predicate>" };
             let (added, shape) = (rng.i32(-4..5), random_shape(&mut rng, 3, true));
-            text += &format!("let AddedComplexity = {added}, OtherPredicates = {predicates} in def : Pat<{shape}, (I)>;\n");
+            text +=
+                &format!("let AddedComplexity = {added}, OtherPredicates = {predicates} in def : Pat<{shape}, (I)>;\n");
         }
         matched += compare_with_scan(&try_table(&[&text]).unwrap(), &mut rng, 6);
     }
@@ -143,19 +171,30 @@ fn patterns_rank_by_complexity_then_by_file_then_by_length() {
     );
     let table = try_table(&[&first, "def Later : Pat<(sub i32:$a, i32), (J (J (J $a)))>;"]).unwrap();
     let ranked: Vec<_> = table.patterns().map(|it| (it.name(), it.complexity())).collect();
-    assert_eq!(ranked, [("Selected", 3 + 1 + (3 - 2) + 3 + 10), ("Literal", 8), ("Later", 3), ("Short", 3), ("Long", 3)]);
+    assert_eq!(
+        ranked,
+        [("Selected", 3 + 1 + (3 - 2) + 3 + 10), ("Literal", 8), ("Later", 3), ("Short", 3), ("Long", 3)]
+    );
 }
 
 #[test]
 fn operands_commute_only_where_that_makes_a_new_variant() {
-    let variants = |source: &str| try_table(&[&format!("{PRELUDE} def : Pat<{source}, (I)>;")]).unwrap().patterns().len();
-    assert_eq!(["(add i32, i32)", "(add i32, imm)", "(sub i32, imm)", "(add (scale i32, imm), i32)"].map(variants), [1, 2, 1, 6]);
+    let variants =
+        |source: &str| try_table(&[&format!("{PRELUDE} def : Pat<{source}, (I)>;")]).unwrap().patterns().len();
+    assert_eq!(
+        ["(add i32, i32)", "(add i32, imm)", "(sub i32, imm)", "(add (scale i32, imm), i32)"].map(variants),
+        [1, 2, 1, 6]
+    );
 }
 
 #[test]
 fn mistakes_are_named() {
-    let doubling = (1..40).map(|n| format!("def d{n} : PatFrag<(ops node:$a), (add (d{0} node:$a), (d{0} node:$a))>;\n", n - 1));
-    let runaway = format!("def d0 : PatFrag<(ops node:$a), (shl node:$a, 1)>; {} def : Pat<(d39 i32), (I)>;", doubling.collect::<String>());
+    let doubling =
+        (1..40).map(|n| format!("def d{n} : PatFrag<(ops node:$a), (add (d{0} node:$a), (d{0} node:$a))>;\n", n - 1));
+    let runaway = format!(
+        "def d0 : PatFrag<(ops node:$a), (shl node:$a, 1)>; {} def : Pat<(d39 i32), (I)>;",
+        doubling.collect::<String>()
+    );
     for (text, expected) in [
         ("def : Pat<(add i32:$a, i64:$b), (I)>;", "must have one type"),
         ("def : Pat<(add i64:$a, i64:$b), (J $a)>;", "cannot take i64"),
@@ -166,7 +205,10 @@ fn mistakes_are_named() {
         ("def : Pat<(add (load i64), i32), (I)>;", "only be the root"),
         ("def : Pat<(add (Pick $a, $b), i32), (I)>;", "gives 1 operands"),
         ("def plus : SDNode<\"ad\">;", "`add`"),
-        ("def loop : PatFrag<(ops node:$a), (loop node:$a)>; def : Pat<(loop i32), (I)>;", "contains itself"),
+        (
+            "def loop : PatFrag<(ops node:$a), (!cast<PatFrag>(\"loop\") node:$a)>; def : Pat<(loop i32), (I)>;",
+            "contains itself",
+        ),
         (&runaway, "more than 128 nodes"),
     ] {
         let error = try_table(&[PRELUDE, text]).err().unwrap_or_else(|| panic!("{text} compiles"));

@@ -41,7 +41,8 @@ impl Emitter {
                 let TermKind::Constant(amount) = terms[operands[1]].kind else { return Err("a variable shift".into()) };
                 let (source, result) = (self.compute(terms, Input { term: operands[0], class })?, self.fresh(class));
                 // gfx9's VOP2 encoding: opcode, result, second source, and the amount as an inline constant.
-                let word = 0x12 << 25 | u32::from(result.first) << 17 | u32::from(source.first) << 9 | (128 + amount as u32);
+                let word =
+                    0x12 << 25 | u32::from(result.first) << 17 | u32::from(source.first) << 9 | (128 + amount as u32);
                 let text = format!("v_lshlrev_b32_e32 v{}, {amount}, v{}", result.first, source.first);
                 self.code.push(Encoded { text, bytes: word.to_le_bytes().into() });
                 Ok(result)
@@ -66,7 +67,9 @@ fn compile(load: &FieldLoad) -> Result<Vec<Encoded>, Box<dyn Error>> {
 
     let selector = Selector::new(Options::for_processor("gfx942"))?;
     let answer = selector.worker().query(query, address, Operation::Load(Type::I32), access)?;
-    let Answer::Instructions { terms, choices } = answer else { return Err(format!("not one access: {answer:?}").into()) };
+    let Answer::Instructions { terms, choices } = answer else {
+        return Err(format!("not one access: {answer:?}").into());
+    };
 
     let target = selector.default_target().ok_or("no processor")?;
     let instructions = InstructionSet::new(&target)?;
@@ -88,8 +91,13 @@ fn compile(load: &FieldLoad) -> Result<Vec<Encoded>, Box<dyn Error>> {
     Ok(emitter.code)
 }
 
-const LOAD: FieldLoad =
-    FieldLoad { array: PhysReg::sgpr(4, 2), index: PhysReg::vgpr(0, 1), length: 1000, element_shift: 4, field_offset: 8 };
+const LOAD: FieldLoad = FieldLoad {
+    array: PhysReg::sgpr(4, 2),
+    index: PhysReg::vgpr(0, 1),
+    length: 1000,
+    element_shift: 4,
+    field_offset: 8,
+};
 
 fn main() -> Result<(), Box<dyn Error>> {
     for Encoded { text, bytes } in compile(&LOAD)? {
@@ -102,12 +110,11 @@ fn main() -> Result<(), Box<dyn Error>> {
 fn the_load_gets_a_scalar_base_and_its_acquire() {
     let code: Vec<_> = compile(&LOAD).unwrap().into_iter().map(|it| (it.text, it.bytes)).collect();
     let expected: [(&str, &[u8]); 4] = [
-// The bytes are those that llvm-mc-22 gives.
-("v_lshlrev_b32_e32 v1, 4, v0", &[0x84,0x00,0x02,0x24]),
-("global_load_dword v2, v1, s[4:5] offset:8 sc1", &[0x08,0x80,0x50,0xde,0x01,0x00,0x04,0x02]),
-("s_waitcnt vmcnt(0)", &[0x70,0x0f,0x8c,0xbf]),
-("buffer_inv sc1", &[0x00,0x80,0xa4,0xe0,0x00,0x00,0x00,0x00]),
-
+        // The bytes are those that llvm-mc-22 gives.
+        ("v_lshlrev_b32_e32 v1, 4, v0", &[0x84, 0x00, 0x02, 0x24]),
+        ("global_load_dword v2, v1, s[4:5] offset:8 sc1", &[0x08, 0x80, 0x50, 0xde, 0x01, 0x00, 0x04, 0x02]),
+        ("s_waitcnt vmcnt(0)", &[0x70, 0x0f, 0x8c, 0xbf]),
+        ("buffer_inv sc1", &[0x00, 0x80, 0xa4, 0xe0, 0x00, 0x00, 0x00, 0x00]),
     ];
     assert_eq!(code, expected.map(|(text, bytes)| (text.to_owned(), bytes.to_vec())));
 }

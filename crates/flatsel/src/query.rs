@@ -5,7 +5,9 @@
 
 use std::collections::HashMap;
 
-use flatsel_amdgpu::{Address, AddressOperand, AtomicDecision, AtomicStrategy, Family, Mode, RegClass, Segment, family_of};
+use flatsel_amdgpu::{
+    Address, AddressOperand, AtomicDecision, AtomicStrategy, Family, Mode, RegClass, Segment, family_of,
+};
 use flatsel_dag::{Access, Builder, CallingConvention, Flags, Function, NodeId, Op, Parameter, Range, Type, Value};
 use flatsel_matcher::Opcode;
 
@@ -71,7 +73,8 @@ impl<Id> Query<Id> {
     pub fn value(&mut self, id: Id, ty: Type, facts: Facts) -> Value {
         self.ids.push(id);
         let Facts { uniform, range, offsets_fit_32_bits } = facts;
-        let value = self.builder.parameter_with(Parameter { in_register: uniform, offsets_fit_32_bits, ..Parameter::new(ty) });
+        let value =
+            self.builder.parameter_with(Parameter { in_register: uniform, offsets_fit_32_bits, ..Parameter::new(ty) });
         range.into_iter().for_each(|range| self.builder.declare_range(value, range));
         value
     }
@@ -174,18 +177,27 @@ pub enum Answer<Id> {
 
 impl Worker<'_> {
     /// Selects one access at `address`, for the processor of the selector's options.
-    pub fn query<Id: Clone>(&mut self, query: Query<Id>, address: Value, operation: Operation, access: Access) -> Result<Answer<Id>, Error> {
+    pub fn query<Id: Clone>(
+        &mut self,
+        query: Query<Id>,
+        address: Value,
+        operation: Operation,
+        access: Access,
+    ) -> Result<Answer<Id>, Error> {
         let Query { mut builder, ids } = query;
         let (result, is_wanted) = match operation {
             Operation::Load(ty) => (builder.memory(Op::Load, ty, &[address], access), true),
             Operation::Store(value) => (builder.memory(Op::Store, Type::VOID, &[value, address], access), false),
-            Operation::Atomic { data, returns } => (builder.memory(Op::AtomicRmw, access.ty, &[address, data], access), returns),
+            Operation::Atomic { data, returns } => {
+                (builder.memory(Op::AtomicRmw, access.ty, &[address, data], access), returns)
+            }
             Operation::CompareSwap { expected, new, returns } => {
                 (builder.memory(Op::CmpXchg, access.ty, &[address, expected, new], access), returns)
             }
         };
         builder.ret(is_wanted.then_some(result).as_slice());
-        let Prepared { target, function, report, .. } = self.prepare(builder.finish().map_err(flatsel_amdgpu::Error::from)?)?;
+        let Prepared { target, function, report, .. } =
+            self.prepare(builder.finish().map_err(flatsel_amdgpu::Error::from)?)?;
         if let Some(&decision) = report.atomics.iter().find(|decision| decision.strategy != AtomicStrategy::Native) {
             return Ok(Answer::Expanded(decision));
         }

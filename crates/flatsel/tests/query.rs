@@ -24,12 +24,16 @@ fn pointer(space: AddressSpace, facts: Facts) -> (Query<&'static str>, Value) {
 fn a_wide_store_comes_in_pieces_that_share_their_address() {
     let (mut query, p) = pointer(AddressSpace::GLOBAL, Facts::DIVERGENT);
     let data = query.value("data", Type::dwords(6), Facts::DIVERGENT);
-    let (terms, choices) = instructions(ask(query, p, Operation::Store(data), Access::new(AddressSpace::GLOBAL, Type::dwords(6))));
+    let (terms, choices) =
+        instructions(ask(query, p, Operation::Store(data), Access::new(AddressSpace::GLOBAL, Type::dwords(6))));
     let pieces: Vec<_> = choices.iter().map(|it| (it.offset, it.access.offset, it.vdata.unwrap().class.bits)).collect();
     assert_eq!(pieces, [(0, 0, 128), (16, 16, 64)]);
     assert_eq!(choices[0].vaddr, choices[1].vaddr);
     assert_eq!(terms[choices[0].vaddr.unwrap().term].kind, TermKind::Value("p"));
-    assert!(matches!(terms[choices[1].vdata.unwrap().term].kind, TermKind::Operation { op: Op::Slice, payload: 128, .. }));
+    assert!(matches!(
+        terms[choices[1].vdata.unwrap().term].kind,
+        TermKind::Operation { op: Op::Slice, payload: 128, .. }
+    ));
 }
 
 #[test]
@@ -37,9 +41,15 @@ fn what_does_not_fit_the_immediate_is_left_to_the_caller() {
     let (mut query, p) = pointer(AddressSpace::FLAT, Facts::DIVERGENT);
     let offset = query.constant(Type::I64, 4100);
     let address = query.binary(Op::PtrAdd, p, offset, Flags::INBOUNDS);
-    let (terms, choices) = instructions(ask(query, address, Operation::Load(Type::F32), Access::new(AddressSpace::FLAT, Type::F32)));
-    let TermKind::Operation { op: Op::PtrAdd, operands, .. } = &terms[choices[0].vaddr.unwrap().term].kind else { panic!() };
-    assert_eq!((&terms[operands[0]].kind, &terms[operands[1]].kind), (&TermKind::Value("p"), &TermKind::Constant(4096)));
+    let (terms, choices) =
+        instructions(ask(query, address, Operation::Load(Type::F32), Access::new(AddressSpace::FLAT, Type::F32)));
+    let TermKind::Operation { op: Op::PtrAdd, operands, .. } = &terms[choices[0].vaddr.unwrap().term].kind else {
+        panic!()
+    };
+    assert_eq!(
+        (&terms[operands[0]].kind, &terms[operands[1]].kind),
+        (&TermKind::Value("p"), &TermKind::Constant(4096))
+    );
     assert_eq!((choices[0].mode, choices[0].offset), (Mode::Vector, 4));
 }
 
@@ -73,7 +83,8 @@ fn an_atomic_returns_only_when_asked_and_says_when_it_needs_a_loop() {
 
 #[test]
 fn a_value_of_another_query_is_an_error() {
-    let ((query, _), (_, foreign)) = (pointer(AddressSpace::GLOBAL, Facts::UNIFORM), pointer(AddressSpace::GLOBAL, Facts::UNIFORM));
+    let ((query, _), (_, foreign)) =
+        (pointer(AddressSpace::GLOBAL, Facts::UNIFORM), pointer(AddressSpace::GLOBAL, Facts::UNIFORM));
     let selector = Selector::new(Options::for_processor("gfx942")).unwrap();
     let access = Access::new(AddressSpace::GLOBAL, Type::I32);
     let error = selector.worker().query(query, foreign, Operation::Load(Type::I32), access).unwrap_err();

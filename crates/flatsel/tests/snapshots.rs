@@ -24,9 +24,15 @@ fn summary(selection: &Selection) -> String {
 fn select(text: &str, disabled_rules: &[Rule], level: Level, show: fn(&Selection) -> String) -> String {
     let module = Module::parse(text.as_bytes()).unwrap();
     let mut out = String::new();
-    for target in text.lines().find_map(|line| line.strip_prefix("; cpu:")).expect("a `; cpu:` line").split_whitespace() {
+    for target in text.lines().find_map(|line| line.strip_prefix("; cpu:")).expect("a `; cpu:` line").split_whitespace()
+    {
         let (processor, features) = target.split_once(':').unwrap_or((target, ""));
-        let options = Options { features: features.into(), level, disabled_rules: disabled_rules.into(), ..Options::for_processor(processor) };
+        let options = Options {
+            features: features.into(),
+            level,
+            disabled_rules: disabled_rules.into(),
+            ..Options::for_processor(processor)
+        };
         writeln!(out, "== {target}").unwrap();
         for result in Selector::new(options).unwrap().select_module(&module) {
             out += &result.map_or_else(|error| format!("error: {error}\n"), |selection| show(&selection));
@@ -60,7 +66,11 @@ fn each_rule_matters_and_selection_works_without_it() {
 
 #[test]
 fn output_does_not_depend_on_the_number_of_threads() {
-    let function = |n| format!("define i32 @f{n}(ptr addrspace(1) %p) {{ %q = getelementptr i8, ptr addrspace(1) %p, i64 {n}  %v = load i32, ptr addrspace(1) %q  ret i32 %v }}\n");
+    let function = |n| {
+        format!(
+            "define i32 @f{n}(ptr addrspace(1) %p) {{ %q = getelementptr i8, ptr addrspace(1) %p, i64 {n}  %v = load i32, ptr addrspace(1) %q  ret i32 %v }}\n"
+        )
+    };
     let text: String = (0..3000).map(function).collect();
     let module = Module::parse(text.as_bytes()).unwrap();
     let run = |jobs| {
