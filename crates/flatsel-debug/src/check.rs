@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::ir_text::{AddressForm, NATIVE, Text, Value};
 use crate::patterns::{by_record, emitted};
 use crate::shape::Shape;
-use crate::suite::{Configuration, Outcome, Trial, Witness, candidates, read, search};
+use crate::suite::{Configuration, Outcome, Trial, Verdict, Witness, candidates, read, search};
 
 /// What is wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,17 @@ pub enum Fault {
     Hole,
     /// A pattern matches nothing that reaches selection. It does no harm.
     Unreachable,
+    /// A pattern's instructions do not do what its witness does.
+    Wrong,
+    /// The evaluator cannot judge a pattern's instructions.
+    Unjudged,
+}
+
+impl Fault {
+    /// Whether it fails a check, and is not just worth a warning.
+    pub fn is_error(self) -> bool {
+        !matches!(self, Self::Unreachable | Self::Unjudged)
+    }
 }
 
 /// One fault, with its evidence.
@@ -48,6 +59,20 @@ pub fn check<'c>(patterns: &Patterns, configurations: &'c [Configuration]) -> Ve
 
 fn title(pattern: Pattern<'_>) -> String {
     emitted(pattern).join(" + ")
+}
+
+/// What the evaluator has against a pattern's witness, if anything.
+pub fn judge<'c>(pattern: Pattern<'_>, witness: &Witness<'c>) -> Option<Finding<'c>> {
+    let (fault, message, witness) = match witness.evaluate() {
+        Verdict::Agrees => return None,
+        Verdict::Differs(how) => {
+            (Fault::Wrong, format!("the pattern for {} is wrong: {how}", title(pattern)), Some(witness.clone()))
+        }
+        Verdict::Unknown(why) => {
+            (Fault::Unjudged, format!("the evaluator cannot judge the pattern for {}: {why}", title(pattern)), None)
+        }
+    };
+    Some(Finding { fault, message, patterns: vec![(pattern.id(), "this pattern")], witness })
 }
 
 /// Why a pattern has no witness, unless it has one.

@@ -1,9 +1,10 @@
 //! Finds, for each pattern, a function and a processor on which that very pattern wins.
 
-use flatsel::amdgpu::{Buffers, MachineFunction, Patterns, Rules, Subtarget, TargetError, prepare, select};
+use flatsel::amdgpu::{Buffers, MachineFunction, Mir, Patterns, Rules, Subtarget, TargetError, prepare, select};
 use flatsel::dag::Function;
 use flatsel::llvm::Module;
 use flatsel::matcher::{Pattern, PatternId};
+use flatsel_check::evaluate::{self, Candidate, Evaluator};
 
 use crate::patterns::emitted;
 use crate::shape::Shape;
@@ -11,6 +12,10 @@ use crate::witness;
 
 /// The switches that change which stock patterns apply, besides features that no processor has by default.
 const SWITCHES: [&str; 5] = ["-sramecc", "+real-true16", "-real-true16", "-sramecc,+real-true16", "+wavefrontsize64"];
+
+/// On how many random inputs the evaluator must agree with a witness, and how many it may try for that.
+const AGREEMENTS: usize = 8;
+const MAX_RUNS: u64 = 200;
 
 /// A processor with some features switched.
 pub struct Configuration {
@@ -78,7 +83,41 @@ pub struct Witness<'c> {
     pub text: String,
 }
 
+/// What the evaluator says of the instructions that a witness gets.
+pub enum Verdict {
+    /// They do what the source does.
+    Agrees,
+    /// They do not, in this way.
+    Differs(String),
+    /// It cannot tell, for this reason. It knows only the stock instructions.
+    Unknown(String),
+}
+
 impl Witness<'_> {
+    /// Runs the witness and its instructions on the same random inputs.
+    pub fn evaluate(&self) -> Verdict {
+        let (source, target) = (read(&self.text).expect("it was read during the search"), &self.configuration.target);
+        let Trial { prepared, machine } = Trial::run(&source, target);
+        let machine = match &machine {
+            Ok(machine) => machine,
+            Err(error) => return Verdict::Differs(error.to_string()),
+        };
+        let evaluator = Evaluator::new(&source, Candidate::Machine(Mir { target, function: &prepared, machine }));
+        let mut agreements = 0;
+        for seed in 0..MAX_RUNS {
+            match evaluator.run(seed) {
+                evaluate::Outcome::Agree if agreements + 1 == AGREEMENTS => return Verdict::Agrees,
+                evaluate::Outcome::Agree => agreements += 1,
+                evaluate::Outcome::Differ(difference) => {
+                    return Verdict::Differs(format!("{}, with {}", difference.what, difference.inputs));
+                }
+                evaluate::Outcome::Unmodelled(what) => return Verdict::Unknown(format!("it has no model of {what}")),
+                evaluate::Outcome::Invalid(_) | evaluate::Outcome::BrokenPromise(_) => {}
+            }
+        }
+        Verdict::Unknown("too few random inputs are valid".into())
+    }
+
     /// The function's name.
     pub fn name(&self) -> &str {
         self.text.split_once('@').and_then(|(_, rest)| rest.split('(').next()).unwrap_or_default()

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use flatsel::Patterns;
 use flatsel::matcher::{Source, SourceMap};
-use flatsel_debug::check::{Fault, check};
+use flatsel_debug::check::{Fault, check, judge, never_wins};
 use flatsel_debug::compare::read_mir;
 use flatsel_debug::patterns::{by_record, emitted};
 use flatsel_debug::suite::{Configuration, Outcome, search};
@@ -28,7 +28,32 @@ fn faults(edit: impl Fn(&str) -> String, extra: &str) -> Vec<(Fault, String, Str
     findings.map(|it| (it.fault, it.message, it.witness.map(|witness| witness.text).unwrap_or_default())).collect()
 }
 
-/// A pattern without a witness is a finding too, so this also holds every pattern to be covered.
+/// What the evaluator has against each pattern's witness.
+fn objections(patterns: &Patterns) -> Vec<(Fault, String)> {
+    let configurations = Configuration::all(patterns).unwrap();
+    let judge = |variants: Vec<_>| match search(&configurations, &variants) {
+        Outcome::Wins(witness) => judge(variants[0], &witness),
+        other => never_wins(patterns, variants[0], other),
+    };
+    by_record(patterns).into_iter().filter_map(judge).map(|finding| (finding.fault, finding.message)).collect()
+}
+
+#[test]
+fn every_stock_pattern_wins_on_a_witness_that_the_evaluator_agrees_with() {
+    assert_eq!(objections(&Patterns::stock()), []);
+}
+
+#[test]
+fn a_pattern_for_the_wrong_instruction_is_caught() {
+    let wrong = |text: &str| {
+        text.replace("AtomicPats<\"SMIN\" # x2", "AtomicPats<\"UMIN\" # x2")
+            .replace("\"LOAD_SBYTE\", \"sextloadi8\", i32", "\"LOAD_UBYTE\", \"sextloadi8\", i32")
+    };
+    let found = objections(&compile(wrong, "").0);
+    // 16 forms of the atomic and 7 of the load.
+    assert!(found.len() == 23 && found.iter().all(|(fault, _)| *fault == Fault::Wrong), "{found:#?}");
+}
+
 #[test]
 fn the_stock_patterns_have_no_fault() {
     assert_eq!(faults(str::to_owned, ""), []);
@@ -115,7 +140,9 @@ fn llc_picks_the_same_pseudo_on_each_flat_family_witness() {
         }
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));
-    // llc has no pattern for a flat usub_sat.
-    uncompiled.retain(|name| !name.starts_with("FLAT_ATOMIC_CSUB_U32"));
+    // llc has no pattern for a flat usub_sat, or for a narrow atomic flat store with a scalar base under true16.
+    uncompiled.retain(|name| {
+        !name.starts_with("FLAT_ATOMIC_CSUB_U32") && !(name.starts_with("FLAT_STORE") && name.ends_with("_SADDR_t16"))
+    });
     assert_eq!(uncompiled, [] as [&str; 0]);
 }

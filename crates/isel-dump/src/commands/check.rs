@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         count(number(Fault::Hole), "hole"),
     );
     output.write(text).and_then(|()| output.finish())?;
-    if findings.len() == number(Fault::Unreachable) { Ok(()) } else { Err(Failure::Reported) }
+    if findings.iter().any(|finding| finding.fault.is_error()) { Err(Failure::Reported) } else { Ok(()) }
 }
 
 /// A finding as a compiler would show it, and then its witness.
@@ -74,7 +74,7 @@ pub fn render(finding: &Finding<'_>, patterns: &Patterns, sources: &SourceMap, c
             snippets.push(Snippet::source(sources.text(place.span.file)).path(printable(place.file)).annotation(mark));
         }
     }
-    let level = if finding.fault == Fault::Unreachable { Level::WARNING } else { Level::ERROR };
+    let level = if finding.fault.is_error() { Level::ERROR } else { Level::WARNING };
     let renderer = if coloured { Renderer::styled() } else { Renderer::plain() };
     let mut text = renderer.render(&[level.primary_title(printable(&finding.message)).elements(snippets)]) + "\n";
     if let Some(witness) = &finding.witness {

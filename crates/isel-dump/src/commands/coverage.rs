@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use flatsel::matcher::Pattern;
 use flatsel::{Error, Selection};
-use flatsel_debug::check::never_wins;
+use flatsel_debug::check::{judge, never_wins};
 use flatsel_debug::coverage::{Coverage, Tally};
 use flatsel_debug::patterns::{by_record, emitted, places};
 use flatsel_debug::report::json;
@@ -80,16 +80,18 @@ fn run_suite(args: &Args, output: &mut Output) -> Result<bool, Failure> {
     let mut progress = Progress::new(records.len(), "patterns");
     let (mut tally, mut text) = (Tally::default(), String::new());
     for variants in records.iter().filter(|variants| is_wanted(variants[0])) {
-        match search(&configurations, variants) {
+        let finding = match search(&configurations, variants) {
             Outcome::Wins(witness) => {
-                tally.add_win(variants[0].id());
                 args.witnesses.iter().try_for_each(|folder| write_witness(folder, variants[0], &witness))?;
+                let finding = judge(variants[0], &witness);
+                if !finding.as_ref().is_some_and(|finding| finding.fault.is_error()) {
+                    tally.add_win(variants[0].id());
+                }
+                finding
             }
-            other => text.extend(
-                never_wins(&patterns, variants[0], other)
-                    .map(|it| render(&it, &patterns, &sources, output.is_coloured())),
-            ),
-        }
+            other => never_wins(&patterns, variants[0], other),
+        };
+        text.extend(finding.map(|finding| render(&finding, &patterns, &sources, output.is_coloured())));
         progress.advance(1);
     }
     drop(progress);

@@ -3,6 +3,7 @@
 mod commands;
 mod docs;
 mod page;
+mod processors;
 
 use std::io::{Seek, Write};
 use std::process::Command;
