@@ -254,7 +254,8 @@ impl Optimiser<'_> {
             };
             (seen.len() + inputs.len() <= ROOT_SEARCH).then_some(())?;
             choices += 1;
-            for input in inputs.to_vec() {
+            let inputs = inputs.to_vec();
+            for input in inputs {
                 let input = self.without_offsets(input);
                 if !seen.contains(&input) {
                     seen.push(input);

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use flatsel::address::{Obstacle, Outcome};
 use flatsel::amdgpu::{Address, AddressOperand, AtomicStrategy, Refusal, family_of};
 use flatsel::dag::{self, DivergenceCause, NodeId, Op, OriginId, Span};
 use flatsel::matcher::{Argument, Check, Failure, Pattern, Position, Probe, ProbeKind, Trace, key};
-use flatsel::{Module, Options, SelectedAccess, Selection, Subtarget};
+use flatsel::{Module, Options, SelectedAccess, Selection, Selector, Subtarget};
 use rustc_hash::FxHashSet;
 
 use crate::address::{describe_address, spell};
@@ -31,6 +32,8 @@ pub trait SourceText: Sync {
 /// Explains the functions of any number of modules.
 pub struct Explainer {
     alternatives: Alternatives,
+    /// Runs the address optimiser again, with its report.
+    optimiser: Option<Selector>,
     /// Whether every higher-ranked pattern is listed by itself, even one for another kind of access.
     pub lists_all: bool,
 }
@@ -49,7 +52,8 @@ pub(crate) fn by_origin(selection: &Selection) -> BTreeMap<OriginId, Vec<Selecte
 impl Explainer {
     /// An explainer for what a selector with these options selects.
     pub fn new(options: &Options) -> Self {
-        Self { alternatives: Alternatives::new(options), lists_all: false }
+        let optimiser = Selector::new(Options { explain_addresses: true, ..options.clone() }).ok();
+        Self { alternatives: Alternatives::new(options), optimiser, lists_all: false }
     }
 
     /// Explains the accesses on the lines that `is_wanted` accepts. `selection` is of the function numbered `index`.
@@ -73,6 +77,8 @@ impl Explainer {
         origins.retain(|&origin, _| is_wanted(text.line(function.origins()[origin].span)));
         let mut experiments = self.alternatives.run(source, selection, &origins);
 
+        let mut optimised = self.optimised(source);
+
         let mut accesses = Vec::new();
         for (id, selected) in &origins {
             let origin = &function.origins()[*id];
@@ -81,6 +87,7 @@ impl Explainer {
                 line: text.line(origin.span),
                 source: text.excerpt(origin.span),
                 original: original.map(|at| format!("{}:{}:{}", at.file, at.line, at.column)),
+                optimiser: optimised.remove(id).unwrap_or_default(),
                 notes: Vec::new(),
                 hints: Vec::new(),
                 pieces: Vec::new(),
@@ -94,6 +101,20 @@ impl Explainer {
         accesses.sort_by_key(|access| access.line);
         let (name, processor) = (function.name.clone(), Some(target.name().to_owned()));
         Function { name, line: text.line(function.span), processor, error: None, accesses }
+    }
+
+    /// What the address optimiser has to say of each source instruction, line by line.
+    fn optimised(&self, source: &flatsel::dag::Function) -> BTreeMap<OriginId, Vec<String>> {
+        let report = self.optimiser.as_ref().and_then(|it| it.worker().optimise_addresses(&mut source.clone()).ok());
+        let mut lines = BTreeMap::new();
+        for (access, outcome) in report.unwrap_or_default().accesses {
+            let is_news =
+                !matches!(outcome, Outcome::AlreadyBest | Outcome::Kept { obstacle: Obstacle::NoScalarBase, .. });
+            if let Some(origin) = source.origin_id(access).filter(|_| is_news) {
+                lines.entry(origin).or_insert_with(|| outcome.to_string().lines().map(String::from).collect());
+            }
+        }
+        lines
     }
 
     fn piece(

@@ -51,6 +51,8 @@ pub struct Access {
     pub source: String,
     /// `file:line:column` in the original program, from debug information.
     pub original: Option<String>,
+    /// What the address optimiser did with it, or what stood in its way.
+    pub optimiser: Vec<String>,
     /// What happened to it before matching.
     pub notes: Vec<String>,
     /// What would give it a better form.

@@ -98,6 +98,13 @@ impl<'a> Module<'a> {
         self.is_yaml
     }
 
+    /// Whether llc's IR passes have been over the module, as far as their traces show.
+    pub fn is_prepared(&self) -> bool {
+        let has = |trace: &str| memmem::find(self.start.text(), trace.as_bytes()).is_some();
+        let is_structured = self.globals.keys().any(|name| name.starts_with(b"llvm.amdgcn.end.cf"));
+        self.is_yaml || is_structured || has(", !amdgpu.uniform !") || has(".kernarg.segment = call ")
+    }
+
     /// The target triple, if the module names one.
     pub fn triple(&self) -> Option<&str> {
         self.triple.as_deref()

@@ -115,6 +115,8 @@ pub enum Emit {
     Json,
     /// The same as one page to browse
     Html,
+    /// The input with better addresses, to be compiled as the input would be; `compile` does it all for you
+    Llvm,
 }
 
 fn level_parser() -> impl TypedValueParser<Value = Level> {

@@ -11,7 +11,7 @@ use crate::cli::{DumpArgs, Emit};
 use crate::diagnostic::Failure;
 use crate::output::Output;
 use crate::run::{File, each_file};
-use crate::{across, listing, setup};
+use crate::{across, listing, rewrite, setup};
 
 /// Runs the command.
 pub fn run(args: &DumpArgs) -> Result<(), Failure> {
@@ -22,6 +22,17 @@ pub fn run(args: &DumpArgs) -> Result<(), Failure> {
     let mut output = Output::open(args.output.as_deref())?;
     if matches!(args.emit, Emit::Json | Emit::Html) {
         write_report(args, &selector, &mut output)?;
+        return output.finish();
+    }
+    if args.emit == Emit::Llvm {
+        if args.files.len() > 1 || args.selection.prepare {
+            return Err(Failure::Usage(
+                "--emit=llvm takes one file, as it stands; to go through llc, use `isel-dump compile`".into(),
+            ));
+        }
+        each_file(&args.files, &args.target, &args.selection, |file| {
+            output.write(file.module.patched(rewrite::patches(&selector, file.input, file.module, &file.functions)?))
+        })?;
         return output.finish();
     }
     let coloured = args.emit == Emit::Listing && output.is_coloured();

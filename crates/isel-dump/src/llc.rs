@@ -19,21 +19,23 @@ pub struct Llc {
     target: Vec<String>,
 }
 
+/// The LLVM program that `option` names, or else `stem-22` or `stem` on `PATH`.
+pub fn find_program(named: Option<&Path>, stem: &str, option: &str) -> Result<PathBuf, Failure> {
+    let on_path = |name: &str| {
+        let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
+        std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(&file)).find(|path| path.is_file())
+    };
+    named.map(Path::to_owned).or_else(|| on_path(&format!("{stem}-22"))).or_else(|| on_path(stem)).ok_or_else(|| {
+        Failure::Message(format!(
+            "found neither {stem}-22 nor {stem} on PATH: install LLVM 22, or name the program with {option}"
+        ))
+    })
+}
+
 impl Llc {
     /// The program that `--llc` names, or else `llc-22` or `llc` on `PATH`.
     pub fn find(named: Option<&Path>, target: &TargetArgs) -> Result<Self, Failure> {
-        let on_path = |name: &str| {
-            let file = format!("{name}{}", std::env::consts::EXE_SUFFIX);
-            std::env::split_paths(&std::env::var_os("PATH")?)
-                .map(|folder| folder.join(&file))
-                .find(|path| path.is_file())
-        };
-        let program = named.map(Path::to_owned).or_else(|| on_path("llc-22")).or_else(|| on_path("llc"));
-        let program = program.ok_or_else(|| {
-            Failure::Message(
-                "found neither llc-22 nor llc on PATH: install LLVM 22, or name the program with --llc".into(),
-            )
-        })?;
+        let program = find_program(named, "llc", "--llc")?;
         let processor = target.processor()?.map(|name| format!("-mcpu={name}"));
         Ok(Self {
             program,

@@ -12,6 +12,7 @@ mod listing;
 mod llc;
 mod output;
 mod progress;
+mod rewrite;
 mod run;
 mod setup;
 

@@ -143,6 +143,7 @@ function choose(entry, scroll = true) {
   byId("detail").replaceChildren(html("div", {},
     html("p", {}, faint(`${report.files[entry.file].name}:${access.line} in @${owner.name}, for ${owner.processor}${original}`)),
     html("pre", {}, access.source),
+    section("The address optimiser", access.optimiser),
     section("Before matching", access.notes),
     section("What would do better", access.hints),
     access.pieces.map(describePiece)));

@@ -110,6 +110,9 @@ impl Printer<'_> {
         self.text.push('\n');
         self.line(0, &format!("{file}:{}: ", access.line), Style::new().bold(), &without_attachments(&access.source));
         access.original.iter().for_each(|original| self.line(2, "from     ", Style::new(), original));
+        for (index, line) in access.optimiser.iter().enumerate() {
+            self.line(2, if index == 0 { "-O2      " } else { "         " }, Style::new(), line);
+        }
         access.notes.iter().for_each(|note| self.line(2, "note     ", Style::new(), note));
         access.pieces.iter().for_each(|piece| self.piece(piece));
         access.hints.iter().for_each(|hint| self.line(2, "better   ", AnsiColor::Cyan.on_default(), hint));

@@ -2,6 +2,7 @@
 
 mod check;
 mod compare;
+mod compile;
 mod coverage;
 mod explain;
 mod instructions;
@@ -21,6 +22,8 @@ pub enum Command {
     Explain(explain::Args),
     /// Show llc's choice beside ours, access by access
     Compare(compare::Args),
+    /// Compile a front end's IR with llc, with better addresses
+    Compile(compile::Args),
     /// Cover every pattern with a witness, or show which patterns some files reach
     Coverage(coverage::Args),
     /// Look for ties, shadowed patterns, and accesses that no pattern covers
@@ -45,6 +48,7 @@ impl Command {
         match self {
             Self::Explain(args) => explain::run(args),
             Self::Compare(args) => compare::run(args),
+            Self::Compile(args) => compile::run(args),
             Self::Coverage(args) => coverage::run(args),
             Self::Check(args) => check::run(args),
             Self::Patterns(args) => patterns::run(args),
