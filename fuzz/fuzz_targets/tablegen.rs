@@ -13,7 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(text) = str::from_utf8(bytes) else { return };
     let mut sources = SourceMap::default();
     let include = |name: &str, _: &str| Patterns::stock_file(name).ok_or_else(|| "no such file".to_owned());
-    let patterns = match Patterns::compile(&mut sources, vec![Source::new("input.td", text)], include) {
+    let patterns = match Patterns::compile(&mut sources, vec![Source::new("input.td", text.to_owned())], include) {
         Ok(patterns) => patterns,
         Err(error) => return drop(std::hint::black_box(error.render(&sources))),
     };
