@@ -433,7 +433,11 @@ impl<'f> Editor<'f> {
 
     #[inline]
     fn remember(&mut self, hash: u32, id: NodeId) {
-        self.function.twins.insert_unique(spread(hash), (hash, id), |&(hash, _)| spread(hash));
+        // A node that is made and removed again and again would otherwise pile up entries under one hash.
+        let Function { twins, nodes, .. } = &mut *self.function;
+        let is_gone = |node: &Node| node.op == Op::Alias || node.block.is_none() && !node.op.is_floating();
+        let is_reusable = |&(its_hash, old): &(u32, NodeId)| its_hash == hash && is_gone(&nodes[old]);
+        twins.entry(spread(hash), is_reusable, |&(hash, _)| spread(hash)).insert((hash, id));
     }
 
     fn shared_floating(&mut self, node: Node) -> NodeId {
