@@ -59,6 +59,13 @@ pub struct PhysicalReg {
     pub index: u16,
 }
 
+impl PhysicalReg {
+    /// This register and those after it, `count` in all.
+    pub fn run(self, count: u16) -> impl Iterator<Item = Self> + Clone {
+        (self.index..self.index + count).map(move |index| Self { index, ..self })
+    }
+}
+
 impl fmt::Display for PhysicalReg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "${}gpr{}", if self.bank == Bank::Sgpr { 's' } else { 'v' }, self.index)
@@ -74,6 +81,8 @@ pub enum Operand {
     Part(VReg, SubRegister),
     /// An argument or result register.
     Physical(PhysicalReg),
+    /// This many such registers, from the given one on. Only a `Copy` has such an operand.
+    Tuple(PhysicalReg, u16),
     /// A constant, sign-extended from the operand's width.
     Immediate(i64),
     /// The address of the stack object with this number.

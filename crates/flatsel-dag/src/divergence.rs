@@ -44,13 +44,14 @@ impl Function {
     }
 
     /// Whether a node is divergent by its nature or its operands. A phi starts out uniform.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn data_divergence(&self, id: NodeId) -> bool {
         match self.uniformity(id) {
             Uniformity::Uniform => false,
             Uniformity::Divergent => true,
             Uniformity::AsOperands => {
-                self[id].op != Op::Phi && self.operands(id).iter().any(|&operand| self[self.current(operand)].divergent)
+                self[id].op != Op::Phi
+                    && self.operands(id).iter().fold(false, |any, &operand| any | self[self.current(operand)].divergent)
             }
         }
     }

@@ -243,7 +243,9 @@ impl Function {
             let mut next = self.first_node(block);
             while let Some(id) = next {
                 self.nodes[id].divergent = self.data_divergence(id);
-                self.info[id].known = KnownBits::of(self, id, Some(&cfg));
+                if self.nodes[id].ty.is_word() {
+                    self.info[id].known = KnownBits::of(self, id, Some(&cfg));
+                }
                 next = self.next_node(id);
             }
         }

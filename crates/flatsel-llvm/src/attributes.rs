@@ -27,13 +27,14 @@ pub(crate) struct Attributes {
 
 impl Attributes {
     /// Reads attributes, linkage and the like, up to the first token that is none of them.
-    #[inline]
+    #[inline(always)]
     pub fn read<'a>(lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<Self> {
         let mut attributes = Self::default();
         while matches!(lexer.peek(), b'a'..=b'z' | b'"' | b'#') && attributes.read_one(lexer, types)? {}
         Ok(attributes)
     }
 
+    #[inline(never)]
     fn read_one<'a>(&mut self, lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<bool> {
         match lexer.peek() {
             b'"' => return self.read_string(lexer),

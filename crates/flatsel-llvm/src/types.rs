@@ -404,7 +404,10 @@ fn common_type(lexer: &mut Lexer<'_>) -> Option<Type> {
     let (ty, length) = match lexer.rest() {
         [b'i', b'3', b'2', b' ' | b',', ..] => (Type::I32, 3),
         [b'i', b'6', b'4', b' ' | b',' | b'\n', ..] => (Type::I64, 3),
-        [b'i', b'8', b',', ..] => (Type::I8, 2),
+        [b'i', b'8', b',' | b' ', ..] => (Type::I8, 2),
+        [b'i', b'1', b'6', b',' | b' ', ..] => (Type::I16, 3),
+        [b'i', b'1', b' ', ..] => (Type::I1, 2),
+        [b'v', b'o', b'i', b'd', b' ' | b'\n', ..] => (Type::VOID, 4),
         [b'f', b'l', b'o', b'a', b't', b' ' | b',', ..] => (Type::F32, 5),
         [b'p', b't', b'r', b' ', b'%', ..] => (Type::pointer(AddressSpace::FLAT), 3),
         rest => match rest.strip_prefix(b"ptr addrspace(")? {

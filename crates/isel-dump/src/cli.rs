@@ -30,6 +30,14 @@ pub struct Cli {
     pub dump: DumpArgs,
 }
 
+/// The same without subcommands, which take longer to set up than a small file takes to select.
+/// Whatever this does not accept goes to [`Cli`], which has the help and the messages.
+#[derive(Parser)]
+struct Plain {
+    #[command(flatten)]
+    dump: DumpArgs,
+}
+
 /// The arguments of the command without a subcommand.
 #[derive(Args)]
 pub struct DumpArgs {
@@ -136,9 +144,12 @@ impl Cli {
         let is_option = |argument: &OsString| {
             argument.to_str().is_some_and(|it| it.starts_with("--") && it.contains('=') || it.starts_with("-O"))
         };
+        let is_subcommand = |word: &str| word == "help" || Command::has_subcommand(word);
         let options = arguments.iter().skip(1).take_while(|argument| is_option(argument)).count();
-        if arguments.get(1 + options).and_then(|word| word.to_str()).is_some_and(Command::has_subcommand) {
+        if arguments.get(1 + options).and_then(|word| word.to_str()).is_some_and(is_subcommand) {
             arguments[1..=1 + options].rotate_right(1);
+        } else if let Ok(Plain { dump }) = Plain::try_parse_from(&arguments) {
+            return Self { command: None, dump };
         }
         Self::parse_from(arguments)
     }

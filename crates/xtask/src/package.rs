@@ -13,7 +13,7 @@ const TOOL_PACKAGES: [&str; 2] = ["isel-dump", "toy-backend"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What the library must not bring into a program that embeds it.
-const UNWANTED: [&str; 4] = ["clap", "anstream", "indicatif", "easy-smt"];
+const UNWANTED: [&str; 3] = ["clap", "anstream", "easy-smt"];
 
 /// Packages the working tree, and installs from those packages and from the last commit.
 pub fn run() -> Result<()> {

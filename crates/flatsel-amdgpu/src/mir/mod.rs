@@ -9,7 +9,9 @@ use cranelift_entity::EntityRef;
 use flatsel_dag::{Access, AddressSpace, CallingConvention, Function, Hints, Op, Ordering, Quoted, Scope, Type};
 use flatsel_matcher::SubRegister;
 
-use crate::{Bank, InstrKind, MachineFunction, MachineInstr, MemoryIntrinsic, Operand, RegClass, Subtarget};
+use crate::{
+    Bank, InstrKind, MachineFunction, MachineInstr, MemoryIntrinsic, Operand, PhysicalReg, RegClass, Subtarget,
+};
 
 use text::{Piece, Text};
 
@@ -172,12 +174,14 @@ impl Mir<'_> {
                 write_subregister(out, offset.into(), bits.into());
             }
             Operand::Physical(register) => {
-                out.piece(if register.bank == Bank::Sgpr {
-                    &const { Piece::new("$sgpr") }
-                } else {
-                    &const { Piece::new("$vgpr") }
-                });
-                out.number(register.index.into());
+                out.put("$");
+                write_physical(out, register);
+            }
+            Operand::Tuple(first, count) => {
+                for register in first.run(count) {
+                    out.put(if register == first { "$" } else { "_" });
+                    write_physical(out, register);
+                }
             }
             Operand::Immediate(value) => out.number(value),
             Operand::Frame(object) => out.numbered("%stack.", object),
@@ -207,13 +211,13 @@ impl Mir<'_> {
     fn write_memory_operand(self, out: &mut Text<'_>, instruction: &MachineInstr) {
         let (function, id) = (self.function, instruction.node);
         let op = function[id].op();
-        let (access, reads, writes) = match (function.access(id), MemoryIntrinsic::of(self.target, function, id)) {
-            (Some(access), _) if op != Op::Fence => (*access, op != Op::Store, !op.is_load()),
-            (_, Some(call)) => {
+        let (access, reads, writes) = match function.access(id) {
+            Some(access) => (*access, op != Op::Store, !op.is_load()),
+            None => {
+                let Some(call) = MemoryIntrinsic::of(self.target, function, id) else { return };
                 let ty = Type::I8.vector(call.bytes.clamp(1, u16::MAX.into()) as u16);
                 (Access { align: 1, ..Access::new(call.space, ty) }, call.reads, call.writes)
             }
-            _ => return,
         };
         out.put(" :: (");
         let flags = [
@@ -223,7 +227,9 @@ impl Mir<'_> {
             (Hints::NO_CLOBBER, "\"amdgpu-noclobber\" "),
             (Hints::LAST_USE, "\"amdgpu-last-use\" "),
         ];
-        flags.iter().filter(|(hint, _)| access.hints.contains(*hint)).for_each(|(_, text)| out.put(text));
+        if !access.hints.is_empty() {
+            flags.iter().filter(|(hint, _)| access.hints.contains(*hint)).for_each(|(_, text)| out.put(text));
+        }
         if reads {
             out.put("load ");
         }
@@ -247,6 +253,11 @@ impl Mir<'_> {
         }
         out.put(")");
     }
+}
+
+#[inline(always)]
+fn write_physical(out: &mut Text<'_>, register: PhysicalReg) {
+    out.numbered(if register.bank == Bank::Sgpr { "sgpr" } else { "vgpr" }, register.index);
 }
 
 fn write_subregister(out: &mut Text<'_>, offset: u32, bits: u32) {
@@ -274,8 +285,10 @@ fn write_subregister(out: &mut Text<'_>, offset: u32, bits: u32) {
 fn write_yaml_string(out: &mut Text<'_>, text: &str) {
     const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
     let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$-".contains(&byte))
-        && !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text));
+        && text.bytes().fold(true, |plain, byte| {
+            plain & (byte.is_ascii_alphanumeric() | matches!(byte, b'_' | b'.' | b'$' | b'-'))
+        })
+        && (text.len() > 5 || !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text)));
     if is_plain {
         return out.put(text);
     }

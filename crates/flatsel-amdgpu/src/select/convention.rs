@@ -4,6 +4,7 @@
 
 use cranelift_entity::EntityRef;
 use flatsel_dag::{CallingConvention, NodeId, Type};
+use flatsel_matcher::SubRegister;
 use smallvec::SmallVec;
 
 use super::emit::Emitter;
@@ -17,6 +18,16 @@ const DESCRIPTOR_SGPRS: u16 = 4;
 /// Whether a type travels as its own bits. A lane mask does not, nor does a vector of elements below 16 bits.
 fn travels_packed(ty: Type) -> bool {
     ty != Type::I1 && ty.bits() > 0 && (!ty.is_vector() || ty.element_bits().is_multiple_of(16))
+}
+
+/// Some neighbouring registers as one operand, if they make a tuple. Only aligned SGPRs do.
+fn as_one_operand(first: PhysicalReg, count: u16) -> Option<Operand> {
+    let alignment = if first.bank == Bank::Sgpr { count.next_power_of_two().min(4) } else { 1 };
+    match count {
+        1 => Some(Operand::Physical(first)),
+        2..=12 | 16 | 32 => first.index.is_multiple_of(alignment).then_some(Operand::Tuple(first, count)),
+        _ => None,
+    }
 }
 
 impl Emitter<'_> {
@@ -41,19 +52,17 @@ impl Emitter<'_> {
                 self.machine.values[id.index()] = self.generic(id).into();
                 continue;
             }
-            let mut dwords: SmallVec<[Operand; 4]> = SmallVec::new();
-            for index in first..*next {
-                let register = PhysicalReg { bank, index };
-                self.machine.live_ins.push((register, id, u32::from(index - first)));
-                dwords.push(Operand::Reg(self.define(
-                    InstrKind::Copy,
-                    RegClass { bank, bits: 32 },
-                    &[Operand::Physical(register)],
-                )));
-            }
-            let whole = match dwords[..] {
-                [Operand::Reg(only)] => only,
-                _ => self.define(InstrKind::Sequence, class, &dwords),
+            let (first, count) = (PhysicalReg { bank, index: first }, *next - first);
+            self.machine.live_ins.extend(first.run(count).zip(0..).map(|(register, dword)| (register, id, dword)));
+            let whole = match as_one_operand(first, count) {
+                Some(tuple) => self.define(InstrKind::Copy, class, &[tuple]),
+                None => {
+                    let copy = |register| {
+                        self.define(InstrKind::Copy, RegClass { bank, bits: 32 }, &[Operand::Physical(register)])
+                    };
+                    let dwords: Vec<Operand> = first.run(count).map(copy).map(Operand::Reg).collect();
+                    self.define(InstrKind::Sequence, class, &dwords)
+                }
             };
             self.machine.values[id.index()] = whole.into();
         }
@@ -69,23 +78,23 @@ impl Emitter<'_> {
         if !fits || function.convention != CallingConvention::Device && !results.is_empty() {
             return self.generic(id);
         }
-        let mut sources: SmallVec<[Operand; 8]> = SmallVec::new();
+        let mut registers: SmallVec<[Operand; 8]> = SmallVec::new();
         for &result in results {
             let class = self.natural_class(result);
             let mut whole = self.any_register(self.value(result), result);
             if self.machine.class(whole).bits != class.bits {
                 whole = self.register(self.value(result), RegClass { bank: Bank::Vgpr, ..class });
             }
-            let dword = |index: u32| match class.dwords() {
-                1 => Operand::Reg(whole),
-                _ => Operand::Part(whole, flatsel_matcher::SubRegister { offset: 32 * index as u16, bits: 32 }),
-            };
-            sources.extend((0..class.dwords()).map(dword));
-        }
-        let mut registers: SmallVec<[Operand; 8]> = SmallVec::new();
-        for (source, index) in sources.into_iter().zip(0..) {
-            registers.push(Operand::Physical(PhysicalReg { bank: Bank::Vgpr, index }));
-            self.push(InstrKind::Copy, &registers[usize::from(index)..], &[source]);
+            let (first, count) =
+                (PhysicalReg { bank: Bank::Vgpr, index: registers.len() as u16 }, class.dwords() as u16);
+            match as_one_operand(first, count) {
+                Some(tuple) => self.push(InstrKind::Copy, &[tuple], &[Operand::Reg(whole)]),
+                None => first.run(count).zip(0..).for_each(|(register, dword)| {
+                    let part = Operand::Part(whole, SubRegister { offset: 32 * dword, bits: 32 });
+                    self.push(InstrKind::Copy, &[Operand::Physical(register)], &[part]);
+                }),
+            }
+            first.run(count).for_each(|register| registers.push(Operand::Physical(register)));
         }
         self.push(InstrKind::Return, &[], &registers);
         None

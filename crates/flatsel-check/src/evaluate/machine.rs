@@ -140,6 +140,13 @@ impl Run<'_, '_> {
                 }
                 Self::merge(class.bank, &mut self.registers[register], values, active);
             }
+            Some(&Operand::Tuple(first, count)) => {
+                for (register, start) in first.run(count).zip((0..).step_by(32)) {
+                    let mut dwords = Register::default();
+                    active.iter().for_each(|lane| dwords[lane] = values[lane].slice(start, 32));
+                    self.write(Some(&Operand::Physical(register)), dwords, active);
+                }
+            }
             Some(&Operand::Physical(register)) => {
                 Self::merge(register.bank, self.physical.entry(register).or_default(), values, active);
             }

@@ -53,6 +53,10 @@ pub(crate) trait Registers<D: Domain> {
             Operand::Reg(register) => self.register(register),
             Operand::Part(register, part) => self.register(register).slice(part.offset.into(), part.bits.into()),
             Operand::Physical(register) => self.physical(register),
+            Operand::Tuple(first, count) => first.run(count).fold(Wide::default(), |mut all, register| {
+                all.append(&self.physical(register));
+                all
+            }),
             Operand::Immediate(value) => Wide::constant(self.domain(), width, value),
             Operand::Frame(object) => self.frame(object).into(),
             Operand::Block(_) => Wide::default(),
@@ -126,12 +130,13 @@ pub(crate) fn decode<D: Domain>(mir: Mir<'_>, hardware: Hardware, it: &MachineIn
     let (inputs, results) = (machine.inputs(it), machine.results(it));
     let is_vector = |operand: &Operand| match *operand {
         Operand::Reg(register) | Operand::Part(register, _) => machine.class(register).is_vector(),
-        Operand::Physical(register) => register.bank != Bank::Sgpr,
+        Operand::Physical(register) | Operand::Tuple(register, _) => register.bank != Bank::Sgpr,
         _ => false,
     };
     let width = |operand: &Operand| match *operand {
         Operand::Reg(register) => machine.class(register).bits,
         Operand::Part(_, part) => part.bits.into(),
+        Operand::Tuple(_, count) => 32 * u32::from(count),
         _ => 32,
     };
     let keep_banks = || match results.first() {

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 
 use flatsel_dag::{BlockId, Function, Hints, NodeId, OriginId, Span, Type};
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Members, Reader, Value};
 use crate::error::{Result, fail};
@@ -92,6 +92,7 @@ pub(super) struct Locals<'a> {
     /// The locals with small numbers, as LLVM writes them.
     by_number: Vec<u32>,
     numbers_in_table: u32,
+    by_short_name: FxHashMap<u64, u32>,
     by_hash: HashTable<(u64, u32)>,
     aggregates: Vec<(Ty, Members)>,
     next_number: u64,
@@ -108,7 +109,8 @@ impl<'a> Locals<'a> {
             all: Vec::with_capacity(instructions + 4),
             by_number: Vec::new(),
             numbers_in_table: instructions as u32 * 8 + 64,
-            by_hash: HashTable::with_capacity(instructions.min(256) + 4),
+            by_short_name: FxHashMap::with_capacity_and_hasher(instructions.min(64) + 4, FxBuildHasher),
+            by_hash: HashTable::new(),
             aggregates: Vec::new(),
             next_number: 0,
             uses: Vec::new(),
@@ -123,20 +125,23 @@ impl<'a> Locals<'a> {
             Key::Number(number) if *number < self.numbers_in_table => {
                 self.by_number.get(*number as usize).copied().filter(|&index| index != NONE)
             }
-            _ => {
-                let hash = hash_of(key);
-                let is_it = |&(its_hash, index): &(u64, u32)| {
-                    its_hash == hash
-                        && match (key, &self.all[index as usize].key) {
-                            (Key::Text(a), Key::Text(b)) => a == b,
-                            (Key::Short(a), Key::Short(b)) => a == b,
-                            (Key::Number(a), Key::Number(b)) => a == b,
-                            _ => false,
-                        }
-                };
-                self.by_hash.find(hash, is_it).map(|&(_, index)| index)
-            }
+            Key::Short(bits) => self.by_short_name.get(bits).copied(),
+            _ => self.find_by_hash(key),
         }
+    }
+
+    #[inline(never)]
+    fn find_by_hash(&self, key: &Key<'a>) -> Option<u32> {
+        let hash = hash_of(key);
+        let is_it = |&(its_hash, index): &(u64, u32)| {
+            its_hash == hash
+                && match (key, &self.all[index as usize].key) {
+                    (Key::Text(a), Key::Text(b)) => a == b,
+                    (Key::Number(a), Key::Number(b)) => a == b,
+                    _ => false,
+                }
+        };
+        self.by_hash.find(hash, is_it).map(|&(_, index)| index)
     }
 
     #[inline(always)]
@@ -149,6 +154,7 @@ impl<'a> Locals<'a> {
                 }
                 self.by_number[number as usize] = index;
             }
+            Key::Short(bits) => drop(self.by_short_name.insert(bits, index)),
             _ => {
                 let hash = hash_of(&local.key);
                 self.by_hash.insert_unique(hash, (hash, index), |&(hash, _)| hash);
@@ -300,11 +306,15 @@ impl<'a> Reader<'_, 'a> {
     #[inline]
     fn use_local(&mut self, ty: impl Fn() -> Ty) -> Result<(u32, Meaning)> {
         let start = self.lexer.position();
-        let key = self.key()?.key;
-        let index = match self.locals.find(&key) {
-            Some(index) => index,
-            None => self.use_undefined(key, ty(), start)?,
-        };
+        let word = self.lexer.peek_name();
+        let index =
+            match Some(word).filter(|word| !word.is_empty()).and_then(|word| self.locals.find(&word_key(word).key)) {
+                Some(index) => {
+                    self.lexer.take(word.len() + 1);
+                    index
+                }
+                None => self.use_unusual(ty(), start)?,
+            };
         let local = &self.locals.all[index as usize];
         self.pointer_hints = local.hints;
         self.locals.last_undefined = local.home.is_none().then_some(index);
@@ -316,8 +326,13 @@ impl<'a> Reader<'_, 'a> {
         Ok((index, local.meaning))
     }
 
+    /// A name that is in quotes, or is not defined yet.
     #[cold]
-    fn use_undefined(&mut self, key: Key<'a>, ty: Ty, start: u32) -> Result<u32> {
+    fn use_unusual(&mut self, ty: Ty, start: u32) -> Result<u32> {
+        let key = self.key()?.key;
+        if let Some(index) = self.locals.find(&key) {
+            return Ok(index);
+        }
         let members = self.map_members(&ty, |dag, ty, _| dag.placeholder(ty))?;
         let meaning = match Value::new(ty, members) {
             Value::Single(id) => Meaning::Single(id),

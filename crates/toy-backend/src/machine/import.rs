@@ -80,7 +80,7 @@ impl<'t> Importer<'_, 't> {
             }
             Selected::Immediate(value) => Operand::Immediate(value),
             Selected::Frame(object) => Operand::Immediate(self.abi.frame.slots[object as usize].offset.into()),
-            Selected::Physical(_) | Selected::Block(_) => {
+            Selected::Physical(_) | Selected::Tuple(..) | Selected::Block(_) => {
                 unreachable!("lowering leaves a kernel no arguments or results")
             }
         }
