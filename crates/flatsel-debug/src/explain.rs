@@ -4,19 +4,16 @@ use std::collections::BTreeMap;
 
 use flatsel::address::{Obstacle, Outcome};
 use flatsel::amdgpu::{Address, AddressOperand, AtomicStrategy, Refusal, family_of};
-use flatsel::dag::{self, DivergenceCause, NodeId, Op, OriginId, Span};
+use flatsel::dag::{self, NodeId, Op, OriginId, Span};
 use flatsel::matcher::{Argument, Check, Failure, Pattern, Position, Probe, ProbeKind, Trace, key};
 use flatsel::{Module, Options, SelectedAccess, Selection, Selector, Subtarget};
 use rustc_hash::FxHashSet;
 
 use crate::address::{describe_address, spell};
+use crate::divergence;
 use crate::hints::{Alternatives, remedy};
 use crate::report::{Access, Excluded, Function, Loser, Node, Piece};
 
-/// How many steps of a chain of divergence are shown at each end.
-const CHAIN_ENDS: usize = 4;
-/// How far a chain of divergence is followed.
-const MAX_CHAIN: usize = 256;
 /// How much of an expression a report holds.
 const TREE_DEPTH: usize = 6;
 const TREE_NODES: usize = 28;
@@ -155,14 +152,8 @@ impl Explainer {
                 continue;
             }
             let reason = match failure {
-                Failure::Unavailable => {
-                    format!(
-                        "it needs {}, which does not hold on {}",
-                        pattern.requirement().unmet(target.features()).join(" and "),
-                        target.name()
-                    )
-                }
-                Failure::Check(check) => table.describe_failure(check, function, root),
+                Failure::Unavailable => self.alternatives.unavailable(pattern, target),
+                Failure::Check(check) => table.describe_failure_with(check, function, root, |id| spell(function, id)),
                 Failure::Refused(selector, refusal) => {
                     format!("{}: {}", table.selectors().nth(selector).unwrap_or_default(), refuse(refusal))
                 }
@@ -226,9 +217,11 @@ fn notes(selection: &Selection, origin: OriginId, selected: &[SelectedAccess<'_>
                 .into(),
         );
     } else if sizes.len() > 1 && decisions.is_empty() {
-        access
-            .notes
-            .push(format!("it is split into accesses of {} bytes, for its size or its alignment", sizes.join(" + ")));
+        let runs = sizes
+            .chunk_by(|a, b| a == b)
+            .map(|run| if run.len() > 2 { format!("{} × {}", run.len(), run[0]) } else { run.join(" + ") });
+        let sizes = runs.collect::<Vec<_>>().join(" + ");
+        access.notes.push(format!("it is split into accesses of {sizes} bytes, for its size or its alignment"));
     }
 }
 
@@ -266,40 +259,9 @@ fn other_kind(target: &Subtarget, function: &dag::Function, root: NodeId, patter
 
 fn describe_refusal(refusal: Refusal, target: &Subtarget, function: &dag::Function) -> String {
     match refusal {
-        Refusal::DivergentBase { base } => format!("the base is divergent: {}", divergence_chain(function, base)),
+        Refusal::DivergentBase { base } => format!("the base is divergent: {}", divergence::describe(function, base)),
         _ => refusal.describe_with(target, |id| spell(function, id)),
     }
-}
-
-/// A divergent value, then the operand that makes it so, and so on.
-pub(crate) fn divergent_values(function: &dag::Function, start: NodeId) -> impl Iterator<Item = NodeId> {
-    let cause = |&id: &NodeId| {
-        if let Some(DivergenceCause::Operand(operand)) = function.divergence_cause(id) { Some(operand) } else { None }
-    };
-    std::iter::successors(Some(start), cause).take(MAX_CHAIN)
-}
-
-/// From a value back to what makes it divergent: `%p ← %i ← workitem.id.x`.
-fn divergence_chain(function: &dag::Function, start: NodeId) -> String {
-    let id = divergent_values(function, start).last().unwrap_or(start);
-    let end = match (function.divergence_cause(id), function[id].op()) {
-        (Some(DivergenceCause::Operand(_)), _) => "…".into(),
-        (Some(DivergenceCause::Join), _) => "a phi after a divergent branch".into(),
-        (Some(DivergenceCause::LoopExit), _) => "a loop that lanes leave at different times".into(),
-        (_, Op::WorkitemId) => format!("workitem.id.{}", ["x", "y", "z", "?"][function[id].dimension() as usize]),
-        (_, Op::Argument) => "an argument without inreg".into(),
-        (_, Op::Call) => format!("a call of @{}", dag::Quoted(function.callee_name(id).unwrap_or_default())),
-        (_, op) if op.is_load() => {
-            format!("a load from {} memory", function.access(id).map(|it| it.space).unwrap_or_default())
-        }
-        (_, op) => format!("the result of {}", op.name()),
-    };
-    let named = divergent_values(function, start).filter(|&id| function.value_name(id).is_some());
-    let mut names: Vec<_> = named.map(|id| function.label(id)).chain([end]).collect();
-    if names.len() > 2 * CHAIN_ENDS + 1 {
-        names.splice(CHAIN_ENDS..names.len() - CHAIN_ENDS, ["…".to_owned()]);
-    }
-    names.join(" ← ")
 }
 
 /// A node's name, if it has one, and its operation.

@@ -8,10 +8,13 @@ use std::sync::{Arc, OnceLock};
 
 use flatsel::amdgpu::{AtomicStrategy, Mode, Refusal, Segment};
 use flatsel::dag::{Attributes, Function, Op, OriginId};
-use flatsel::{Level, Options, SelectedAccess, Selection, Selector};
+use flatsel::matcher::Pattern;
+use flatsel::{Level, Options, SelectedAccess, Selection, Selector, Subtarget};
 
 use crate::address::spell;
-use crate::explain::{atomic_decisions, by_origin, divergent_values, unfolded};
+use crate::divergence;
+use crate::explain::{atomic_decisions, by_origin, unfolded};
+use crate::suite::Configuration;
 
 /// The change to the source that answers a refusal.
 pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAccess<'_>) -> Option<String> {
@@ -22,8 +25,11 @@ pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAcc
         Refusal::DivergentBase { .. } if is_scratch => return None,
         Refusal::DivergentBase { base } => {
             // The last pointer on the way to the cause is the one that would have to be uniform.
-            let pointer =
-                divergent_values(function, base).filter(|&id| function[id].ty().is_pointer()).last().unwrap_or(base);
+            let pointer = divergence::chain(function, base)
+                .0
+                .into_iter()
+                .rfind(|&id| function[id].ty().is_pointer())
+                .unwrap_or(base);
             match function[pointer].op() {
                 Op::Add | Op::PtrAdd => {
                     "add the lane's whole offset to a uniform pointer in one step, as an extended 32-bit value".into()
@@ -46,6 +52,7 @@ pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAcc
         Refusal::NotInbounds { sum } => {
             format!("compute {} with getelementptr inbounds, or use a global pointer", label(sum))
         }
+        Refusal::MayBeNegative { register } if function[register].constant().is_some() => return None,
         Refusal::MayBeNegative { register } => {
             format!("add with nuw, or bound {} so that its sign bit is known to be 0", label(register))
         }
@@ -89,11 +96,17 @@ pub(crate) struct Alternatives {
     options: Options,
     flags: OnceLock<Vec<(&'static str, Selector)>>,
     processors: OnceLock<Vec<Selector>>,
+    configurations: OnceLock<Vec<Configuration>>,
 }
 
 impl Alternatives {
     pub fn new(options: &Options) -> Self {
-        Self { options: options.clone(), flags: OnceLock::new(), processors: OnceLock::new() }
+        Self {
+            options: options.clone(),
+            flags: OnceLock::new(),
+            processors: OnceLock::new(),
+            configurations: OnceLock::new(),
+        }
     }
 
     fn flags(&self) -> &[(&'static str, Selector)] {
@@ -120,6 +133,24 @@ impl Alternatives {
                 })
                 .collect()
         })
+    }
+
+    /// Why `target` lacks a pattern, and the switch or else the processors that have it.
+    pub fn unavailable(&self, pattern: Pattern<'_>, target: &Subtarget) -> String {
+        let all = self.configurations.get_or_init(|| Configuration::all(&self.options.patterns).unwrap_or_default());
+        let having = || all.iter().filter(|configuration| configuration.has(pattern));
+        let plain: Vec<_> = having().filter(|it| it.switches.is_empty()).map(|it| it.target.name()).collect();
+        let place = match having().find(|it| it.target.name() == target.name()) {
+            Some(own) if own.switches.is_empty() => "; it applies with the default features".into(),
+            Some(own) => format!("; it applies with --mattr={}", own.switches),
+            None if plain.is_empty() => String::new(),
+            None => format!("; it applies on {}", plain.join(", ")),
+        };
+        format!(
+            "{} does not meet {}{place}",
+            target.name(),
+            pattern.requirement().unmet(target.features()).join(" or ")
+        )
     }
 
     /// For each of `accesses`, the options and processors with which it gains a merit and loses none.

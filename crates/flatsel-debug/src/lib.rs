@@ -8,6 +8,7 @@ pub mod address;
 pub mod check;
 pub mod compare;
 pub mod coverage;
+mod divergence;
 pub mod explain;
 pub mod graph;
 pub mod hints;

@@ -99,11 +99,22 @@ impl Table {
 
     /// How a check fails under `root`, in words and with the values found.
     pub fn describe_failure(&self, id: CheckId, function: &Function, root: NodeId) -> String {
+        self.describe_failure_with(id, function, root, |node| function.label(node))
+    }
+
+    /// The same, with each value as `label` writes it.
+    pub fn describe_failure_with(
+        &self,
+        id: CheckId,
+        function: &Function,
+        root: NodeId,
+        label: impl Fn(NodeId) -> String,
+    ) -> String {
         let check = self.check(id);
         let Some(node) = check.position().find(function, root) else {
             return format!("there is no operand at {}", check.position());
         };
-        let subject = if node == root { format!("the {}", function[root].op().name()) } else { function.label(node) };
+        let subject = if node == root { format!("the {}", function[root].op().name()) } else { label(node) };
         match check {
             Check::Probe(probe, values) => {
                 let found = key::describe(self, probe.kind, probe.read(self, function, root));
@@ -120,7 +131,7 @@ impl Table {
             }
             Check::Constant(_, value) => format!("{subject} is not the constant {value}"),
             Check::Same(_, other) => {
-                let other = other.find(function, root).map_or_else(|| other.to_string(), |other| function.label(other));
+                let other = other.find(function, root).map_or_else(|| other.to_string(), &label);
                 format!("{subject} is not the same value as {other}")
             }
             Check::Predicate(_, index) => {
