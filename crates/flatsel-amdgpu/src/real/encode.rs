@@ -109,7 +109,22 @@ impl InstructionSet<'_> {
         }
     }
 
+    /// The width of the signed offset field.
+    fn offset_bits(&self) -> u32 {
+        match self.family {
+            Family::Gfx7 | Family::Gfx8 => 0,
+            Family::Gfx10 => 12,
+            Family::Gfx12 | Family::Gfx1250 => 24,
+            _ => 13,
+        }
+    }
+
     fn check_offset(&self, pseudo: &FlatPseudo, offset: i64) -> Result<(), String> {
+        // A processor's record may promise more than its family's layout holds.
+        let limit = 1 << self.offset_bits() >> 1;
+        if offset != 0 && self.subtarget.is_legal_offset(pseudo.segment, offset) && !(-limit..limit).contains(&offset) {
+            return Err(format!("offset {offset} does not fit the field of its family"));
+        }
         if offset == 0 || pseudo.kind != Kind::CacheControl && self.subtarget.is_legal_offset(pseudo.segment, offset) {
             return Ok(());
         }
@@ -178,7 +193,7 @@ impl InstructionSet<'_> {
             (_, Segment::Flat, _) => 0,
             _ => 0x7f,
         };
-        let offset_mask = if family == Family::Gfx10 { 0xfff } else { 0x1fff };
+        let offset_mask = (1 << self.offset_bits()) - 1;
         let lane_scratch = pseudo.segment == Segment::Scratch && instruction.vaddr.is_some();
         let in_agprs =
             [instruction.vdst, instruction.vdata].iter().flatten().any(|data| data.file == RegisterFile::Agpr);

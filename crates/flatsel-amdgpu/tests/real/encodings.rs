@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use flatsel_amdgpu::{Patterns, Subtarget};
+use flatsel_matcher::{Source, SourceMap};
+
 use crate::support::{assemble, llvm_mc, subtarget, variants};
 use flatsel_amdgpu::real::{
     Encoded, FlatInstruction, FlatPseudo, Half, InstructionSet, Mode, PhysReg, RegisterFile, cpol,
@@ -173,4 +176,15 @@ fn every_form_that_llvm_disassembles_is_known() {
         assert!(theirs.len() > 60, "{cpu}: {theirs:?}");
         assert_eq!(theirs.difference(&known).collect::<Vec<_>>(), [] as [&String; 0], "on {cpu}");
     }
+}
+
+#[test]
+fn an_offset_range_that_the_layout_cannot_hold_is_refused() {
+    let wide = Source::new("wide.td", "def wide : Like<gfx900> { let GlobalMaxOffset = 9000; }");
+    let include = |name: &str, _: &str| Ok(Patterns::stock_file(name).unwrap());
+    let patterns = Patterns::compile(&mut SourceMap::default(), vec![Patterns::stock_root(), wide], include).unwrap();
+    let subtarget = Subtarget::new(&patterns, "wide", "").unwrap();
+    let set = InstructionSet::new(&subtarget).unwrap();
+    let error = set.encode(&FlatInstruction { offset: 4096, ..sample(&set, "GLOBAL_LOAD_DWORD") }).unwrap_err();
+    assert_eq!(error.reason, "offset 4096 does not fit the field of its family");
 }
