@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use flatsel::matcher::key::Operation;
 use flatsel::matcher::{Check, Pattern, Position, ProbeKind, Table};
 
 /// The demands on one node.
@@ -58,9 +59,18 @@ impl Shape {
             Check::Probe(probe, values) => {
                 node.allowed(probe.kind).is_some_and(|known| !known.iter().any(|it| values.contains(it)))
             }
-            Check::Constant(_, value) => node.constant.is_some_and(|known| known != value),
+            Check::Constant(at, value) => node.constant.is_some_and(|known| known != value) || self.would_fold(at),
             _ => false,
         }
+    }
+
+    /// Whether a constant at `position` would give the root two constant operands, so that it is folded away.
+    fn would_fold(&self, position: Position) -> bool {
+        let is_commutative =
+            |&key: &u32| matches!(Operation::from_key(key), Some(Operation::Node(op, _)) if op.is_commutative());
+        let other = [(0, 1), (1, 0)].into_iter().find(|&(own, _)| Position::ROOT.child(own) == Some(position));
+        other.and_then(|(_, other)| self.at(Position::ROOT.child(other)?).constant).is_some()
+            && self.at(Position::ROOT).allowed(ProbeKind::Opcode).is_some_and(|keys| keys.iter().all(is_commutative))
     }
 
     pub fn at(&self, position: Position) -> &Demands {

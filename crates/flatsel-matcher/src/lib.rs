@@ -13,7 +13,7 @@ mod trace;
 
 pub use check::{Check, CheckId, Position, Probe, ProbeKind, key};
 pub use compile::{Hooks, MAX_VARIANTS, compile};
-pub use flatsel_tablegen::{Error, FileId, Source, SourceMap, Span, closest_name};
+pub use flatsel_tablegen::{Error, FileId, Source, SourceMap, Span, closest_name, limits};
 pub use matcher::{Match, Matcher, Observer, Operands, Target};
 pub use table::{
     Argument, Data, Datum, FeatureSet, Instruction, Opcode, OperandInfo, Pattern, PatternId, Place, Requirement, Step,

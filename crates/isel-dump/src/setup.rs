@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use flatsel::matcher::{Source, SourceMap, closest_name};
+use flatsel::matcher::{Source, SourceMap, closest_name, limits};
 use flatsel::{Module, Options, Patterns, Selector, Subtarget};
 
 use crate::cli::{SelectionArgs, TargetArgs};
 use crate::diagnostic::{Failure, report_pattern_error};
 
 fn read_source(path: &Path) -> Result<Source, String> {
-    let text = std::fs::read_to_string(path).map_err(|error| match error.kind() {
+    // One byte more than the limit is enough for the evaluator to refuse it.
+    let read =
+        |file: std::fs::File| std::io::read_to_string(std::io::Read::take(file, limits::SOURCE_BYTES as u64 + 1));
+    let text = std::fs::File::open(path).and_then(read).map_err(|error| match error.kind() {
         std::io::ErrorKind::InvalidData => {
             format!("{} is not UTF-8: if it is UTF-16 or Latin-1, save it as UTF-8", path.display())
         }
