@@ -147,9 +147,12 @@ impl Optimiser<'_> {
     }
 
     /// The terms of a sum, with those that change least often first, so that their part is made outside loops.
+    /// An unscaled term leads, because each later one can be scaled and added by one instruction.
     fn by_loop_depth(&self, sum: &Sum) -> SmallVec<[Term; 6]> {
         let mut terms = SmallVec::from_slice(&sum.0);
-        terms.sort_by_key(|term: &Term| (self.cfg.loop_depth(self.home(term.node)), term.coefficient < 0));
+        terms.sort_by_key(|term: &Term| {
+            (self.cfg.loop_depth(self.home(term.node)), term.coefficient < 0, term.coefficient != 1)
+        });
         terms
     }
 

@@ -364,6 +364,12 @@ impl<'a> Lexer<'a> {
         Ok(false)
     }
 
+    /// Moves to the first token of a later line. Returns whether there is one.
+    pub fn next_line(&mut self) -> bool {
+        self.advance_to(self.line_end(self.at.min(self.text.len())));
+        !self.at_end()
+    }
+
     /// Skips a token, or a whole bracketed group.
     pub fn skip_item(&mut self) -> Result<()> {
         match self.peek() {

@@ -34,6 +34,8 @@ pub struct Module<'a> {
     triple: Option<String>,
     pub(crate) is_outside_hsa: bool,
     is_yaml: bool,
+    /// Whether some function's braces do not match, so that searching for a match again would be slow.
+    has_unclosed_body: bool,
 }
 
 /// What the users of a global variable or a function need to know.
@@ -131,6 +133,7 @@ impl<'a> Module<'a> {
             described: Vec::new(),
             definitions: Vec::new(),
             triple: None,
+            has_unclosed_body: false,
             is_outside_hsa: false,
             is_yaml,
         };
@@ -206,20 +209,21 @@ impl<'a> Module<'a> {
     fn scan_definition(&mut self, lexer: &mut Lexer<'a>, start: u32) -> Result<()> {
         lexer.skip_to_global_name()?;
         let name = lexer.name()?;
-        let head = lexer.since(start);
+        let head = *lexer;
         // Braces also close the types of parameters, but only the body's are followed by something new.
-        let mut closed = false;
-        while lexer.skip_to_depth_zero(b'{', 0)? {
-            closed = true;
-            if at_entity(lexer) {
-                self.definitions.push((name, lexer.since(start)));
-                return Ok(());
-            }
+        let mut is_closed = false;
+        while !self.has_unclosed_body && !is_closed && lexer.skip_to_depth_zero(b'{', 0).unwrap_or(false) {
+            is_closed = at_entity(lexer);
         }
-        if closed {
-            return lexer.expected("LLVM IR, such as `define`, `declare` or a global");
+        if !is_closed {
+            // The function is wrong, and says how when it is read. Lines are now the only guide to the others.
+            self.has_unclosed_body = true;
+            *lexer = head;
+            while lexer.next_line() && !(at_entity(lexer) && lexer.peek() != b'%') {}
         }
-        fail(head, "this function has no body, or lacks its closing `}`")
+        self.definitions
+            .push((name, Span { start, end: if is_closed { lexer.since(start).end } else { lexer.position() } }));
+        Ok(())
     }
 
     fn read_group(&mut self, lexer: &mut Lexer<'a>) -> Result<()> {

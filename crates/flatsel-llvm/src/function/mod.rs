@@ -110,7 +110,7 @@ pub(crate) fn read(module: &Module<'_>, span: Span) -> Result<Function> {
     let (attributes, workgroup_size) = reader.function_attributes()?;
     let largest_ids = largest_ids(attributes.as_deref(), workgroup_size);
     reader.body(&Context { result, largest_ids })?;
-    if reader.lexer.since(0).end != span.end {
+    if reader.lexer.position() < span.end {
         return reader.lexer.expected("LLVM IR, such as `define`, `declare` or a global");
     }
     reader.fill_phis()?;
@@ -214,6 +214,9 @@ impl<'a> Reader<'_, 'a> {
             }
             if self.lexer.eat(b'}') {
                 return Ok(());
+            }
+            if self.lexer.at_end() || self.lexer.peek_word() == b"define" {
+                return self.lexer.expected("the `}` that ends the function");
             }
         }
     }

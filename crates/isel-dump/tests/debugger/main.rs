@@ -1,6 +1,7 @@
 //! The debugger's commands, run as a user runs them.
 
 mod commands;
+mod compile;
 mod docs;
 mod page;
 mod processors;

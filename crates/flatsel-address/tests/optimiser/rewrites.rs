@@ -1,0 +1,153 @@
+//! One rewrite or one obstacle at a time, as `explain` reports it.
+
+use flatsel::address::{Obstacle, Outcome};
+
+/// A kernel around `body`, which ends by defining the pointer `%a` of a store.
+fn kernel(body: &str) -> String {
+    format!(
+        "define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(1) \"flatsel-32bit-offsets\" %small, i32 %u, \
+         i64 %w, ptr addrspace(3) %lds) {{
+entry:
+  %t = call i32 @llvm.amdgcn.workitem.id.x()
+{body}
+  store i32 0, ptr addrspace(1) %a
+  br label %exit
+exit:
+  ret void
+}}\n"
+    )
+}
+
+/// The same, for a body that defines the 64-bit index `%i`.
+fn indexed(body: &str) -> String {
+    kernel(&format!("{body}\n  %a = getelementptr i32, ptr addrspace(1) %p, i64 %i"))
+}
+
+fn outcome_on(processor: &str, text: &str) -> Outcome {
+    let report = crate::selector(processor, false).worker().optimise_addresses(&mut crate::read(text)).unwrap();
+    report.accesses.last().unwrap().1.clone()
+}
+
+#[track_caller]
+fn assert_rewritten(text: &str, rewrite: &str, parts: &str) {
+    let outcome = outcome_on("gfx1100", text);
+    let Outcome::Rewritten { base, lane_offset, immediate, rewrites, .. } = &outcome else { panic!("{outcome}") };
+    assert!(rewrites.contains(&rewrite), "{outcome}");
+    assert_eq!(format!("{base} | {} | {immediate}", lane_offset.as_deref().unwrap_or_default()), parts);
+}
+
+#[track_caller]
+fn assert_kept(text: &str, why: Obstacle, blamed: &str, helps: bool) {
+    let outcome = outcome_on("gfx1100", text);
+    let Outcome::Kept { obstacle, culprit, promise_helps, .. } = &outcome else { panic!("{outcome}") };
+    assert_eq!((*obstacle, culprit.as_deref(), *promise_helps), (why, Some(blamed), helps));
+}
+
+#[test]
+fn flags_carry_an_extension_over_a_sum() {
+    let text = indexed("%s = add nsw i32 %u, %t  %n = add nsw i32 %s, 3  %i = sext i32 %n to i64");
+    assert_rewritten(&text, "extend-by-flags", "%p + 4 * sext(%u) | 4 * %t | 12");
+    assert_kept(&text.replace("sext", "zext"), Obstacle::MayWrap, "%n", true);
+}
+
+#[test]
+fn a_sum_that_may_wrap_splits_by_alignment_or_by_a_guard() {
+    let aligned = "%b = shl i32 %u, 10  %s = add i32 %b, %t  %i = sext i32 %s to i64";
+    assert_rewritten(&indexed(aligned), "split-aligned-sum", "%p + 4 * sext(%b) | 4 * %t | 0");
+    assert_kept(&indexed(&aligned.replace("10", "9")), Obstacle::MayWrap, "%s", true);
+    let guarded = "%s = add i32 %u, %t  %c = icmp slt i32 %s, 5000  br i1 %c, label %in, label %exit
+                   in: %i = sext i32 %s to i64";
+    assert_rewritten(
+        &indexed(guarded),
+        "split-bounded-sum",
+        "%p + 4 * zext((%u + -2147482625)) - 8589934592 | 4 * %t | -4092",
+    );
+    assert_kept(
+        &indexed(&guarded.replace("%in, label %exit", "%exit, label %in")).replace("5000", "-2147483647"),
+        Obstacle::MayWrap,
+        "%s",
+        true,
+    );
+}
+
+#[test]
+fn a_global_id_does_not_wrap() {
+    let text = indexed(
+        "%args = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+         %field = getelementptr i8, ptr addrspace(4) %args, i64 12
+         %size16 = load i16, ptr addrspace(4) %field  %size = zext i16 %size16 to i32
+         %group = call i32 @llvm.amdgcn.workgroup.id.x()
+         %first = mul i32 %group, %size  %id = add i32 %first, %t  %i = zext i32 %id to i64",
+    );
+    assert_rewritten(&text, "extend-global-id", "%p + 4 * zext(%first) | 4 * %t | 0");
+    let version_4 = "!llvm.module.flags = !{!0}\n!0 = !{i32 1, !\"amdhsa_code_object_version\", i32 400}";
+    for other in [text.replace("i64 12", "i64 14"), text.replace("zext i32", "sext i32"), text.clone() + version_4] {
+        assert_kept(&other, Obstacle::MayWrap, "%id", true);
+    }
+}
+
+#[test]
+fn an_induction_variable_gets_a_scalar_twin() {
+    let text = kernel(
+        "%z = zext i32 %t to i64  %first = getelementptr i32, ptr addrspace(1) %p, i64 %z  br label %loop
+         loop: %a = phi ptr addrspace(1) [ %first, %entry ], [ %next, %loop ]
+         %next = getelementptr i8, ptr addrspace(1) %a, i64 %w
+         %v = load volatile i1, ptr addrspace(3) %lds",
+    )
+    .replace("br label %exit", "br i1 %v, label %loop, label %exit");
+    assert_rewritten(&text, "scalar-induction", "uniform_part(%a) | 4 * %t | 0");
+    let written = crate::emitted(&crate::selector("gfx1100", false), &text);
+    assert!(!written.contains("%next") && written.matches("phi").count() == 1, "{written}");
+}
+
+#[test]
+fn egg_brings_an_addend_out_of_a_select_and_a_product() {
+    let select =
+        "%z = zext i32 %t to i64  %c = icmp ult i32 %t, 7  %s = add i64 %w, %z  %i = select i1 %c, i64 %s, i64 %w";
+    assert_rewritten(&indexed(select), "select-addend-if-true", "%p + 4 * %w | 4 * select(%c, %z, 0) | 0");
+    let product = "%z = zext i32 %t to i64  %stride = and i64 %w, 255  %s = add i64 %w, %z  %i = mul i64 %s, %stride";
+    assert_rewritten(&indexed(product), "product-of-sum", "%p + 4 * mul(%w, %stride) | 4 * mul(%z, %stride) | 0");
+    assert_kept(&indexed(&product.replace("255", "-2")), Obstacle::RunTimeStride, "%i", true);
+}
+
+#[test]
+fn a_parameter_can_promise_for_itself() {
+    let text = indexed("%s = mul i32 %u, %t  %i = sext i32 %s to i64");
+    assert_kept(&text, Obstacle::RunTimeStride, "%s", true);
+    assert_rewritten(&text.replace("%p, i64", "%small, i64"), "narrow-by-promise", "%small | 4 * %s | 0");
+    let loaded = kernel(
+        "%slot = getelementptr i64, ptr addrspace(3) %lds, i32 %t  %a = load ptr addrspace(1), ptr addrspace(3) %slot",
+    );
+    assert_kept(&loaded, Obstacle::DivergentPointer, "%a", false);
+}
+
+#[test]
+fn gfx1250_scales_any_signed_index() {
+    let outcome = outcome_on("gfx1250", &indexed("%s = mul i32 %u, %t  %e = sext i32 %s to i64  %i = add i64 %e, %w"));
+    assert!(
+        matches!(&outcome, Outcome::Rewritten { rewrites, .. } if rewrites.contains(&"scale-lane-offset")),
+        "{outcome}"
+    );
+}
+
+#[test]
+fn the_text_changes_only_where_addresses_do() {
+    let text = "; kept\r\ndefine amdgpu_kernel void @k(ptr addrspace(1) %\"p 1\", i32 %addr.0) {\r
+\t%1 = call i32 @llvm.amdgcn.workitem.id.x()\r
+\t%2 = add nsw i32 %1, %addr.0\r
+\t%3 = getelementptr i8, ptr addrspace(1) %\"p 1\", i32 %2\r
+\t#dbg_value(ptr addrspace(1) %3, !0, !DIExpression(), !0)\r
+\tstore i32 %2, ptr addrspace(1) %3, !nontemporal !0 ; kept\r
+\tret void\r\n}\r\n!0 = !{}\r\n";
+    let expected = "; kept\r\ndefine amdgpu_kernel void @k(ptr addrspace(1) %\"p 1\", i32 %addr.0) {\r
+\t%1 = call i32 @llvm.amdgcn.workitem.id.x()\r
+\t%2 = add nsw i32 %1, %addr.0\r
+\t#dbg_value(ptr addrspace(1) poison, !0, !DIExpression(), !0)\r
+\t%addr_.0 = sext i32 %addr.0 to i64\r
+\t%addr_.1 = getelementptr i8, ptr addrspace(1) %\"p 1\", i64 %addr_.0\r
+\t%addr_.2 = zext i32 %1 to i64\r
+\t%addr_.3 = getelementptr i8, ptr addrspace(1) %addr_.1, i64 %addr_.2\r
+\tstore i32 %2, ptr addrspace(1) %addr_.3, !nontemporal !0 ; kept\r
+\tret void\r\n}\r\n!0 = !{}\r\n";
+    assert_eq!(crate::emitted(&crate::selector("gfx942", false), text), expected);
+}
