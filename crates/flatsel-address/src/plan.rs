@@ -262,7 +262,10 @@ impl Optimiser<'_> {
                 }
             }
         }
-        if let [only] = leaves[..] { Some(only) } else { (choices == 1).then_some(first) }
+        let [only] = leaves[..] else { return (choices == 1).then_some(first) };
+        // A phi above its root would bring that of an earlier turn of a loop.
+        let is_below = |&id: &NodeId| self.dag[id].op() != Op::Phi || self.comes_before(only, id);
+        (self.dag[only].op().is_floating() || seen.iter().all(is_below)).then_some(only)
     }
 
     fn is_cast_of_root(&self, cast: NodeId) -> bool {

@@ -70,8 +70,8 @@ fn attributes_and_line_tables_are_found() {
 #[test]
 fn the_data_layout_decides_offsets() {
     let body = in_function("%a = getelementptr { i32, i64 }, ptr addrspace(1) %p, i32 1, i32 1");
-    assert!(nodes(&body).starts_with("ptradd t0, 16; ptradd t4, 8"));
-    assert!(nodes(&format!("target datalayout = \"e-i64:32\"\n{body}")).starts_with("ptradd t0, 12; ptradd t4, 4"));
+    assert!(nodes(&body).starts_with("ptradd t0, 16; ptradd t5, 8"));
+    assert!(nodes(&format!("target datalayout = \"e-i64:32\"\n{body}")).starts_with("ptradd t0, 12; ptradd t5, 4"));
 }
 
 #[test]
@@ -171,12 +171,12 @@ fn an_error_names_its_cause_and_its_place() {
         ("target triple = \"nvptx64-nvidia-cuda\"".into(), "not for an AMD GPU", "\"nvptx64"),
     ];
     for (text, message, place) in cases {
-        let error = read(text.as_bytes()).err().expect(message);
+        let error = read(text.as_bytes()).expect_err(message);
         let blamed = &text[error.span.start as usize..error.span.end as usize];
         assert!(error.message.contains(message) && blamed.starts_with(place), "{error} at {blamed}");
     }
-    assert!(read(b"BC\xC0\xDE").err().unwrap().message.contains("llvm-dis"));
-    assert!(read(b"\xFF\xFEd\0e\0").err().unwrap().message.contains("UTF-16"));
+    assert!(read(b"BC\xC0\xDE").unwrap_err().message.contains("llvm-dis"));
+    assert!(read(b"\xFF\xFEd\0e\0").unwrap_err().message.contains("UTF-16"));
 }
 
 #[test]
