@@ -92,7 +92,8 @@ pub(crate) fn add_control_dependence(function: &mut Function, cfg: &Cfg) {
         let copied_in_time = editor[user].op == Op::Phi
             && !cfg.is_irreducible()
             && cfg.innermost_loop(editor.incoming(user)[index]) == cfg.innermost_loop(home);
-        if editor[value].divergent || !editor[user].divergent || copied_in_time {
+        // A user that stays uniform, such as `ReadFirstLane`, still reads some lane's own value.
+        if editor[value].divergent || copied_in_time {
             continue;
         }
         let copy = *copies.entry(value).or_insert_with(|| {

@@ -79,6 +79,10 @@ fn a_value_from_a_loop_that_lanes_leave_apart_is_not_uniform() {
                 br i1 %more, label %loop, label %exit\nexit:\n%p = getelementptr i32, ptr addrspace(1) %b, i32 %k\n\
                 %r = load i32, ptr addrspace(1) %p\nret i32 %r\n}";
     assert_caught("a uniform exit", "gfx942", text, Plant::Mistake("%n)", "inreg %n)"));
+    let first = text.replace("exit:\n", "exit:\n%u = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %k)\n");
+    let first = first.replace("%b, i32 %k", "%b, i32 %u");
+    let (source, selection) = (parse(&first), select("gfx942", &first));
+    assert_eq!(Evaluator::new(&source, Candidate::Machine(selection.mir())).check(0..50).unwrap().agreed, 50);
 }
 
 const INDEXED: &str = "define i32 @f(ptr addrspace(1) inreg %b, i32 %i) {\n%s = add i32 %i, 1\n\
