@@ -35,11 +35,11 @@ fn main() -> ExitCode {
     };
     let mut report = campaign.evaluate();
     report.failures.sort_by_key(String::len);
-    report.failures.iter().take(3).for_each(|failure| println!("{failure}"));
+    report.failures.iter().take(5).for_each(|failure| println!("{failure}"));
     report
         .failures
         .iter()
-        .skip(3)
+        .skip(5)
         .take(20)
         .filter_map(|failure| failure.lines().next())
         .for_each(|line| println!("{line}"));

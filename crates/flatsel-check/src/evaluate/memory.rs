@@ -101,7 +101,8 @@ struct Byte {
     written: bool,
     /// Whether an access that is not atomic has touched it.
     plain: bool,
-    volatile: bool,
+    /// The lanes that have made a volatile access to it.
+    volatile: u8,
     /// Whether lanes race for it, so that it is always poison.
     spoilt: bool,
 }
@@ -128,7 +129,7 @@ impl<'i> Memory<'i> {
         let byte = self.byte(place);
         byte.lanes |= 1 << by.lane;
         byte.plain |= !by.atomic;
-        byte.volatile |= by.volatile;
+        byte.volatile |= u8::from(by.volatile) << by.lane;
         byte
     }
 
@@ -174,7 +175,7 @@ impl<'i> Memory<'i> {
             let [own, found] = [self, found].map(|it| at(it).unwrap_or_else(|| Self::untouched(self.inputs, place)));
             let what = if found.lanes != 0 && !near.contains(&place.aligned(WIDEST_LOAD)) {
                 "is accessed, but the source comes nowhere near it".to_owned()
-            } else if own.volatile && own.lanes & !found.lanes != 0 {
+            } else if own.volatile & !found.lanes != 0 {
                 "misses a volatile access".to_owned()
             } else if !own.spoilt && ((own.value ^ found.value) | found.poison) & !own.poison != 0 {
                 let poison = if found.poison == 0 { "" } else { " (with poison)" };

@@ -1,5 +1,7 @@
 //! Selects generated functions and has the evaluator judge them.
 
+use std::error::Error;
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use flatsel::{Level, Module, Options, Selector};
@@ -72,7 +74,7 @@ impl Campaign {
         for (number, (selector, target)) in (0..self.functions).zip(selectors.iter().zip(TARGETS).cycle()) {
             let text = Generator::new(self.style, self.seed).for_processor(target.0).module(number..number + 1);
             let verdict = catch_unwind(AssertUnwindSafe(|| judge(selector, &text, number * TRIES)));
-            match verdict.unwrap_or_else(|_| Err("a panic".to_owned())) {
+            match verdict.unwrap_or_else(|_| Err("a panic".into())) {
                 Ok(tally) => {
                     report.compared += u64::from(tally.agreed > 0);
                     report.tally += tally;
@@ -84,20 +86,28 @@ impl Campaign {
     }
 }
 
-/// Judges the first function of a module.
-pub fn judge(selector: &Selector, text: &str, first_seed: u64) -> Result<Tally, String> {
-    let source =
-        Module::parse(text.as_bytes()).and_then(|module| module.function(0)).map_err(|error| error.to_string())?;
-    let selection = selector.select(source.clone()).map_err(|error| error.to_string())?;
-    let evaluator = Evaluator::new(&source, Candidate::Machine(selection.mir()))
-        .assume_32bit_offsets(selector.options().assume_32bit_offsets);
-    let mut tally = Tally::default();
-    for seed in first_seed..first_seed + TRIES {
-        tally +=
-            evaluator.check(seed..seed + 1).map_err(|difference| format!("{difference}\n{}", selection.function))?;
-        if tally.agreed == AGREEMENTS {
-            break;
+/// Judges the first function of a module: its instructions and, where that differs, its `--emit=llvm` form.
+pub fn judge(selector: &Selector, text: &str, first_seed: u64) -> Result<Tally, Box<dyn Error>> {
+    let module = Module::parse(text.as_bytes())?;
+    let source = module.function(0)?;
+    let selection = selector.select(source.clone())?;
+    let compare = |candidate: Candidate<'_>, shown: &dyn Display| -> Result<Tally, String> {
+        let evaluator =
+            Evaluator::new(&source, candidate).assume_32bit_offsets(selector.options().assume_32bit_offsets);
+        let mut tally = Tally::default();
+        for seed in first_seed..first_seed + TRIES {
+            tally += evaluator.check(seed..seed + 1).map_err(|difference| format!("{difference}\n{shown}"))?;
+            if tally.agreed == AGREEMENTS {
+                break;
+            }
         }
+        Ok(tally)
+    };
+    let mut tally = compare(Candidate::Machine(selection.mir()), &selection.function)?;
+    let patched = String::from_utf8(module.patched([selector.worker().patch(&module, 0)?]))?;
+    if patched != text {
+        let rewritten = Module::parse(patched.as_bytes())?.function(0)?;
+        tally += compare(Candidate::Dag(&rewritten), &patched).map_err(|why| format!("--emit=llvm: {why}"))?;
     }
     Ok(tally)
 }

@@ -3,3 +3,5 @@
 mod campaign;
 mod evaluator;
 mod faults;
+#[cfg(feature = "prove")]
+mod prover;

@@ -8,6 +8,7 @@ mod explain;
 mod instructions;
 mod patterns;
 mod tree;
+mod verify;
 
 use clap::{CommandFactory, Subcommand};
 
@@ -24,6 +25,8 @@ pub enum Command {
     Compare(compare::Args),
     /// Compile a front end's IR with llc, with better addresses
     Compile(compile::Args),
+    /// Prove with cvc5 that each instruction accesses the address that its source does
+    Verify(verify::Args),
     /// Cover every pattern with a witness, or show which patterns some files reach
     Coverage(coverage::Args),
     /// Look for ties, shadowed patterns, and accesses that no pattern covers
@@ -49,6 +52,7 @@ impl Command {
             Self::Explain(args) => explain::run(args),
             Self::Compare(args) => compare::run(args),
             Self::Compile(args) => compile::run(args),
+            Self::Verify(args) => verify::run(args),
             Self::Coverage(args) => coverage::run(args),
             Self::Check(args) => check::run(args),
             Self::Patterns(args) => patterns::run(args),

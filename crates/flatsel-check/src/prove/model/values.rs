@@ -1,0 +1,394 @@
+//! The terms of nodes. What is not integer arithmetic is a variable, which the source and the machine share.
+
+use flatsel_dag::{BlockId, CallingConvention, Extension, Function, NodeId, Op, STACK_ADDRESS_BITS, Type};
+use smallvec::SmallVec;
+
+use super::{Bundle, Model, Role};
+use crate::isa::{BinaryOp, Bits, Domain};
+use crate::prove::terms::{Symbolic, Term, number};
+use crate::semantics::Wide;
+use crate::semantics::nodes::{self, Exact};
+use crate::semantics::pointers::DISPATCH_POINTERS;
+
+/// What a variable stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Key {
+    Node(NodeId),
+    /// The bytes that a source load reads.
+    Loaded(NodeId),
+    /// Whether a loop's phi is not poison.
+    Defined(NodeId),
+    /// A machine phi that is not known to equal the source's.
+    MachinePhi(NodeId),
+    /// What an edge leaves in a phi when it brings nothing.
+    Leftover(NodeId, BlockId),
+    /// The bits of a register above a node's value.
+    Padding(NodeId, u32),
+    Frame(u32),
+    Id(Op, u32),
+    /// Two bytes at an offset from one of the dispatch pointers.
+    Dispatch(usize, u64),
+    /// The first active lane's value of a dword in a block.
+    FirstLane(Option<BlockId>, Term),
+}
+
+pub(super) fn width_of(ty: Type) -> u32 {
+    if ty == Type::OPAQUE { 32 } else { ty.bits() }
+}
+
+impl<'t> Model<'_, 't> {
+    pub(super) fn variable(&mut self, key: Key, width: u32, role: impl Fn() -> Option<Role<'t>>) -> Bundle<'t> {
+        let fresh = |_, width| {
+            let word = self.terms.variable(width);
+            self.roles.extend(role().map(|role| (word.term(), role)));
+            word
+        };
+        let found = self.variables.entry(key).or_insert_with(|| Wide::from_words(width, fresh));
+        found.fitted(width, |width| self.terms.variable(width))
+    }
+
+    fn input(&mut self, key: Key, width: u32, name: impl Fn() -> String) -> Bundle<'t> {
+        self.variable(key, width, || Some(Role::Input(name())))
+    }
+
+    fn aligned(&mut self, key: Key, bits: u32, align: u32, name: impl Fn() -> String) -> Symbolic<'t> {
+        let value = self.variable(key, bits.saturating_sub(align.max(1).ilog2()).max(1), || None).low().zext(bits)
+            * u64::from(align.max(1));
+        self.roles.insert(value.term(), Role::Input(name()));
+        value
+    }
+
+    pub(super) fn frame(&mut self, object: u32) -> Symbolic<'t> {
+        let align = self.prepared.stack_objects().get(object as usize).map_or(1, |object| object.align);
+        self.aligned(Key::Frame(object), STACK_ADDRESS_BITS, align, || format!("%stack.{object}")).zext(32)
+    }
+
+    pub(super) fn floating(&mut self, function: &Function, id: NodeId) -> Bundle<'t> {
+        let node = &function[id];
+        let width = width_of(node.ty());
+        match (node.op(), node.signed_constant()) {
+            (_, Some(value)) => Wide::constant(self.terms, width, value),
+            (Op::FrameIndex, _) => nodes::resized(&self.frame(node.payload()).into(), width, false),
+            (Op::GlobalAddress, _) if width <= 64 => {
+                let align = function.globals()[node.payload() as usize].align;
+                self.aligned(Key::Node(id), width, align, || function.label(id)).into()
+            }
+            _ => self.input(Key::Node(id), width, || function.label(id)),
+        }
+    }
+
+    pub(super) fn source(&mut self, id: NodeId) -> Bundle<'t> {
+        let source = self.subject.source;
+        if source[id].op().is_floating() { self.floating(source, id) } else { self.source_values[id].clone() }
+    }
+
+    /// Whether a source value is not poison. Of a vector, only less may be known than is true.
+    pub(super) fn defined(&mut self, id: NodeId) -> Symbolic<'t> {
+        let source = self.subject.source;
+        match (source[id].op(), source.declared_range(id)) {
+            (Op::Undef, _) => self.terms.truth(false),
+            (Op::Argument, Some(range)) if source[id].ty().is_word() => nodes::in_range(self.source(id).low(), range),
+            _ => self.source_defined[id].unwrap_or(self.terms.truth(true)),
+        }
+    }
+
+    /// The value of a node of the prepared function, unless it is gone or is still to come.
+    pub(super) fn prepared_value(&mut self, id: NodeId) -> Option<Bundle<'t>> {
+        let id = self.prepared.resolve(id);
+        if self.prepared[id].op().is_floating() {
+            return Some(self.floating(self.prepared, id));
+        }
+        Some(self.prepared_values[id].clone()).filter(|value| value.width() > 0)
+    }
+
+    pub(super) fn add_prepared(&mut self, id: NodeId) {
+        let prepared = self.prepared;
+        let operands = prepared.operands(id).iter();
+        let inputs: Vec<Bundle<'t>> = operands.clone().map(|&it| self.prepared_value(it).unwrap_or_default()).collect();
+        self.prepared_values[id] = if prepared[id].op() == Op::Phi {
+            let inputs = operands.zip(inputs).map(|(&it, value)| (prepared[it].op() != Op::Undef).then_some(value));
+            let inputs = self.in_source_blocks(prepared.incoming(id).iter().copied().zip(inputs));
+            self.joined(id, inputs).unwrap_or_else(|| self.looping(Key::Node(id), width_of(prepared[id].ty())))
+        } else {
+            self.generic(id, &inputs)
+        };
+    }
+
+    pub(super) fn in_source_blocks<T>(&self, inputs: impl Iterator<Item = (BlockId, T)>) -> Vec<(BlockId, T)> {
+        inputs.filter_map(|(from, input)| Some((self.homes[from]?, input))).collect()
+    }
+
+    /// A phi that is not a choice among its inputs. It is loose unless it turns out to have a first value.
+    pub(super) fn looping(&mut self, key: Key, width: u32) -> Bundle<'t> {
+        self.variable(key, width, || Some(Role::Loose))
+    }
+
+    /// The choice that a phi makes among inputs from source blocks, if it is at a join. An input of None is undefined.
+    pub(super) fn joined(&mut self, phi: NodeId, inputs: Vec<(BlockId, Option<Bundle<'t>>)>) -> Option<Bundle<'t>> {
+        let source = self.subject.source;
+        let is_in_source = (phi.as_u32() as usize) < source.node_count();
+        let node = if is_in_source { &source[phi] } else { &self.prepared[phi] };
+        let (block, width) = (node.block()?, width_of(node.ty()));
+        let mut filled = Vec::new();
+        for (from, input) in inputs {
+            filled.push((from, input.unwrap_or_else(|| self.variable(Key::Leftover(phi, from), width, || None))));
+        }
+        self.chosen(block, filled)
+    }
+
+    fn chosen(&self, block: BlockId, mut inputs: Vec<(BlockId, Bundle<'t>)>) -> Option<Bundle<'t>> {
+        inputs.sort_by_key(|input| input.0);
+        inputs.dedup_by_key(|input| input.0);
+        let gates: Vec<Symbolic<'t>> =
+            inputs.iter().map(|input| self.paths.gate(input.0, block)).collect::<Option<_>>()?;
+        let choices = gates.into_iter().zip(inputs).map(|(gate, input)| (gate, input.1));
+        choices.reduce(|(_, rest), (gate, value)| (gate, selected(gate, &value, &rest))).map(|choice| choice.1)
+    }
+
+    /// The value of a prepared node from given operands.
+    pub(super) fn generic(&mut self, id: NodeId, inputs: &[Bundle<'t>]) -> Bundle<'t> {
+        let prepared = self.prepared;
+        let (op, width) = (prepared[id].op(), width_of(prepared[id].ty()));
+        if let Some((value, _)) = self.computed(prepared, id, inputs) {
+            return value;
+        }
+        let Some(access) = prepared.access(id).filter(|_| op.is_load()) else { return self.open(prepared, id) };
+        let loaded = self.loaded(id, 8 * access.bytes()).slice(0, access.ty.bits());
+        let extended_width = if op == Op::Load { width } else { 16 };
+        let extended = match access.extension {
+            Extension::Any => self.padded(id, &loaded, extended_width),
+            extension => nodes::resized(&loaded, extended_width, extension == Extension::Sign),
+        };
+        match op {
+            Op::Load => extended,
+            Op::LoadD16Lo => inputs[1].field(16, 16).concat(extended.low()).into(),
+            _ => extended.low().concat(inputs[1].field(0, 16)).into(),
+        }
+    }
+
+    /// A node's value with arbitrary bits above it.
+    pub(super) fn padded(&mut self, id: NodeId, value: &Bundle<'t>, width: u32) -> Bundle<'t> {
+        let mut whole = value.clone();
+        whole.append(&self.variable(Key::Padding(id, value.width()), width.saturating_sub(value.width()), || None));
+        whole.slice(0, width)
+    }
+
+    /// A value that the model does not follow. One that is a function of its operands is not free to be anything.
+    pub(super) fn open(&mut self, function: &Function, id: NodeId) -> Bundle<'t> {
+        let is_new = id.as_u32() as usize >= self.subject.source.node_count();
+        let role = || Some(if is_new { Role::Loose } else { Role::Input(function.label(id)) });
+        self.variable(Key::Node(id), width_of(function[id].ty()), role)
+    }
+
+    /// The source load that a prepared node was made for.
+    fn source_load(&self, id: NodeId) -> Option<NodeId> {
+        self.counterpart(id).filter(|&load| self.subject.source[load].op() == Op::Load)
+    }
+
+    /// The bytes that a prepared load reads, which are some of those of its source load.
+    pub(super) fn loaded(&mut self, id: NodeId, width: u32) -> Bundle<'t> {
+        let start = self.prepared.access(id).map_or(0, |access| access.offset.saturating_mul(8));
+        let whole = self.source_load(id).map(|load| self.source_bytes(load)).filter(|whole| start < whole.width());
+        let own = self.variable(Key::Node(id), width, || Some(Role::Loose));
+        let Some(whole) = whole else { return own };
+        let mut bytes = whole.slice(start, width.min(whole.width() - start));
+        bytes.append(&own.slice(bytes.width(), width - bytes.width()));
+        bytes
+    }
+
+    /// A dispatch's description never changes, so all loads of it agree.
+    fn source_bytes(&mut self, load: NodeId) -> Bundle<'t> {
+        let source = self.subject.source;
+        let (address, bytes) = (source.operand(load, 0), source.access(load).map_or(0, |access| access.bytes()));
+        let offset =
+            (source[address].op() == Op::PtrAdd).then(|| source[source.operand(address, 1)].constant()).flatten();
+        let pointer = if offset.is_some() { source.operand(address, 0) } else { address };
+        let offset = offset.unwrap_or(0);
+        match DISPATCH_POINTERS.iter().position(|it| source.callee_name(pointer) == Some(it.0)) {
+            Some(kind) if offset.is_multiple_of(2) && bytes.is_multiple_of(2) => {
+                (0..bytes).step_by(2).map(|at| self.dispatch_half(kind, offset.wrapping_add(at.into()))).collect()
+            }
+            _ => self.input(Key::Loaded(load), 8 * bytes, || source.label(load)),
+        }
+    }
+
+    fn dispatch_half(&mut self, kind: usize, offset: u64) -> Symbolic<'t> {
+        self.input(Key::Dispatch(kind, offset), 16, || format!("the i16 at {}+{offset}", DISPATCH_POINTERS[kind].0))
+            .low()
+    }
+
+    fn id(&mut self, op: Op, dimension: u32) -> Symbolic<'t> {
+        self.input(Key::Id(op, dimension), 32, || format!("{}.{}", op.name(), ["x", "y", "z", "w"][dimension as usize]))
+            .low()
+    }
+
+    /// That the grid has fewer than 2^32 work-items in a dimension, whichever way the workgroup's size is found.
+    fn grid_fits(&mut self, dimension: u32) -> Symbolic<'t> {
+        let (source, terms) = (self.subject.source, self.terms);
+        if source.outside_hsa || source.convention == CallingConvention::Shader {
+            return terms.truth(true);
+        }
+        let mut sizes: Vec<_> =
+            source.workgroup_size.iter().map(|it| terms.bits(32, it[dimension as usize].into())).collect();
+        for (kind, (_, offset)) in
+            DISPATCH_POINTERS.into_iter().enumerate().skip(source.legacy_implicit_arguments.into())
+        {
+            sizes.push(self.dispatch_half(kind, offset + 2 * u64::from(dimension)).zext(32));
+        }
+        let (group, item) = (self.id(Op::WorkgroupId, dimension), self.id(Op::WorkitemId, dimension));
+        sizes.into_iter().fold(terms.truth(true), |all, size| {
+            all & terms.fits(BinaryOp::Mul, false, group, size) & terms.fits(BinaryOp::Add, false, group * size, item)
+        })
+    }
+
+    pub(super) fn first_lane(&mut self, block: Option<BlockId>, dword: Symbolic<'t>) -> Symbolic<'t> {
+        let name = || "another lane's value".to_owned();
+        self.input(Key::FirstLane(block, dword.term()), dword.width(), name).low()
+    }
+
+    /// The value of a node that follows from its operands, and whether it is not poison if they are not.
+    /// In a lane mask, bit 0 is this lane's.
+    fn computed(
+        &mut self,
+        function: &Function,
+        id: NodeId,
+        inputs: &[Bundle<'t>],
+    ) -> Option<(Bundle<'t>, Symbolic<'t>)> {
+        let node = &function[id];
+        let (ty, yes) = (node.ty(), self.terms.truth(true));
+        let types: SmallVec<[Type; 3]> = function.operands(id).iter().map(|&it| function[it].ty()).collect();
+        if width_of(ty) == 0 || inputs.iter().any(|input| input.width() == 0) {
+            return None;
+        }
+        let bit = |index: usize| inputs[index].field(0, 1);
+        let value = match node.op() {
+            op @ (Op::WorkitemId | Op::WorkgroupId) => self.id(op, node.dimension()).into(),
+            Op::Freeze => inputs[0].clone(),
+            Op::ReadFirstLane if !function[function.operand(id, 0)].is_divergent() => inputs[0].clone(),
+            Op::ReadFirstLane => {
+                let dwords = (0..ty.bits()).step_by(32).map(|at| inputs[0].field(at, (ty.bits() - at).min(32)));
+                dwords.map(|dword| self.first_lane(node.block(), dword)).collect()
+            }
+            Op::Select if !types[0].is_vector() => selected(bit(0), &inputs[1], &inputs[2]),
+            Op::AnyExt if !ty.is_vector() => self.padded(id, &inputs[0], ty.bits()),
+            Op::If | Op::Else => (!bit(0)).zext(32).into(),
+            Op::IfBreak => (inputs[1].low() | bit(0).zext(ty.bits())).into(),
+            Op::Loop => bit(0).into(),
+            Op::Part if matches!(function[function.operand(id, 0)].op(), Op::If | Op::Else) => {
+                if node.payload() == 0 { !bit(0) } else { bit(0).zext(ty.bits()) }.into()
+            }
+            op @ (Op::ZExt | Op::SExt | Op::Trunc) if !ty.is_vector() && ty.bits().max(types[0].bits()) > 64 => {
+                nodes::resized(&inputs[0], ty.bits(), op == Op::SExt)
+            }
+            _ => {
+                let index = inputs.last().and_then(|index| number(index.low())).map(Bits::term);
+                let moved = nodes::rearranged(function, id, &inputs.iter().collect::<SmallVec<[_; 3]>>(), index);
+                return moved.map(|value| (value, yes)).or_else(|| self.by_element(function, id, inputs, &types));
+            }
+        };
+        Some((value, yes))
+    }
+
+    fn by_element(
+        &self,
+        function: &Function,
+        id: NodeId,
+        inputs: &[Bundle<'t>],
+        types: &[Type],
+    ) -> Option<(Bundle<'t>, Symbolic<'t>)> {
+        let ty = function[id].ty();
+        let fits = |own: &Type| (1..=64).contains(&own.element_bits()) && own.lanes() == ty.lanes();
+        if !function[id].op().is_pure() || !types.iter().chain([&ty]).all(fits) {
+            return None;
+        }
+        let (mut value, mut defined) = (Wide::default(), self.terms.truth(true));
+        for index in 0..ty.lanes() {
+            let element = |(input, ty): (&Bundle<'t>, &Type)| input.field(index * ty.element_bits(), ty.element_bits());
+            let elements: SmallVec<[_; 3]> = inputs.iter().zip(types).map(element).collect();
+            let element = nodes::arithmetic(function, id, &elements, self.apertures)?;
+            value.push(element.value);
+            defined = element.defined;
+        }
+        Some((value, defined))
+    }
+
+    pub(super) fn add_source(&mut self, id: NodeId) {
+        let source = self.subject.source;
+        let (op, ty, operands) = (source[id].op(), source[id].ty(), source.operands(id));
+        if ty == Type::VOID {
+            return;
+        }
+        let inputs: Vec<Bundle<'t>> = operands.iter().map(|&it| self.source(it)).collect();
+        let defined: Vec<Symbolic<'t>> = operands.iter().map(|&it| self.defined(it)).collect();
+        let yes = self.terms.truth(true);
+        let (value, mut is_defined) = match (op, self.computed(source, id, &inputs)) {
+            (Op::Phi, _) => {
+                let incoming = || source.incoming(id).iter().copied();
+                let inputs =
+                    operands.iter().zip(inputs).map(|(&it, value)| (source[it].op() != Op::Undef).then_some(value));
+                let defined = source[id]
+                    .block()
+                    .and_then(|it| self.chosen(it, incoming().zip(defined.into_iter().map(Wide::from)).collect()));
+                match defined.and_then(|defined| Some((self.joined(id, incoming().zip(inputs).collect())?, defined))) {
+                    Some((value, defined)) => (value, defined.low()),
+                    None => (self.looping(Key::Node(id), width_of(ty)), self.looping(Key::Defined(id), 1).low()),
+                }
+            }
+            // Of poison it may make anything, so let it make what the prepared function does.
+            (Op::Freeze, Some((value, _))) => {
+                let chosen = self.prepared_value(id).unwrap_or_else(|| value.clone());
+                (selected(defined[0], &value, &chosen), yes)
+            }
+            (Op::Select, Some((value, _))) => (value, defined[0] & inputs[0].low().select(defined[1], defined[2])),
+            (Op::ReadFirstLane, Some((value, _))) if source[operands[0]].is_divergent() => (value, yes),
+            (Op::IfBreak, Some((value, _))) => (value, defined[0]),
+            (Op::WorkitemId | Op::WorkgroupId, Some((value, _))) => {
+                let in_bounds = !self.terms.bits(32, source[id].largest_id().into()).ult(value.low());
+                (value, in_bounds & if op == Op::WorkgroupId { self.grid_fits(source[id].dimension()) } else { yes })
+            }
+            (_, Some((value, own))) => (value, defined.into_iter().fold(own, |all, one| all & one)),
+            (_, None) => {
+                let value = self.unmodelled(id);
+                let bound = self.count_bound(id, &value, &inputs);
+                (value, bound.map_or(yes, |bound| defined.into_iter().fold(bound, |all, one| all & one)))
+            }
+        };
+        if let Some(range) = source.declared_range(id).filter(|_| ty.is_word()) {
+            is_defined = is_defined & nodes::in_range(value.low(), range);
+        }
+        self.source_values[id] = value;
+        self.source_defined[id] = (ty.is_word() || ty == Type::OPAQUE).then_some(is_defined);
+    }
+
+    /// Preparation may have put another node in the place of such a value, which is then taken to be equal to it.
+    fn unmodelled(&mut self, id: NodeId) -> Bundle<'t> {
+        let source = self.subject.source;
+        let (width, replacement) = (width_of(source[id].ty()), self.prepared.resolve(id));
+        let is_plain_load = source[id].op() == Op::Load && source.access(id).is_some_and(|it| it.ty == source[id].ty());
+        match self.prepared_value(id) {
+            Some(value) if value.width() == width => value,
+            _ if is_plain_load && (replacement == id || self.source_load(replacement) == Some(id)) => {
+                self.source_bytes(id).slice(0, width)
+            }
+            _ if replacement == id => self.open(source, id),
+            _ => self.variable(Key::Node(id), width, || Some(Role::Loose)),
+        }
+    }
+
+    /// What is known of an intrinsic that counts bits.
+    fn count_bound(&self, id: NodeId, value: &Bundle<'t>, inputs: &[Bundle<'t>]) -> Option<Symbolic<'t>> {
+        let source = self.subject.source;
+        let name = source.callee_name(id).filter(|_| source[id].ty().is_word())?;
+        let value = value.low();
+        let (count, most) = match (name.rsplit_once('.')?.0, inputs) {
+            ("llvm.ctpop" | "llvm.ctlz" | "llvm.cttz", _) => (value, value.width()),
+            ("llvm.amdgcn.mbcnt", [_, start]) if start.width() == value.width() => (value - start.low(), 32),
+            _ => return None,
+        };
+        Some(!value.constant(most.into()).ult(count))
+    }
+}
+
+fn selected<'t>(condition: Symbolic<'t>, then: &Bundle<'t>, otherwise: &Bundle<'t>) -> Bundle<'t> {
+    then.words().iter().zip(otherwise.words()).map(|(&a, &b)| condition.select(a, b)).collect()
+}
