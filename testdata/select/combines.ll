@@ -144,3 +144,19 @@ define <2 x i16> @d16_loads(ptr addrspace(1) %p, <2 x i16> %old) {
   %r = insertelement <2 x i16> %old, i16 %h, i32 1
   ret <2 x i16> %r
 }
+
+define i32 @forwarded_past_a_neighbour(ptr addrspace(1) %p, i32 %x, i32 %y) {
+  %q = getelementptr i8, ptr addrspace(1) %p, i64 4
+  store i32 %x, ptr addrspace(1) %p
+  store i32 %y, ptr addrspace(1) %q
+  %v = load i32, ptr addrspace(1) %p
+  ret i32 %v
+}
+
+define i32 @not_forwarded_past_an_overlap(ptr addrspace(1) %p, i32 %x, i16 %y) {
+  %q = getelementptr i8, ptr addrspace(1) %p, i64 2
+  store i32 %x, ptr addrspace(1) %p
+  store i16 %y, ptr addrspace(1) %q
+  %v = load i32, ptr addrspace(1) %p
+  ret i32 %v
+}

@@ -6,7 +6,7 @@ use flatsel_dag::{
 use smallvec::SmallVec;
 
 use super::combine::bits_type;
-use super::{load_piece, store_piece};
+use super::{load_piece, piece_address, store_piece};
 use crate::family::vector_family;
 use crate::{Family, Subtarget};
 
@@ -165,6 +165,21 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
         return Some(editor.cast(if access.extension == Extension::Sign { Op::SExt } else { Op::ZExt }, ty, frozen));
     }
     let bytes = access.bytes();
+    // Bytes that are used one by one are cut out of a whole register.
+    let is_taken_apart = ty.element_bits() == 8 && editor.use_count(id) > 1 && !access.is_atomic();
+    let load_piece = |editor: &mut Editor<'_>, address, access: &Access, ty: Type, offset| {
+        if ty != Type::I16 || !is_taken_apart {
+            return load_piece(editor, address, access, ty, offset);
+        }
+        let address = piece_address(editor, address, offset);
+        let dword = editor.memory(
+            Op::Load,
+            Type::I32,
+            &[address],
+            Access { extension: Extension::Any, ..access.piece(ty, offset) },
+        );
+        editor.cast(Op::Trunc, ty, dword)
+    };
     let loaded = if bytes == 1 {
         editor.memory(Op::Load, Type::I16, &[address], Access { ty: Type::I8, extension: Extension::Any, ..access })
     } else if is_whole && ty.bits() == 8 * bytes {

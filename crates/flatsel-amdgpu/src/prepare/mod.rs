@@ -44,8 +44,12 @@ pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Res
     // Combines go first, while wide values are whole, and again on the pieces that legalisation makes.
     combiner.run(&mut editor, intrinsics::lower);
     combiner.merge_stores(&mut editor);
-    if combiner.needs_lowering {
-        combiner.legalising = true;
+    // Packing comes last, so that the piece of a store is still taken from the element that it was made of.
+    combiner.legalising = true;
+    if std::mem::take(&mut combiner.needs_legalising) {
+        combiner.run(&mut editor, legalise::access);
+    }
+    if combiner.needs_packing {
         combiner.run(&mut editor, |target, editor, id| legalise::access(target, editor, id) || pack::lower(editor, id));
     }
     let mut rules_used = combiner.used;

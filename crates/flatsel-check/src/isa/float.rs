@@ -214,10 +214,11 @@ pub(super) fn find<D: Domain>(name: &str) -> Option<Alu<D>> {
         "rcp" | "rcp_iflag" => numeric(1, |[a, ..]| a.recip()),
         "rsq" => numeric(1, |[a, ..]| a.sqrt().recip()),
         "sqrt" => numeric(1, |[a, ..]| a.sqrt()),
-        "exp" => numeric(1, |[a, ..]| a.exp2()),
-        "log" => numeric(1, |[a, ..]| a.log2()),
-        "sin" => numeric(1, |[a, ..]| (a.fract() * TAU).sin()),
-        "cos" => numeric(1, |[a, ..]| (a.fract() * TAU).cos()),
+        // These come from Rust's own libm, so that they are the same on every host and nothing more is loaded.
+        "exp" => numeric(1, |[a, ..]| libm::exp2(a)),
+        "log" => numeric(1, |[a, ..]| libm::log2(a)),
+        "sin" => numeric(1, |[a, ..]| libm::sin(a.fract() * TAU)),
+        "cos" => numeric(1, |[a, ..]| libm::cos(a.fract() * TAU)),
         "frexp_mant" => numeric(1, |[a, ..]| frexp(a).0),
         "frexp_exp_i32" => {
             let compute = |[a, ..]: [f64; 4]| frexp(a).1.into();

@@ -33,8 +33,8 @@ impl Combiner<'_> {
     ) -> NodeId {
         editor.goto_before(old);
         let new = make(editor, editor.operand(old, 0));
-        // The sweep has passed that place, and will not come to the new load.
-        self.needs_lowering |= !legalise::is_plainly_legal(self.target, editor, new);
+        // The sweep has passed that place, and another must come to the new load if it is not legal.
+        self.reached_back |= !legalise::is_plainly_legal(self.target, editor, new);
         editor.goto_before(user);
         new
     }
@@ -98,6 +98,16 @@ impl Combiner<'_> {
         let extension = if condition >= Condition::Slt { Op::SExt } else { Op::ZExt };
         let [a, b] = [load, other].map(|value| editor.cast(extension, wide, value));
         Some(editor.compare(condition, a, b))
+    }
+
+    /// A signed minimum or maximum of a loaded byte and a constant, which the hardware takes at 16 bits.
+    pub(super) fn clamped_byte(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+        let op = editor[id].op();
+        let (load, limit) = with_constant(editor, id, op).filter(|_| editor[id].ty() == Type::I8)?;
+        lone_load(editor, load)?;
+        let wide = editor.cast(Op::SExt, Type::I16, load);
+        let clamped = editor.with_constant(op, wide, limit, Flags::empty());
+        Some(editor.cast(Op::Trunc, Type::I8, clamped))
     }
 
     /// An `and` that clears what a load extended.

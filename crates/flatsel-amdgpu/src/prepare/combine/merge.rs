@@ -50,7 +50,7 @@ impl Store {
 }
 
 /// Whether two accesses, each a base and a range of offsets, can touch the same byte.
-fn may_overlap(
+pub(super) fn may_overlap(
     editor: &Editor<'_>,
     (a, a_start, a_end): (NodeId, i64, i64),
     (b, b_start, b_end): (NodeId, i64, i64),
@@ -128,7 +128,7 @@ impl Combiner<'_> {
                 if count > 1 {
                     merge(editor, &rest[..count]);
                     self.used = self.used.with(Rule::MergeStores);
-                    self.needs_lowering = true;
+                    (self.needs_legalising, self.needs_packing) = (true, true);
                 }
                 rest = &rest[count..];
             }

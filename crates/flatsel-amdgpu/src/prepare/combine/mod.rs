@@ -38,7 +38,9 @@ pub(super) struct Combiner<'a> {
     /// Whether a change has reached back to nodes that the sweep had passed.
     reached_back: bool,
     /// Whether anything was seen that legalisation may have to change. Most small functions have nothing.
-    pub needs_lowering: bool,
+    pub needs_legalising: bool,
+    /// The same for packing.
+    pub needs_packing: bool,
     /// Whether legalisation has begun, which no combine may undo.
     pub legalising: bool,
     /// Whether two halves were seen being packed.
@@ -70,7 +72,8 @@ impl<'a> Combiner<'a> {
             memory,
             stores_seen: 0,
             reached_back: false,
-            needs_lowering: false,
+            needs_legalising: false,
+            needs_packing: false,
             legalising: false,
             saw_halves: false,
             used,
@@ -90,7 +93,7 @@ impl<'a> Combiner<'a> {
             }
         }
         // The last sweep may have left accesses behind it that are not legal.
-        self.needs_lowering = true;
+        (self.needs_legalising, self.needs_packing) = (true, true);
         editor.rewrite(|editor, id| lower(self.target, editor, id));
     }
 
@@ -100,14 +103,14 @@ impl<'a> Combiner<'a> {
         match editor[id].op() {
             Op::Concat => {
                 self.saw_halves |= editor[id].ty().bits() == 32;
-                self.needs_lowering |= !pack::is_of_registers(editor, id);
+                self.needs_packing |= !pack::is_of_registers(editor, id);
             }
-            Op::Slice | Op::ZExt | Op::SExt => self.needs_lowering |= !pack::is_of_registers(editor, id),
-            Op::InsertElement => self.needs_lowering = true,
+            Op::Slice | Op::ZExt | Op::SExt => self.needs_packing |= !pack::is_of_registers(editor, id),
+            Op::InsertElement => self.needs_packing = true,
             Op::Call => self.memory.note(editor, id),
             op if op.is_memory() => {
                 self.stores_seen += usize::from(op == Op::Store);
-                self.needs_lowering = self.needs_lowering || !legalise::is_plainly_legal(self.target, editor, id);
+                self.needs_legalising = self.needs_legalising || !legalise::is_plainly_legal(self.target, editor, id);
                 self.memory.note(editor, id);
             }
             _ => {}
@@ -160,6 +163,7 @@ impl<'a> Combiner<'a> {
             Op::Concat => apply(Rule::Parts, Self::concat),
             Op::ExtractElement | Op::InsertElement => apply(Rule::Parts, Self::element),
             Op::ICmp | Op::SiToFp | Op::UiToFp => apply(Rule::ExtendingLoads, Self::promoted_load),
+            Op::SMin | Op::SMax => apply(Rule::ExtendingLoads, Self::clamped_byte),
             Op::Select => apply(Rule::SelectOfLoads, Self::select_of_loads),
             Op::Load => apply(Rule::RedundantAccesses, Self::known_load),
             Op::Store => apply(Rule::TruncatingStores, Self::truncating_store) || self.drop_redundant_store(editor, id),

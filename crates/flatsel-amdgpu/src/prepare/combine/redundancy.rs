@@ -2,9 +2,14 @@
 
 use flatsel_dag::{Access, BlockId, Editor, Effects, Extension, NodeId, Op};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
-use super::{Combiner, local_op};
+use super::merge::may_overlap;
+use super::{Combiner, base_and_offset, local_op};
 use crate::prepare::{Rule, behind_bitcast};
+
+/// How many stores are remembered at once. Each new one is compared with them all.
+const MAX_STORES: usize = 32;
 
 /// What the sweep has seen of memory since the last write.
 #[derive(Default)]
@@ -12,6 +17,8 @@ pub(super) struct Memory {
     block: Option<BlockId>,
     /// That write, if it was a simple store.
     store: Option<NodeId>,
+    /// The simple stores before that one whose bytes nothing has written since.
+    earlier_stores: SmallVec<[NodeId; 4]>,
     /// Whether anything has read memory since.
     was_read: bool,
     /// The last of the simple loads since.
@@ -22,6 +29,7 @@ pub(super) struct Memory {
 
 impl Memory {
     pub fn forget(&mut self) {
+        self.earlier_stores.clear();
         (self.block, self.store, self.was_read, self.last_load) = (None, None, false, None);
         if !self.loads.is_empty() {
             self.loads = FxHashMap::default();
@@ -32,7 +40,10 @@ impl Memory {
     pub fn note(&mut self, editor: &Editor<'_>, id: NodeId) {
         let op = editor[id].op();
         if self.block != Some(editor.block()) || editor.orders_memory(id) {
+            let is_simple_store = op == Op::Store && editor.access(id).is_some_and(Access::is_simple);
+            let kept = self.store.filter(|_| is_simple_store).map(|last| self.untouched_by(editor, last, id));
             self.forget();
+            self.earlier_stores = kept.unwrap_or_default();
             self.block = Some(editor.block());
         }
         match op {
@@ -46,6 +57,20 @@ impl Memory {
         {
             self.loads.insert(editor.operand(earlier, 0), earlier);
         }
+    }
+
+    /// The latest of the stores, up to `last`, that the store `new` cannot overwrite.
+    fn untouched_by(&mut self, editor: &Editor<'_>, last: NodeId, new: NodeId) -> SmallVec<[NodeId; 4]> {
+        let extent = |store: NodeId| {
+            let (base, offset) = base_and_offset(editor, editor.operand(store, 1));
+            (base, offset, offset.wrapping_add(editor.access(store).map_or(0, Access::bytes).into()))
+        };
+        let mut stores = std::mem::take(&mut self.earlier_stores);
+        stores.push(last);
+        stores.drain(..stores.len().saturating_sub(MAX_STORES));
+        let written = extent(new);
+        stores.retain(|&mut store| is_still(editor, store, Op::Store) && !may_overlap(editor, extent(store), written));
+        stores
     }
 
     /// The simple store to this address that was the last write, with its access.
@@ -78,7 +103,9 @@ impl Combiner<'_> {
             let same = Access { offset: access.offset, ..earlier } == access && editor[load].ty() == ty;
             return (same && editor.declared_range(load).is_none()).then_some(load);
         }
-        let (store, stored) = self.memory.store_to(editor, address)?;
+        let mut stores = self.memory.store.iter().chain(&self.memory.earlier_stores).copied();
+        let store = stores.find(|&store| is_still(editor, store, Op::Store) && editor.operand(store, 1) == address)?;
+        let stored = *editor.access(store)?;
         let value = editor.operand(store, 0);
         let is_whole =
             access.extension == Extension::None && stored.ty == editor[value].ty() && stored.ty.bits() == ty.bits();
