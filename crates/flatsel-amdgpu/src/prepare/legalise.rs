@@ -168,7 +168,7 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
     // Bytes that are used one by one are cut out of a whole register.
     let is_taken_apart = ty.element_bits() == 8 && editor.use_count(id) > 1 && !access.is_atomic();
     let load_piece = |editor: &mut Editor<'_>, address, access: &Access, ty: Type, offset| {
-        if ty != Type::I16 || !is_taken_apart {
+        if ty.bits() > 16 || !is_taken_apart {
             return load_piece(editor, address, access, ty, offset);
         }
         let address = piece_address(editor, address, offset);

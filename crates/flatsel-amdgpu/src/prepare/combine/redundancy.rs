@@ -9,7 +9,7 @@ use super::{Combiner, base_and_offset, local_op};
 use crate::prepare::{Rule, behind_bitcast};
 
 /// How many stores are remembered at once. Each new one is compared with them all.
-const MAX_STORES: usize = 32;
+const MAX_STORES: usize = 4;
 
 /// What the sweep has seen of memory since the last write.
 #[derive(Default)]
