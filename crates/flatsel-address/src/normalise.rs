@@ -11,6 +11,8 @@ use crate::report::Reasons;
 
 /// How far the operands of an address are followed. What an earlier access has worked out does not count.
 const DEPTH: u32 = 48;
+/// How far the facts that hold at an access are applied to the operands of its address.
+const NEAR: u32 = 12;
 /// How many values may be looked at for one address.
 const FUEL: u32 = 256;
 /// The most terms of each kind in a form.
@@ -56,6 +58,8 @@ impl Optimiser<'_> {
         if is_leaf || depth == 0 || self.fuel == 0 || query.probed == Some(id) || query.is_shallow && bits < 64 {
             return self.atom(id, view, query.at);
         }
+        // Far from the access, a value is read by the facts of its own place, so that every access shares the result.
+        let query = if depth + NEAR < DEPTH { Query { at: self.guards.before(&self.dag, id), ..query } } else { query };
         if let Some(known) = self.known_forms.get(&(id, view, query)) {
             return known.clone();
         }
