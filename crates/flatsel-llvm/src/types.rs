@@ -233,7 +233,7 @@ impl<'a> Types<'a> {
 
     #[inline]
     fn read_scalar(&self, lexer: &mut Lexer<'a>) -> Result<Type> {
-        let before = *lexer;
+        let start = lexer.position();
         Ok(match lexer.word() {
             b"i32" => Type::I32,
             b"i64" => Type::I64,
@@ -256,9 +256,9 @@ impl<'a> Types<'a> {
                 Some(bits @ 1..=limits::INTEGER_BITS) => Type::int(bits as u16),
                 Some(_) => {
                     let message = format!("an integer has from 1 to {} bits", limits::INTEGER_BITS);
-                    return fail(lexer.since(before.position()), message);
+                    return fail(lexer.since(start), message);
                 }
-                None => return before.expected("a type"),
+                None => return lexer.moved_to(start).expected("a type"),
             },
         })
     }
@@ -403,11 +403,11 @@ fn too_deep<T>(span: Span) -> Result<T> {
 fn common_type(lexer: &mut Lexer<'_>) -> Option<Type> {
     let (ty, length) = match lexer.rest() {
         [b'i', b'3', b'2', b' ' | b',', ..] => (Type::I32, 3),
-        [b'i', b'6', b'4', b' ' | b',' | b'\n', ..] => (Type::I64, 3),
+        [b'i', b'6', b'4', b' ' | b',', ..] => (Type::I64, 3),
         [b'i', b'8', b',' | b' ', ..] => (Type::I8, 2),
         [b'i', b'1', b'6', b',' | b' ', ..] => (Type::I16, 3),
         [b'i', b'1', b' ', ..] => (Type::I1, 2),
-        [b'v', b'o', b'i', b'd', b' ' | b'\n', ..] => (Type::VOID, 4),
+        [b'v', b'o', b'i', b'd', b' ', ..] => (Type::VOID, 4),
         [b'f', b'l', b'o', b'a', b't', b' ' | b',', ..] => (Type::F32, 5),
         [b'p', b't', b'r', b' ', b'%', ..] => (Type::pointer(AddressSpace::FLAT), 3),
         rest => match rest.strip_prefix(b"ptr addrspace(")? {
@@ -415,8 +415,11 @@ fn common_type(lexer: &mut Lexer<'_>) -> Option<Type> {
             _ => return None,
         },
     };
-    let mut after = *lexer;
-    after.take(length);
-    // These may make it a typed pointer.
-    (!matches!(after.peek(), b'*' | b'a')).then(|| *lexer = after).map(|()| ty)
+    // These may make it a typed pointer, and more space or a comment may hide them.
+    let next = lexer.peek_at(length + usize::from(lexer.peek_at(length) == b' '));
+    if matches!(next, b'*' | b'a' | b' ' | b'\t'..=b'\r' | b';' | b'/') {
+        return None;
+    }
+    lexer.take(length);
+    Some(ty)
 }

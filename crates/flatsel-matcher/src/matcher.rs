@@ -8,6 +8,9 @@ use smallvec::SmallVec;
 
 use crate::{Check, CheckId, FeatureSet, PatternId, Probe, Requirement, Table, TreeNodeId};
 
+/// A switch with more keys than this is searched by halves.
+const SCANNED_KEYS: usize = 16;
+
 /// What a selector gives: as many operands as its record says, and then anything.
 pub type Operands<T> = [<T as Target>::Operand; 4];
 
@@ -105,11 +108,13 @@ impl Matcher {
         while let Some((probe, keys, children, default)) = table.switch(node) {
             let value = probe.read(table, function, root);
             observer.switched(probe, value);
-            let case = if keys.len() <= 8 {
-                keys.iter().position(|&key| key == value)
+            // The keys are few and sorted, and counting the smaller ones takes no branch that depends on them.
+            let case = Some(if keys.len() <= SCANNED_KEYS {
+                keys.iter().filter(|&&key| key < value).count()
             } else {
-                keys.binary_search(&value).ok()
-            };
+                keys.partition_point(|&key| key < value)
+            })
+            .filter(|&index| keys.get(index) == Some(&value));
             node = case.map_or(default, |index| TreeNodeId(children[index]));
         }
         self.first_match(table, target, function, root, observer, table.candidates(node))

@@ -232,13 +232,14 @@ impl<'a> Reader<'_, 'a> {
         }
         let origin = self.begin_origin(name.as_ref());
         self.attachments = Attachments::default();
-        let before = self.lexer;
-        let word = self.lexer.word();
+        let start = self.lexer.position();
+        let word = self.lexer.peek_word();
+        if self.lexer.peek_at(word.len()) == b':' || self.lexer.peek() == b'}' {
+            return self.lexer.expected("a terminator, such as `br` or `ret`, to end the block");
+        }
+        self.lexer.take(word.len());
         let mut hints = Hints::empty();
         let value = match word {
-            _ if before.peek_at(word.len()) == b':' || before.peek() == b'}' => {
-                return before.expected("a terminator, such as `br` or `ret`, to end the block");
-            }
             b"load" => self.load()?,
             b"store" => self.store()?,
             b"atomicrmw" => self.atomic_rmw()?,
@@ -259,7 +260,7 @@ impl<'a> Reader<'_, 'a> {
                 }
                 None => match self.rare_control(word, context)? {
                     Some(value) => value,
-                    None => return before.expected("an instruction"),
+                    None => return self.lexer.moved_to(start).expected("an instruction"),
                 },
             },
         };
@@ -280,6 +281,12 @@ impl<'a> Reader<'_, 'a> {
     /// Takes a comma, unless metadata follows it.
     #[inline]
     fn more_operands(&mut self) -> bool {
+        if self.lexer.peek() != b',' {
+            return false;
+        }
+        if let [_, b' ', b'a'..=b'z', ..] = self.lexer.rest() {
+            return self.lexer.eat(b',');
+        }
         let mut ahead = self.lexer;
         let more = ahead.eat(b',') && ahead.peek() != b'!';
         if more {
