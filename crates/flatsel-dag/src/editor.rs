@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use crate::function::Info;
 use crate::layout::Block;
-use crate::node::SPILLED;
 use crate::{
     Access, AddressSpace, BlockId, Callee, CallingConvention, Flags, Function, Global, KnownBits, Node, NodeId, Op,
     Origin, OriginId, Parameter, Range, Span, StackObject, Symbol, Type, low_mask,
@@ -474,42 +473,6 @@ impl<'f> Editor<'f> {
             self.refresh_facts(id);
         }
         id
-    }
-}
-
-impl Function {
-    /// Sets a node's operands and keeps the use counts right.
-    #[inline]
-    pub(crate) fn store_operands(&mut self, id: NodeId, operands: &[NodeId]) {
-        for index in 0..self.operands(id).len() {
-            let old = self.operand(id, index);
-            self.info[old].uses -= 1;
-        }
-        self.add_operands(id, operands);
-    }
-
-    /// The same for a node that has none, with operands that are resolved.
-    #[inline(always)]
-    fn add_operands(&mut self, id: NodeId, operands: &[NodeId]) {
-        for &operand in operands {
-            self.info[operand].uses += 1;
-        }
-        let node = &mut self.nodes[id];
-        if operands.len() <= node.slots.len() {
-            node.count = operands.len() as u8;
-            node.slots = std::array::from_fn(|index| operands.get(index).copied().unwrap_or(id));
-        } else {
-            node.count = SPILLED;
-            node.set_pair(self.operand_pool.len() as u32, operands.len() as u32);
-            self.operand_pool.extend_from_slice(operands);
-        }
-    }
-
-    pub(crate) fn store_incoming(&mut self, phi: NodeId, incoming: &[(BlockId, NodeId)]) {
-        let values: SmallVec<[NodeId; 4]> = incoming.iter().map(|&(_, value)| self.resolve(value)).collect();
-        self.store_operands(phi, &values);
-        self.nodes[phi].payload = self.block_pool.len() as u32;
-        self.block_pool.extend(incoming.iter().map(|&(block, _)| block));
     }
 }
 

@@ -456,30 +456,4 @@ impl Function {
         let name = self.text(origin.name);
         (self.resolve(origin.value.expand()?) == id && !name.is_empty()).then_some(name)
     }
-
-    /// Points every operand at the node that now stands for it.
-    pub(crate) fn resolve_operands(&mut self) {
-        if std::mem::take(&mut self.has_stale_operands) {
-            for id in self.nodes.keys() {
-                self.resolve_operands_of(id);
-            }
-        }
-    }
-
-    /// Returns whether any operand had been replaced.
-    #[inline]
-    pub(crate) fn resolve_operands_of(&mut self, id: NodeId) -> bool {
-        let is_stale = |operand: &NodeId| self.nodes[*operand].op == Op::Alias;
-        let changed = self.operands(id).iter().any(is_stale);
-        for index in 0..if changed { self.operands(id).len() } else { 0 } {
-            let operand = self.operands(id)[index];
-            if self.nodes[operand].op == Op::Alias {
-                let resolved = self.resolve(operand);
-                // Shortening the path keeps long chains of replacements cheap.
-                self.nodes[operand].slots[0] = resolved;
-                self.operands_mut(id)[index] = resolved;
-            }
-        }
-        changed
-    }
 }

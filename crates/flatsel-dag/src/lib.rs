@@ -16,6 +16,7 @@ mod layout;
 mod memory;
 mod node;
 mod op;
+mod operands;
 mod print;
 mod types;
 mod verify;

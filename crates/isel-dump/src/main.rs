@@ -21,9 +21,6 @@ use std::process::ExitCode;
 use cli::Cli;
 use diagnostic::Failure;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
     let cli = Cli::from_environment();
     match cli.command.as_ref().map_or_else(|| dump::run(&cli.dump), commands::Command::run) {
