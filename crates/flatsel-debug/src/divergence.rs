@@ -5,8 +5,8 @@ use rustc_hash::FxHashSet;
 
 /// How many steps of a long chain are shown at each end.
 const CHAIN_ENDS: usize = 4;
-/// How many values one search looks at.
-const MAX_VALUES: usize = 2000;
+/// How many values one search looks at. Each access has a search of its own, so this keeps their sum linear.
+const MAX_VALUES: usize = 300;
 
 /// The shortest chain of operands from a divergent value to a cause of divergence. The flag says whether it gets there.
 pub(crate) fn chain(function: &Function, start: NodeId) -> (Vec<NodeId>, bool) {
