@@ -142,7 +142,7 @@ fn llc_picks_the_same_pseudo_on_each_flat_family_witness() {
     assert!(differences.is_empty(), "{}", differences.join("\n"));
     // llc has no pattern for a flat usub_sat, or for a narrow atomic flat store with a scalar base under true16.
     uncompiled.retain(|name| {
-        !name.starts_with("FLAT_ATOMIC_CSUB_U32") && !(name.starts_with("FLAT_STORE") && name.ends_with("_SADDR_t16"))
+        !(name.starts_with("FLAT_ATOMIC_CSUB_U32") || name.starts_with("FLAT_STORE") && name.ends_with("_SADDR_t16"))
     });
     assert_eq!(uncompiled, [] as [&str; 0]);
 }
