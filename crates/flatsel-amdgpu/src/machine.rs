@@ -149,6 +149,21 @@ pub struct MachineFunction {
 }
 
 impl MachineFunction {
+    /// Empties it, and makes room for a DAG with this many nodes.
+    pub(crate) fn restart(&mut self, nodes: usize) {
+        let Self { blocks, instructions, operands, classes, values, live_ins } = self;
+        blocks.clear();
+        live_ins.clear();
+        instructions.clear();
+        instructions.reserve(nodes + 24);
+        operands.clear();
+        operands.reserve(3 * nodes + 64);
+        classes.clear();
+        classes.reserve(nodes + 24);
+        values.clear();
+        values.resize(nodes, None.into());
+    }
+
     /// The reachable blocks, each after its dominators.
     pub fn blocks(&self) -> &[MachineBlock] {
         &self.blocks

@@ -216,17 +216,40 @@ impl Index<NodeId> for Function {
 
 impl Function {
     /// An empty function with room for about this many instructions.
-    pub fn new(name: impl Into<String>, instructions: usize) -> Self {
-        let nodes = instructions * 2 + 8;
-        Self {
-            name: name.into(),
-            nodes: PrimaryMap::with_capacity(nodes),
-            info: PrimaryMap::with_capacity(nodes),
-            origins: PrimaryMap::with_capacity(instructions + 4),
-            twins: HashTable::with_capacity(instructions + 4),
-            strings: Vec::with_capacity(instructions * 4 + 32),
-            ..Self::default()
+    pub fn new(name: &str, instructions: usize) -> Self {
+        let mut function = Self::default();
+        function.restart(name, instructions);
+        function
+    }
+
+    /// Makes this the same as a [`new`](Self::new) function, keeping the memory that it has.
+    pub fn restart(&mut self, name: &str, instructions: usize) {
+        self.name.clear();
+        self.name.push_str(name);
+        (self.span, self.convention, self.attributes, self.workgroup_size, self.cfg) = Default::default();
+        (self.outside_hsa, self.legacy_implicit_arguments, self.has_stale_operands, self.ranges) = Default::default();
+        self.parameters.clear();
+        self.stack.clear();
+        self.globals.clear();
+        self.nodes.clear();
+        self.info.clear();
+        self.blocks.clear();
+        self.origins.clear();
+        self.operand_pool.clear();
+        self.block_pool.clear();
+        self.accesses.clear();
+        self.callees.clear();
+        self.strings.clear();
+        // Clearing a table costs as much as the largest function so far, which a small one should not pay for.
+        if self.twins.capacity() > 16 * (instructions + 4) {
+            self.twins = HashTable::new();
         }
+        self.twins.clear();
+        self.twins.reserve(instructions + 4, |_| 0);
+        self.nodes.reserve(instructions * 2 + 8);
+        self.info.reserve(instructions * 2 + 8);
+        self.origins.reserve(instructions + 4);
+        self.strings.reserve(instructions * 4 + 32);
     }
 
     /// Checks the function and works out its control flow, divergence and known bits.

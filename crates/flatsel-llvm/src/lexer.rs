@@ -37,11 +37,6 @@ pub(crate) fn in_word(byte: u8) -> bool {
     IN_WORD[usize::from(byte)]
 }
 
-#[inline(never)]
-fn long_word(text: &[u8]) -> &[u8] {
-    &text[..text.iter().position(|&byte| !in_word(byte)).unwrap_or(text.len())]
-}
-
 /// Bytes as text.
 #[inline]
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
@@ -201,14 +196,7 @@ impl<'a> Lexer<'a> {
     #[inline(always)]
     fn word_from(&self, start: usize) -> &'a [u8] {
         let rest = self.text.get(start..).unwrap_or_default();
-        // Most words are short, and looking at eight bytes together spares the mispredicted end of a loop.
-        if let Some(chunk) = rest.first_chunk::<8>() {
-            let run = chunk.iter().rev().fold(0u8, |bits, &byte| bits << 1 | u8::from(in_word(byte))).trailing_ones();
-            if run < 8 {
-                return &chunk[..run as usize];
-            }
-        }
-        long_word(rest)
+        &rest[..rest.iter().position(|&byte| !in_word(byte)).unwrap_or(rest.len())]
     }
 
     /// The keyword or number that comes next, which is empty if something else does.

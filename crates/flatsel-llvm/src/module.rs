@@ -87,7 +87,13 @@ impl<'a> Module<'a> {
 
     /// Reads, checks and finishes one function. They are numbered in the order of the text.
     pub fn function(&self, index: usize) -> std::result::Result<Function, Error> {
-        function::read(self, self.function_span(index)).map_err(|error| *error)
+        let mut function = Function::default();
+        self.read_into(index, &mut function).map(|()| function)
+    }
+
+    /// The same into a function that is no longer needed, whose memory is then used again.
+    pub fn read_into(&self, index: usize, function: &mut Function) -> std::result::Result<(), Error> {
+        function::read(self, self.function_span(index), function).map_err(|error| *error)
     }
 
     /// The place in the original program that an origin's `debug_location` names.

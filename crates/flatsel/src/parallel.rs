@@ -19,7 +19,7 @@ impl Selector {
         let mut all = Vec::with_capacity(module.function_count());
         let functions: Vec<usize> = (0..module.function_count()).collect();
         let select = |worker: &mut Worker<'_>, index, results: &mut Vec<_>| {
-            results.push(module.function(index).map_err(Error::from).and_then(|function| worker.select(function)));
+            results.push(worker.read_and_select(module, index));
         };
         let _ = self.for_each(module, &functions, select, |mut results| {
             all.append(&mut results);

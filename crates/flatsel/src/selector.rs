@@ -29,6 +29,8 @@ pub struct Selector {
 pub struct Worker<'s> {
     selector: &'s Selector,
     buffers: Buffers,
+    /// A function that is done with, whose memory the next one is read into.
+    spare: Function,
     last: Option<Chosen>,
 }
 
@@ -62,7 +64,7 @@ impl Selector {
 
     /// A worker for the calling thread.
     pub fn worker(&self) -> Worker<'_> {
-        Worker { selector: self, buffers: Buffers::default(), last: None }
+        Worker { selector: self, buffers: Buffers::default(), spare: Function::default(), last: None }
     }
 
     /// Selects one function. For many, a [`worker`](Self::worker) is quicker.
@@ -128,6 +130,19 @@ impl Worker<'_> {
     /// The changes to one function's text that give it better addresses. [`Module::patched`] applies them.
     pub fn patch(&mut self, module: &Module<'_>, index: usize) -> Result<Patch, Error> {
         module.patch(index, |function| self.optimise_addresses(function).map(drop))
+    }
+
+    /// Reads one function of a module, and runs every stage.
+    pub fn read_and_select(&mut self, module: &Module<'_>, index: usize) -> Result<Selection, Error> {
+        let mut function = std::mem::take(&mut self.spare);
+        module.read_into(index, &mut function)?;
+        self.select(function)
+    }
+
+    /// Takes back a selection that is no longer needed, so that the next one need not allocate.
+    pub fn recycle(&mut self, selection: Selection) {
+        self.spare = selection.function;
+        self.buffers.recycle(selection.machine);
     }
 
     /// Runs every stage.

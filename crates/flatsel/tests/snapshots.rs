@@ -79,3 +79,24 @@ fn output_does_not_depend_on_the_number_of_threads() {
     };
     assert_eq!(run(1), run(3));
 }
+
+#[test]
+fn recycled_memory_leaves_no_trace() {
+    let selector = Selector::new(Options::for_processor("gfx942")).unwrap();
+    let mut worker = selector.worker();
+    for name in ["combines", "atomic_narrow", "mir", "control_dependence", "copies"] {
+        let text = std::fs::read(format!("{FOLDER}/{name}.ll")).unwrap();
+        let module = Module::parse(&text).unwrap();
+        for index in 0..module.function_count() {
+            let (reused, fresh) = (
+                worker.read_and_select(&module, index).unwrap(),
+                selector.select(module.function(index).unwrap()).unwrap(),
+            );
+            assert_eq!(
+                (reused.to_string(), reused.function.to_string()),
+                (fresh.to_string(), fresh.function.to_string())
+            );
+            worker.recycle(reused);
+        }
+    }
+}

@@ -84,12 +84,14 @@ impl File<'_> {
         static CONFLICT_WARNING: Once = Once::new();
         let Self { input, module, is_only_file, .. } = *self;
         let work = |worker: &mut Worker<'_>, index: usize, batch: &mut Batch<T>| {
-            let outcome = module.function(index).map_err(Error::from).and_then(|function| worker.select(function));
+            let outcome = worker.read_and_select(module, index);
             add(index, outcome.as_ref(), &mut batch.results);
             batch.functions += 1;
             match outcome {
                 Ok(selection) => {
-                    batch.conflict = batch.conflict.take().or_else(|| conflict(selector.options(), &selection.function))
+                    batch.conflict =
+                        batch.conflict.take().or_else(|| conflict(selector.options(), &selection.function));
+                    worker.recycle(selection);
                 }
                 Err(error) => batch.errors.push(error),
             }

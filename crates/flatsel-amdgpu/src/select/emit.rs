@@ -35,17 +35,10 @@ pub(super) fn function(
     function: &Function,
     buffers: &mut Buffers,
 ) -> Result<MachineFunction, Error> {
-    let Buffers { plans, matches, copies } = buffers;
-    let nodes = function.node_count();
+    let Buffers { plans, matches, copies, spare } = buffers;
     let order = function.cfg().order();
-    let machine = MachineFunction {
-        blocks: Vec::with_capacity(order.len()),
-        instructions: Vec::with_capacity(nodes + 24),
-        operands: Vec::with_capacity(3 * nodes + 64),
-        classes: cranelift_entity::PrimaryMap::with_capacity(nodes + 24),
-        values: vec![None.into(); nodes],
-        live_ins: Vec::with_capacity(16),
-    };
+    let mut machine = std::mem::take(spare);
+    machine.restart(function.node_count());
     let node = NodeId::new(0);
     let mut emitter =
         Emitter { target, function, machine, copies, node, phi_inputs: Vec::new(), phi_inputs_left: 0, failure: None };

@@ -36,6 +36,14 @@ pub struct Buffers {
     matches: Vec<Match<AddressOperand>>,
     /// The registers of the present block that hold a value in a class other than its own.
     copies: FxHashMap<(Value, RegClass), VReg>,
+    spare: MachineFunction,
+}
+
+impl Buffers {
+    /// Keeps the memory of a result that is no longer needed, for the next one.
+    pub fn recycle(&mut self, machine: MachineFunction) {
+        self.spare = machine;
+    }
 }
 
 /// Selects instructions for a function that [`prepare`](crate::prepare) has been through.

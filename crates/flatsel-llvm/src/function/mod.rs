@@ -74,8 +74,8 @@ struct Reader<'r, 'a> {
     budget: u64,
 }
 
-/// The definition that stands at `span`.
-pub(crate) fn read(module: &Module<'_>, span: Span) -> Result<Function> {
+/// Reads the definition that stands at `span` into `function`.
+pub(crate) fn read(module: &Module<'_>, span: Span, function: &mut Function) -> Result<()> {
     let types = &module.types;
     let mut lexer = module.start.moved_to(span.start + "define".len() as u32);
     let convention = Attributes::read(&mut lexer, types)?.convention;
@@ -85,7 +85,7 @@ pub(crate) fn read(module: &Module<'_>, span: Span) -> Result<Function> {
     }
     let bytes = (span.end - span.start) as usize;
     let instructions = bytes / 48 + 4;
-    let mut function = Function::new(lossy(&lexer.name()?), instructions);
+    function.restart(&lossy(&lexer.name()?), instructions);
     function.span = span;
     function.convention = convention;
     function.outside_hsa = module.is_outside_hsa;
@@ -94,7 +94,7 @@ pub(crate) fn read(module: &Module<'_>, span: Span) -> Result<Function> {
         module,
         types,
         lexer,
-        dag: Editor::new(&mut function),
+        dag: Editor::new(function),
         locals: Locals::new(instructions),
         globals: FxHashMap::default(),
         phis: Vec::new(),
@@ -119,8 +119,7 @@ pub(crate) fn read(module: &Module<'_>, span: Span) -> Result<Function> {
     function.attributes = attributes;
     function.workgroup_size = workgroup_size;
     function.finish().or_else(|error| fail(error.span, error.to_string()))?;
-    locals::check_dominance(&function, &uses)?;
-    Ok(function)
+    locals::check_dominance(function, &uses)
 }
 
 /// What a function's header says about its body.
