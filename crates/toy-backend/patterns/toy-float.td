@@ -31,10 +31,12 @@ multiclass FloatPats<ValueType vt, RegisterOperand reg, RegisterOperand src> {
   def : GCNPat<(i1 (Toy<"class"> vt:$a, i32:$b)), (Plain<"v_cmp_class" # f, LaneMask, [src, VSrc_b32]> $a, $b)>;
 
   // The hardware names an unordered comparison after the ordered one that it denies.
-  foreach names = [["oeq", "eq"], ["ogt", "gt"], ["oge", "ge"], ["olt", "lt"], ["ole", "le"], ["one", "lg"], ["ord", "o"],
+  foreach names = [["oeq", "eq"], ["ogt", "gt"], ["oge", "ge"], ["olt", "lt"], ["ole", "le"], ["one", "lg"],
+                   ["ord", "o"],
                    ["uno", "u"], ["ueq", "nlg"], ["ugt", "nle"], ["uge", "nlt"], ["ult", "nge"], ["ule", "ngt"],
                    ["une", "neq"]] in
-    def : GCNPat<(SDNode<"fcmp " # names[0]> vt:$a, vt:$b), (Plain<"v_cmp_" # names[1] # f, LaneMask, [src, src]> $a, $b)>;
+    def : GCNPat<(SDNode<"fcmp " # names[0]> vt:$a, vt:$b),
+                 (Plain<"v_cmp_" # names[1] # f, LaneMask, [src, src]> $a, $b)>;
 
   foreach kinds = [["si", "_i32"], ["ui", "_u32"]] in {
     def : GCNPat<(i32 (SDNode<"fpto" # kinds[0]> vt:$a)), (Plain<"v_cvt" # kinds[1] # f, VGPR_32, [src]> $a)>;
@@ -53,7 +55,8 @@ defm : FloatPats<f64, VReg_64, VSrc_b64>;
 
 foreach op = ["exp", "log", "sin", "cos"] in
   def : GCNPat<(f32 (Toy<op> f32:$a)), (Plain<"v_" # op # "_f32", VGPR_32, [VSrc_b32]> $a)>;
-def : GCNPat<(f32 (Toy<"med3"> f32:$a, f32:$b, f32:$c)), (Plain<"v_med3_f32", VGPR_32, [VSrc_b32, VSrc_b32, VSrc_b32]> $a, $b, $c)>;
+def : GCNPat<(f32 (Toy<"med3"> f32:$a, f32:$b, f32:$c)),
+             (Plain<"v_med3_f32", VGPR_32, [VSrc_b32, VSrc_b32, VSrc_b32]> $a, $b, $c)>;
 
 def : GCNPat<(f64 (SDNode<"fpext"> f32:$a)), (Plain<"v_cvt_f64_f32", VReg_64, [VSrc_b32]> $a)>;
 def : GCNPat<(f32 (SDNode<"fptrunc"> f64:$a)), (Plain<"v_cvt_f32_f64", VGPR_32, [VSrc_b64]> $a)>;
@@ -61,4 +64,5 @@ def : GCNPat<(f32 (SDNode<"fptrunc"> f64:$a)), (Plain<"v_cvt_f32_f64", VGPR_32, 
 // A half is the low bits of an i32. A constant would be read as a half, so these take registers only.
 def : GCNPat<(f32 (Toy<"from_half"> i32:$a)), (Plain<"v_cvt_f32_f16", VGPR_32, [VGPR_32]> $a)>;
 def : GCNPat<(i32 (Toy<"to_half"> f32:$a)), (Plain<"v_cvt_f16_f32", VGPR_32, [VSrc_b32]> $a)>;
-def : GCNPat<(i32 (Toy<"fma_half"> i32:$a, i32:$b, i32:$c)), (Plain<"v_fma_f16", VGPR_32, [VGPR_32, VGPR_32, VGPR_32]> $a, $b, $c)>;
+def : GCNPat<(i32 (Toy<"fma_half"> i32:$a, i32:$b, i32:$c)),
+             (Plain<"v_fma_f16", VGPR_32, [VGPR_32, VGPR_32, VGPR_32]> $a, $b, $c)>;

@@ -12,7 +12,8 @@ multiclass ComparePats<string condition, string scalar, string vector, string ki
   defvar compare = "s_cmp_" # scalar # "_" # kind # "32 $1, $2\n\t";
   def : UniformPat<op, i32, (Asm<compare # "s_cselect_{mask} $0, -1, 0", (outs LaneMask:$result), Scalars32> $a, $b)>;
   def : DivergentPat<op, i32, (Plain<"v_cmp_" # vector # "_" # kind # "32", LaneMask, [VSrc_b32, VSrc_b32]> $a, $b)>;
-  def : GCNPat<(op i64:$a, i64:$b), (Plain<"v_cmp_" # vector # "_" # kind # "64", LaneMask, [VSrc_b64, VSrc_b64]> $a, $b)>;
+  def : GCNPat<(op i64:$a, i64:$b),
+               (Plain<"v_cmp_" # vector # "_" # kind # "64", LaneMask, [VSrc_b64, VSrc_b64]> $a, $b)>;
   def : GCNPat<(i32 (uniform_select (op i32:$a, i32:$b), i32:$x, i32:$y)),
                (Asm<compare # "s_cselect_b32 $0, $3, $4", (outs SReg_32:$result),
                     !con(Scalars32, (ins SSrc_b32:$then, SSrc_b32:$otherwise))> $a, $b, $x, $y)>;

@@ -32,12 +32,14 @@ defvar Lds = (LdsAddress i32:$base, i32:$offset);
 
 class LdsLoadPat<string size, ValueType memory, string extension, ValueType vt = i32, RegisterOperand reg = VGPR_32>
     : GCNPat<(vt (SizedInLds<(ops node:$ptr), (ld node:$ptr), memory, [extension]> Lds)),
-             (Asm<"ds_read_" # size # " $0, $1 offset:$2", (outs reg:$result), (ins VGPR_32:$base, i32imm:$offset)> $base, $offset)>;
+             (Asm<"ds_read_" # size # " $0, $1 offset:$2", (outs reg:$result), (ins VGPR_32:$base, i32imm:$offset)>
+                  $base, $offset)>;
 
 class LdsStorePat<ValueType memory, ValueType vt = i32, RegisterOperand reg = VGPR_32>
     : GCNPat<(SizedInLds<(ops node:$value, node:$ptr), (st node:$value, node:$ptr), memory, ["none", "truncate"]>
              vt:$value, Lds),
-             (Asm<"ds_write_b" # memory.Size # " $1, $2 offset:$3", (outs), (ins VGPR_32:$base, reg:$data, i32imm:$offset)>
+             (Asm<"ds_write_b" # memory.Size # " $1, $2 offset:$3", (outs),
+                  (ins VGPR_32:$base, reg:$data, i32imm:$offset)>
                   $base, $value, $offset)>;
 
 foreach memory = [i8, i16] in {
@@ -67,7 +69,8 @@ class LdsCompareSwapPat<string text, ValueType vt, RegisterOperand reg>
                   $base, $expected, $new, $offset)>;
 
 multiclass LdsAtomicPats<ValueType vt, ValueType float, RegisterOperand reg> {
-  foreach names = [["add", "add", "u"], ["sub", "sub", "u"], ["and", "and", "b"], ["or", "or", "b"], ["xor", "xor", "b"],
+  foreach names = [["add", "add", "u"], ["sub", "sub", "u"], ["and", "and", "b"], ["or", "or", "b"],
+                   ["xor", "xor", "b"],
                    ["min", "min", "i"], ["max", "max", "i"], ["umin", "min", "u"], ["umax", "max", "u"],
                    ["uinc_wrap", "inc", "u"], ["udec_wrap", "dec", "u"]] in
     def : LdsAtomicPat<!cast<SDNode>("atomic_load_" # names[0]), names[1], names[2], vt, reg>;

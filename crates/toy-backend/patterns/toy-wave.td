@@ -26,19 +26,23 @@ let SubtargetPredicate = isGFX12Plus in
                                     Settle, "s_addc_u32 $h, $h, $g@rel32@hi+24")>;
 
 class BallotPat<ValueType vt, RegisterOperand reg>
-    : GCNPat<(vt (Toy<"ballot"> i1:$a)), (Asm<"s_and_{mask} $0, $1, {exec}", (outs reg:$result), (ins LaneMask:$src0)> $a)>;
+    : GCNPat<(vt (Toy<"ballot"> i1:$a)),
+             (Asm<"s_and_{mask} $0, $1, {exec}", (outs reg:$result), (ins LaneMask:$src0)> $a)>;
 
 let SubtargetPredicate = isWave32 in def : BallotPat<i32, SReg_32>;
 let SubtargetPredicate = isWave64 in def : BallotPat<i64, SReg_64>;
 
 foreach op = ["mbcnt_lo", "mbcnt_hi"] in
   def : GCNPat<(i32 (Toy<op> i32:$a, i32:$b)), (Plain<"v_" # op # "_u32_b32", VGPR_32, [VSrc_b32, VSrc_b32]> $a, $b)>;
-def : GCNPat<(i32 (Toy<"readlane"> i32:$a, i32:$lane)), (Plain<"v_readlane_b32", SReg_32, [VGPR_32, SSrc_b32]> $a, $lane)>;
-def : GCNPat<(i32 (Toy<"bpermute"> i32:$address, i32:$a)), (Plain<"ds_bpermute_b32", VGPR_32, [VGPR_32, VGPR_32]> $address, $a)>;
+def : GCNPat<(i32 (Toy<"readlane"> i32:$a, i32:$lane)),
+             (Plain<"v_readlane_b32", SReg_32, [VGPR_32, SSrc_b32]> $a, $lane)>;
+def : GCNPat<(i32 (Toy<"bpermute"> i32:$address, i32:$a)),
+             (Plain<"ds_bpermute_b32", VGPR_32, [VGPR_32, VGPR_32]> $address, $a)>;
 
 // `$d` is the settings. A lane that they leave out keeps the old value.
 let Constraints = "$result = $old" in
-  def V_MOV_DPP : Asm<"v_mov_b32_dpp $0, $2 $d", (outs VGPR_32:$result), (ins VGPR_32:$old, VGPR_32:$src0, i32imm:$settings)>;
+  def V_MOV_DPP : Asm<"v_mov_b32_dpp $0, $2 $d", (outs VGPR_32:$result),
+       (ins VGPR_32:$old, VGPR_32:$src0, i32imm:$settings)>;
 def : GCNPat<(i32 (Toy<"dpp"> i32:$old, i32:$a, (i32 imm:$settings))), (V_MOV_DPP $old, $a, $settings)>;
 
 class EffectPat<string name, string text> : GCNPat<(Toy<name>), (Asm<text, (outs), (ins)>)>;
