@@ -99,7 +99,8 @@ impl Optimiser<'_> {
         let runner = Runner::default().with_egraph(graph).with_scheduler(SimpleScheduler);
         let limited =
             runner.with_node_limit(NODE_LIMIT).with_iter_limit(ITERATION_LIMIT).with_time_limit(Duration::MAX);
-        let runner = limited.run(REWRITES.iter());
+        // egg times itself with a clock that spends up to 200 ms calibrating. A stopped one costs nothing.
+        let runner = quanta::with_clock(&quanta::Clock::mock().0, || limited.run(REWRITES.iter()));
         let (worth, best) = Extractor::new(&runner.egraph, Judge(self)).find_best(root);
         let applied = runner.iterations.iter().flat_map(|iteration| iteration.applied.keys());
         let reasons = applied.fold(Reasons::empty(), |all, name| all | Reasons::of_rule(name.as_str()));

@@ -32,9 +32,8 @@ multiclass FloatPats<ValueType vt, RegisterOperand reg, RegisterOperand src> {
 
   // The hardware names an unordered comparison after the ordered one that it denies.
   foreach names = [["oeq", "eq"], ["ogt", "gt"], ["oge", "ge"], ["olt", "lt"], ["ole", "le"], ["one", "lg"],
-                   ["ord", "o"],
-                   ["uno", "u"], ["ueq", "nlg"], ["ugt", "nle"], ["uge", "nlt"], ["ult", "nge"], ["ule", "ngt"],
-                   ["une", "neq"]] in
+                   ["ord", "o"], ["uno", "u"], ["ueq", "nlg"], ["ugt", "nle"], ["uge", "nlt"],
+                   ["ult", "nge"], ["ule", "ngt"], ["une", "neq"]] in
     def : GCNPat<(SDNode<"fcmp " # names[0]> vt:$a, vt:$b),
                  (Plain<"v_cmp_" # names[1] # f, LaneMask, [src, src]> $a, $b)>;
 

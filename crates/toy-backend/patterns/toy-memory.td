@@ -70,9 +70,8 @@ class LdsCompareSwapPat<string text, ValueType vt, RegisterOperand reg>
 
 multiclass LdsAtomicPats<ValueType vt, ValueType float, RegisterOperand reg> {
   foreach names = [["add", "add", "u"], ["sub", "sub", "u"], ["and", "and", "b"], ["or", "or", "b"],
-                   ["xor", "xor", "b"],
-                   ["min", "min", "i"], ["max", "max", "i"], ["umin", "min", "u"], ["umax", "max", "u"],
-                   ["uinc_wrap", "inc", "u"], ["udec_wrap", "dec", "u"]] in
+                   ["xor", "xor", "b"], ["min", "min", "i"], ["max", "max", "i"], ["umin", "min", "u"],
+                   ["umax", "max", "u"], ["uinc_wrap", "inc", "u"], ["udec_wrap", "dec", "u"]] in
     def : LdsAtomicPat<!cast<SDNode>("atomic_load_" # names[0]), names[1], names[2], vt, reg>;
   def : LdsAtomicPat<atomic_load_fmin, "min", "f", float, reg>;
   def : LdsAtomicPat<atomic_load_fmax, "max", "f", float, reg>;

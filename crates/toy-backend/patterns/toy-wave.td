@@ -42,7 +42,7 @@ def : GCNPat<(i32 (Toy<"bpermute"> i32:$address, i32:$a)),
 // `$d` is the settings. A lane that they leave out keeps the old value.
 let Constraints = "$result = $old" in
   def V_MOV_DPP : Asm<"v_mov_b32_dpp $0, $2 $d", (outs VGPR_32:$result),
-       (ins VGPR_32:$old, VGPR_32:$src0, i32imm:$settings)>;
+                      (ins VGPR_32:$old, VGPR_32:$src0, i32imm:$settings)>;
 def : GCNPat<(i32 (Toy<"dpp"> i32:$old, i32:$a, (i32 imm:$settings))), (V_MOV_DPP $old, $a, $settings)>;
 
 class EffectPat<string name, string text> : GCNPat<(Toy<name>), (Asm<text, (outs), (ins)>)>;

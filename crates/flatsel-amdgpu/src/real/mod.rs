@@ -185,9 +185,10 @@ impl<'t> InstructionSet<'t> {
     pub fn new(subtarget: &'t Subtarget) -> Result<Self, RecordError> {
         let (table, processor) = (subtarget.patterns(), subtarget.processor());
         let family = named(processor, "FamilyName", &FAMILIES)?;
+        let family_name = processor.string("FamilyName");
         let encodings: FxHashMap<_, _> = table
             .records("FlatEncoding")
-            .filter(|row| row.list("Families").any(|name| name.string() == processor.string("FamilyName")))
+            .filter(|row| row.list("Families").any(|name| name.string() == family_name))
             .map(|row| (row.string("BasePseudo"), row))
             .collect();
         let splits_workgroups = matches!(family, Family::Gfx90a | Family::Gfx940) && subtarget.has("tgsplit");

@@ -1,7 +1,7 @@
 //! The target's own records, which the compiler copies without reading them.
 
 use super::Table;
-use super::rows::ValueRow;
+use super::rows::{Slice, ValueRow};
 
 /// A record of the class `TargetData`. A field that is unset is absent.
 #[derive(Clone, Copy)]
@@ -56,7 +56,10 @@ impl<'t> Data<'t> {
     pub fn get(self, field: &str) -> Option<Datum<'t>> {
         let table = self.table;
         let fields = &table.fields[table.records[self.index as usize].fields.range()];
-        let row = fields.iter().find(|row| row.name.0.len as usize == field.len() && table.text(row.name) == field)?;
+        let (text, field) = (table.text.as_bytes(), field.as_bytes());
+        // Most fields differ in their length or their first letter, which is cheaper to see than a full comparison.
+        let is_like = |name: Slice| name.len as usize == field.len() && text.get(name.start as usize) == field.first();
+        let row = fields.iter().find(|row| is_like(row.name.0) && text[row.name.0.range()] == *field)?;
         Some(Datum { table, row: row.value })
     }
 

@@ -96,8 +96,12 @@ pub(super) fn allocate(
                 }
             }
         };
+        let lowest_free = taken[bank].iter().position(|taken| !taken).ok_or(value.bank)?;
         let is_free = |&first: &usize| !taken[bank][first..first + count].contains(&true);
-        let first = value.fixed.map(usize::from).or_else(|| (0..=limits[bank] - count).step_by(align).find(is_free));
+        let first = value
+            .fixed
+            .map(usize::from)
+            .or_else(|| (lowest_free.next_multiple_of(align)..=limits[bank] - count).step_by(align).find(is_free));
         let first = first.ok_or(value.bank)?;
         taken[bank][first..first + count].fill(true);
         if first < limits[bank] {

@@ -100,10 +100,15 @@ pub(super) struct Hazards {
 }
 
 impl Hazards {
-    pub fn new(processor: Processor, read_by_vector_unit: RegisterSet) -> Self {
-        let even = (read_by_vector_unit.scalar | read_by_vector_unit.scalar >> 1) & (u128::MAX / 3);
+    pub fn new(processor: Processor) -> Self {
         let (recent, clause, unsettled) = Default::default();
-        Hazards { processor, recent, clock: 0, clause, unsettled, watched: even | even << 1 }
+        Hazards { processor, recent, clock: 0, clause, unsettled, watched: 0 }
+    }
+
+    /// Tells gfx1200 which registers the kernel's vector instructions read.
+    pub fn watch(&mut self, read: RegisterSet) {
+        let even = (read.scalar | read.scalar >> 1) & (u128::MAX / 3);
+        self.watched = even | even << 1;
     }
 
     /// The padding to put before an instruction, or with none before a branch.
@@ -125,11 +130,14 @@ impl Hazards {
             (Processor::Gfx942, unit) => {
                 self.clock += 1;
                 self.recent[self.clock % WINDOW] = *instruction;
-                let earlier =
-                    if clause_kind(unit) == clause_kind(self.clause.unit) { self.clause } else { Footprint::default() };
-                let (reads, writes) =
-                    (earlier.reads.union(instruction.reads), earlier.writes.union(instruction.writes));
-                self.clause = Footprint { reads, writes, ..*instruction };
+                if clause_kind(unit).is_some() && clause_kind(unit) == clause_kind(self.clause.unit) {
+                    self.clause.reads = self.clause.reads.union(instruction.reads);
+                    self.clause.writes = self.clause.writes.union(instruction.writes);
+                } else if clause_kind(unit).is_some() {
+                    self.clause = *instruction;
+                } else {
+                    self.clause.unit = unit;
+                }
             }
             (Processor::Gfx1100, Unit::Transcendental) => self.unsettled = self.unsettled.union(instruction.writes),
             (Processor::Gfx1200, unit) if unit != Unit::ScalarMemory => {

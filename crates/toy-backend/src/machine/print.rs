@@ -12,6 +12,7 @@ use super::padding::{Footprint, Hazards, Loads, RegisterSet};
 use super::{Bank, Code, Form, Instruction, Operand, Register, Unit, ValueId};
 use crate::abi::FIRST_TTMP;
 use crate::descriptor::data_label;
+use crate::processor::Processor;
 
 /// A branch reaches 128 KiB, and an instruction is smaller than its line of text.
 const BRANCH_REACH: usize = 120 << 10;
@@ -48,14 +49,16 @@ pub(super) fn print(
         data,
         out: String::with_capacity(32 * code.instructions.len()),
         loads: Loads::default(),
-        hazards: Hazards::new(target.processor, RegisterSet::default()),
+        hazards: Hazards::new(target.processor),
         labels: 0,
         skip: None,
         loops: vec![],
         relayed_at: 0,
     };
-    let vector_alu = code.instructions.iter().filter(|it| printer.unit(it).is_vector_alu());
-    printer.hazards = Hazards::new(target.processor, printer.set(vector_alu.flat_map(Instruction::read_registers)));
+    if target.processor == Processor::Gfx1200 {
+        let vector_alu = code.instructions.iter().filter(|it| printer.unit(it).is_vector_alu());
+        printer.hazards.watch(printer.set(vector_alu.flat_map(Instruction::read_registers)));
+    }
     code.instructions.iter().try_for_each(|instruction| printer.instruction(instruction))?;
     Ok(printer.out)
 }
