@@ -4,6 +4,7 @@ use flatsel_dag::{NodeId, Op, Type, low_mask};
 
 use crate::Optimiser;
 use crate::build::Site;
+use crate::report::Lemma;
 
 /// How far a sum of high halves is followed.
 const HALVES_DEPTH: u32 = 4;
@@ -98,6 +99,8 @@ impl Optimiser<'_> {
         let element = self.add_phi(phi, ty, true);
         self.dag.set_incoming(element, &inputs);
         self.made.insert(recipe, element);
+        let index = self.dag[index].constant().unwrap_or(0) as u32;
+        self.note(|| Lemma::Element { phi: element, vector: phi, index });
         Some(element)
     }
 

@@ -4,10 +4,10 @@ use flatsel_dag::{BlockId, Flags, NodeId, Op, sign_extend};
 
 use crate::Optimiser;
 use crate::bounds::{exact_result, no_wrap_flag};
-use crate::form::{Form, Sum};
+use crate::form::{Form, Sum, Term};
 use crate::guards::Place;
 use crate::interval::{Interval, Sign};
-use crate::report::Reasons;
+use crate::report::{Lemma, Reasons};
 
 /// How far the operands of an address are followed. What an earlier access has worked out does not count.
 const DEPTH: u32 = 48;
@@ -267,6 +267,12 @@ impl Optimiser<'_> {
         // The value is `outside`, plus the lanes, plus the scalars and `inside` cut to `bits` and read by `reading`.
         let (outside, reading) = if lanes.high + low_part < block {
             form.reasons |= Reasons::ALIGNED_SPLIT;
+            for &Term { node: phi, .. } in &form.scalars.0 {
+                if self.report.is_some() && self.dag[phi].op() == Op::Phi {
+                    let zeros = self.trailing_zeros(phi);
+                    self.note(|| Lemma::Aligned { phi, zeros });
+                }
+            }
             (low_part, sign)
         } else {
             let result = self.bounds(id, query.at);

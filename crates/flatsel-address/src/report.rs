@@ -163,6 +163,22 @@ pub enum Lemma {
         /// Its greatest value.
         high: i128,
     },
+    /// Its lowest bits are zero.
+    Aligned {
+        /// The phi.
+        phi: NodeId,
+        /// How many.
+        zeros: u32,
+    },
+    /// It is a new phi, which equals one element of a vector phi of the source. Other lemmas may be about it.
+    Element {
+        /// The new phi.
+        phi: NodeId,
+        /// The source's phi.
+        vector: NodeId,
+        /// Which element.
+        index: u32,
+    },
     /// It equals a sum.
     Equal {
         /// The phi.

@@ -108,8 +108,10 @@ impl Terms {
         }
     }
 
-    /// The same for two halves that are each a bitwise operation, or else are what that operation leaves alone.
-    fn merged_bitwise<'t>(&'t self, high: Symbolic<'t>, low: Symbolic<'t>) -> Option<Symbolic<'t>> {
+    /// A value as one bitwise operation, if it is made of that operation on halves. The high half may lack it.
+    pub fn as_bitwise<'t>(&'t self, value: Symbolic<'t>) -> Option<Symbolic<'t>> {
+        let Shape::Concat(high, low) = shape(value) else { return None };
+        let (high, low) = (self.get(high), self.get(low));
         let Shape::Binary(op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor), ..) = shape(low) else { return None };
         let readings = |half: Symbolic<'t>| match shape(half) {
             Shape::Binary(own, a, b) if own == op => [(self.get(a), self.get(b)), (self.get(b), self.get(a))],
@@ -180,7 +182,7 @@ impl Domain for &Terms {
             (Xor | Sub, ..) if a.term() == b.term() => a.constant(0),
             (And, ..) if are_opposite => a.constant(0),
             (Or, ..) if are_opposite => a.constant(u64::MAX),
-            (And, Some(mask), ..) if (mask + 1).is_power_of_two() => a.zext(mask.count_ones()).zext(width),
+            (And, Some(mask), ..) if mask.wrapping_add(1).is_power_of_two() => a.zext(mask.count_ones()).zext(width),
             (Shl, Some(amount), ..) => a * 1u64.unbounded_shl(amount.min(64) as u32),
             (Lshr, Some(amount), ..) if amount >= width.into() => a.constant(0),
             (Lshr, Some(amount), ..) => a.extract(amount as u32, width - amount as u32).zext(width),
@@ -259,10 +261,7 @@ impl Domain for &Terms {
     }
 
     fn concat(self, high: Bits<Self>, low: Bits<Self>) -> Term {
-        self.merged(high, low)
-            .or_else(|| self.merged_bitwise(high, low))
-            .unwrap_or_else(|| self.joined(high, low))
-            .term()
+        self.joined(high, low).term()
     }
 
     fn opaque(self, width: u32, _: &[Bits<Self>], _: impl FnOnce([u64; 4]) -> u64) -> Term {

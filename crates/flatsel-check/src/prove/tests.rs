@@ -74,7 +74,9 @@ fn simplifying_keeps_a_terms_value() {
         for inputs in all_inputs().skip(seed as usize % 37).step_by(37) {
             let (numbers, truths) = expressions(seed, inputs);
             for (term, number) in values.iter().chain(&conditions).zip(numbers.iter().chain(&truths)) {
-                assert_eq!(value(&terms, term.term(), inputs).term(), number.term(), "seed {seed}, {inputs:?}");
+                for term in terms.as_bitwise(*term).into_iter().chain([*term]) {
+                    assert_eq!(value(&terms, term.term(), inputs).term(), number.term(), "seed {seed}, {inputs:?}");
+                }
             }
         }
     }

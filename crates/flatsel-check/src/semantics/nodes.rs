@@ -78,6 +78,8 @@ pub(crate) fn arithmetic<D: Exact>(
         }
         op @ (Op::Shl | Op::LShr | Op::AShr) => {
             promise(Flags::empty(), &|| if width == 1 { !b } else { b.ult(b.constant(width.into())) });
+            // Any value will do for poison. The hardware's keeps the source's terms and the machine's alike.
+            let b = if width.is_power_of_two() { b & u64::from(width - 1) } else { b };
             let factor = || a.constant(1) << b;
             promise(Flags::NUW, &|| domain.fits(BinaryOp::Mul, false, a, factor()));
             // The factor of a shift into the sign bit has no signed form, and only 0 and -1 survive that shift.

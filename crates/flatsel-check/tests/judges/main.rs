@@ -5,3 +5,4 @@ mod evaluator;
 mod faults;
 #[cfg(feature = "prove")]
 mod prover;
+mod structured;

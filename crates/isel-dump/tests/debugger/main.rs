@@ -5,6 +5,7 @@ mod compile;
 mod docs;
 mod page;
 mod processors;
+mod verify;
 
 use std::io::{Seek, Write};
 use std::process::Command;

@@ -1,11 +1,10 @@
 //! Claims about loop phis, each with the goals that prove it by induction: one for each edge into the loop's header.
 
 use flatsel_address::Lemma;
-use flatsel_dag::{BlockId, NodeId, Op};
+use flatsel_dag::{BlockId, NodeId, Op, low_mask};
 
 use super::values::{Key, width_of};
 use super::{Bundle, Evidence, Goal, Model, Role};
-use crate::isa::Domain;
 use crate::prove::terms::Symbolic;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,31 +23,29 @@ pub(in crate::prove) struct Invariant<'t> {
     pub goals: Vec<Goal<'t>>,
 }
 
+/// One element of a source phi in a loop's header. A scalar is its own element 0.
+#[derive(Clone, Copy)]
+struct Element {
+    phi: NodeId,
+    index: u32,
+}
+
 impl<'t> Model<'_, 't> {
     pub(super) fn add_invariants(&mut self) {
         let source = self.subject.source;
         for phi in source.cfg().order().iter().flat_map(|&block| source.phis(block)) {
-            let Some(defined) = self.variables.get(&Key::Defined(phi)).map(|it| it.low()) else { continue };
+            if !self.variables.contains_key(&Key::Defined(phi)) {
+                continue;
+            }
             let id = InvariantId::SamePhi(phi);
             if self.machine_phis.contains_key(&phi) && !self.rejected.contains(&id) {
-                let goals = self.induction(phi, |model, from| {
-                    Some(equal(&model.machine_input(phi, from)?, &model.source_input(phi, from)?.0, defined))
-                });
-                // Without goals for every edge, it is an invariant that cannot be proved.
-                let never = Goal { claim: self.terms.truth(false), ..self.plain_goal(defined) };
-                self.offer(
-                    phi,
-                    Invariant {
-                        id,
-                        claim: self.terms.truth(true),
-                        evidence: Evidence::Own,
-                        goals: goals.unwrap_or(vec![never]),
-                    },
-                );
+                // Without goals for every edge, it cannot be proved.
+                let goals = self.same_phi(phi).unwrap_or_else(|| vec![self.plain_goal(self.terms.truth(false))]);
+                self.offer(phi, Invariant { id, claim: self.terms.truth(true), evidence: Evidence::Own, goals });
             }
-            if let Some((value, was_defined)) = self.only_entry(phi).and_then(|from| self.source_input(phi, from)) {
+            if let Some((value, defined)) = self.only_entry(phi).and_then(|from| self.source_input(phi, from)) {
                 self.note_start(Key::Node(phi), &value);
-                self.note_start(Key::Defined(phi), &was_defined.into());
+                self.note_start(Key::Defined(phi), &defined);
             }
         }
         for phi in self.machine_phis.keys().copied().collect::<Vec<_>>() {
@@ -62,6 +59,19 @@ impl<'t> Model<'_, 't> {
                 self.add_hint(InvariantId::Hint(index), hint);
             }
         }
+    }
+
+    fn same_phi(&mut self, phi: NodeId) -> Option<Vec<Goal<'t>>> {
+        let ty = self.subject.source[phi].ty();
+        let (size, mut goals) = (width_of(ty.element()), Vec::new());
+        for index in 0..ty.lanes() {
+            goals.extend(self.induction(Element { phi, index }, phi, |model, from| {
+                let (machine, source) = (model.machine_input(phi, from)?, model.source_input(phi, from)?.0);
+                let [machine, source] = [machine, source].map(|whole| whole.slice(index * size, size));
+                machine.words().iter().zip(source.words()).map(|(&a, &b)| a.equals(b)).reduce(|all, one| all & one)
+            })?);
+        }
+        Some(goals)
     }
 
     pub(super) fn is_source(&self, id: NodeId) -> bool {
@@ -89,11 +99,11 @@ impl<'t> Model<'_, 't> {
         }
     }
 
-    /// What an edge gives a source phi, and whether that is not poison.
-    fn source_input(&mut self, phi: NodeId, from: BlockId) -> Option<(Bundle<'t>, Symbolic<'t>)> {
+    /// What an edge gives a source phi, and which of its elements are not poison.
+    fn source_input(&mut self, phi: NodeId, from: BlockId) -> Option<(Bundle<'t>, Bundle<'t>)> {
         let source = self.subject.source;
         let input = source.operand(phi, source.incoming(phi).iter().position(|&it| it == from)?);
-        Some((self.source(input), self.defined(input)))
+        Some((self.source(input), self.defined_elements(input)))
     }
 
     fn machine_input(&mut self, phi: NodeId, from: BlockId) -> Option<Bundle<'t>> {
@@ -106,23 +116,21 @@ impl<'t> Model<'_, 't> {
         Goal { claim, made_from: Vec::new(), given: yes, place: Default::default(), promises: yes }
     }
 
-    /// The goals that `claim` holds on each edge into a source phi's block, unless the edge brings poison.
+    /// The goals that `claim` holds on each edge into an element's block, unless the edge brings it poison.
+    /// The claim may speak of the machine's phi `machine`.
     fn induction(
         &mut self,
-        phi: NodeId,
+        element: Element,
+        machine: NodeId,
         claim: impl Fn(&mut Self, BlockId) -> Option<Symbolic<'t>>,
     ) -> Option<Vec<Goal<'t>>> {
-        let (source, header) = (self.subject.source, self.block_of(phi)?);
+        let (source, header) = (self.subject.source, self.block_of(element.phi)?);
         let goal = |&from: &BlockId| {
-            let ((place, edge), (_, defined)) = (self.paths.edge(from, header)?, self.source_input(phi, from)?);
+            let ((place, edge), (_, defined)) = (self.paths.edge(from, header)?, self.source_input(element.phi, from)?);
             let claim = claim(self, from)?;
-            let made_from = self.machine_input(phi, from).map_or(Vec::new(), |input| input.words().to_vec());
-            Some(Goal {
-                made_from: [made_from, vec![claim]].concat(),
-                given: edge & defined,
-                place,
-                ..self.plain_goal(claim)
-            })
+            let mut made_from = self.machine_input(machine, from).unwrap_or_default().words().to_vec();
+            made_from.push(claim);
+            Some(Goal { made_from, given: edge & defined.field(element.index, 1), place, ..self.plain_goal(claim) })
         };
         source.cfg().predecessors(header).iter().map(goal).collect()
     }
@@ -134,40 +142,94 @@ impl<'t> Model<'_, 't> {
         self.invariants.push(invariant);
     }
 
+    /// The element of a loop's phi that a hint means by `id`. It has at most 64 bits.
+    fn element(&self, id: NodeId) -> Option<Element> {
+        let named = |hint: &Lemma| match *hint {
+            Lemma::Element { phi, vector, index } if phi == id => Some(Element { phi: vector, index }),
+            _ => None,
+        };
+        let element = if self.is_source(id) {
+            Element { phi: id, index: 0 }
+        } else {
+            self.subject.hints.iter().find_map(named)?
+        };
+        let ty =
+            self.variables.contains_key(&Key::Defined(element.phi)).then(|| self.subject.source[element.phi].ty())?;
+        (ty.element().is_word() && element.index < ty.lanes()).then_some(element)
+    }
+
+    /// An element's value and whether it is not poison: in the header, or on an edge into it.
+    fn element_value(
+        &mut self,
+        Element { phi, index }: Element,
+        edge: Option<BlockId>,
+    ) -> Option<(Symbolic<'t>, Symbolic<'t>)> {
+        let (value, defined) = match edge {
+            Some(from) => self.source_input(phi, from)?,
+            None => (self.source(phi), self.defined_elements(phi)),
+        };
+        let size = self.subject.source[phi].ty().element_bits();
+        Some((value.field(index * size, size), defined.field(index, 1)))
+    }
+
     /// A hint that cannot even be stated is passed over. A join needs none, as its value is known exactly.
     fn add_hint(&mut self, id: InvariantId, hint: &Lemma) -> Option<()> {
-        let (&Lemma::Bounds { phi, .. } | &Lemma::Equal { phi, .. }) = hint;
-        let defined = self.variables.get(&Key::Defined(phi))?.low();
-        let source = self.subject.source;
-        if !source[phi].ty().is_word() || source.cfg().is_irreducible() {
-            return None;
+        let (&Lemma::Bounds { phi, .. }
+        | &Lemma::Aligned { phi, .. }
+        | &Lemma::Element { phi, .. }
+        | &Lemma::Equal { phi, .. }) = hint;
+        if let (&Lemma::Aligned { zeros, .. }, None) = (hint, self.element(phi)) {
+            return self.add_machine_alignment(id, phi, zeros);
         }
-        let claim = !defined | self.hinted(hint, phi, None)?;
-        let goals = self.induction(phi, |model, from| model.hinted(hint, phi, Some(from)))?;
-        let evidence = if let Lemma::Equal { .. } = hint { Evidence::Own } else { Evidence::Guard };
-        self.offer(phi, Invariant { id, claim, evidence, goals });
+        let element = self.element(phi).filter(|_| !self.subject.source.cfg().is_irreducible())?;
+        let claim = !self.element_value(element, None)?.1 | self.hinted(hint, element, None)?;
+        let goals = self.induction(element, phi, |model, from| model.hinted(hint, element, Some(from)))?;
+        let evidence = if let Lemma::Bounds { .. } = hint { Evidence::Guard } else { Evidence::Own };
+        self.offer(element.phi, Invariant { id, claim, evidence, goals });
+        Some(())
+    }
+
+    /// That a phi which only the machine has keeps its low bits zero.
+    fn add_machine_alignment(&mut self, id: InvariantId, phi: NodeId, zeros: u32) -> Option<()> {
+        let (cfg, header) = (self.subject.source.cfg(), self.block_of(phi)?);
+        (self.machine_phis.contains_key(&phi) && !self.is_source(phi) && !cfg.is_irreducible()).then_some(())?;
+        let value = self.at_header(phi, header, None)?;
+        let goal = |&from: &BlockId| {
+            let ((place, given), input) = (self.paths.edge(from, header)?, self.machine_input(phi, from)?.low());
+            Some(Goal { made_from: vec![input], given, place, ..self.plain_goal((input & low_mask(zeros)).is_zero()) })
+        };
+        let goals = cfg.predecessors(header).iter().map(goal).collect::<Option<_>>()?;
+        self.invariants_of.entry(value.term()).or_default().push(self.invariants.len());
+        self.invariants.push(Invariant {
+            id,
+            claim: (value & low_mask(zeros)).is_zero(),
+            evidence: Evidence::Own,
+            goals,
+        });
         Some(())
     }
 
     /// What a hint says of the phis of a header, or of what an edge brings them.
-    fn hinted(&mut self, hint: &Lemma, phi: NodeId, edge: Option<BlockId>) -> Option<Symbolic<'t>> {
-        let header = self.block_of(phi)?;
-        let value = self.at_header(phi, header, edge)?;
-        match hint {
-            &Lemma::Bounds { signed, low, high, .. } => {
+    fn hinted(&mut self, hint: &Lemma, element: Element, edge: Option<BlockId>) -> Option<Symbolic<'t>> {
+        let header = self.block_of(element.phi)?;
+        let (value, _) = self.element_value(element, edge)?;
+        match *hint {
+            Lemma::Bounds { signed, low, high, .. } => {
                 let at_most = |a: Symbolic<'t>, b: Symbolic<'t>| if signed { !b.slt(a) } else { !b.ult(a) };
                 Some(at_most(value.constant(low as u64), value) & at_most(value, value.constant(high as u64)))
             }
-            Lemma::Equal { signed, terms, constant, .. } => {
+            Lemma::Aligned { zeros, .. } => Some((value & low_mask(zeros)).is_zero()),
+            Lemma::Element { phi, .. } => Some(value.equals(self.at_header(phi, header, edge)?.zext(value.width()))),
+            Lemma::Equal { signed, ref terms, constant, .. } => {
                 let value = signed.map_or(value, |signed| value.resize(64, signed));
-                let mut sum = value.constant(*constant as u64);
+                let mut sum = value.constant(constant as u64);
                 for term in terms {
                     let part = self.at_header(term.node, header, edge)?.resize(value.width(), term.signed);
                     sum = sum + part * term.coefficient as u64;
                 }
                 // A phi that is a sum of its first value and steps is poison for good if that value was.
-                let start = self.only_entry(phi).and_then(|from| self.source_input(phi, from));
-                Some(value.equals(sum) & start.map_or(self.terms.bits(1, 1), |start| start.1))
+                let start = self.only_entry(element.phi).and_then(|from| self.element_value(element, Some(from)));
+                Some(value.equals(sum) & start.map_or(self.terms.truth(true), |start| start.1))
             }
         }
     }
@@ -190,8 +252,4 @@ impl<'t> Model<'_, 't> {
         };
         Some(value.low())
     }
-}
-
-fn equal<'t>(a: &Bundle<'t>, b: &Bundle<'t>, like: Symbolic<'t>) -> Symbolic<'t> {
-    a.words().iter().zip(b.words()).fold(like.constant(1), |all, (&a, &b)| all & a.equals(b))
 }

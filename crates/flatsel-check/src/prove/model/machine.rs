@@ -126,7 +126,9 @@ impl<'t> Model<'_, 't> {
             Ok(Decoded::Move | Decoded::ReadFirstLane) => {
                 let mut whole = Wide::default();
                 operands.iter().for_each(|&operand| whole.append(&inputs.read(operand, 32)));
-                let whole = self.as_product(it.node, &whole).unwrap_or(whole);
+                let is_scalar = node.ty().is_word() && whole.width() == 64;
+                let bitwise = is_scalar.then(|| self.terms.as_bitwise(whole.low())).flatten().map(Wide::from);
+                let whole = bitwise.or_else(|| self.as_product(it.node, &whole)).unwrap_or(whole);
                 // A uniform value in a loop is a different one for each lane that has left.
                 self.write(it, 0, &whole, any_divergent || node.op() == Op::LaneCopy);
             }

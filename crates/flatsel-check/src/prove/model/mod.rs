@@ -7,6 +7,7 @@ mod accesses;
 mod loops;
 mod machine;
 mod paths;
+mod source;
 mod values;
 
 use cranelift_entity::SecondaryMap;
@@ -22,7 +23,7 @@ use super::Subject;
 use super::terms::{Symbolic, Term, Terms};
 use crate::isa::{Apertures, Hardware};
 use crate::semantics::Wide;
-use crate::semantics::pointers::Roots;
+use crate::semantics::pointers::{DISPATCH_POINTERS, Roots};
 
 type Bundle<'t> = Wide<&'t Terms>;
 
@@ -69,8 +70,10 @@ pub(super) struct Model<'a, 't> {
     rejected: &'a FxHashSet<InvariantId>,
     variables: FxHashMap<Key, Bundle<'t>>,
     source_values: SecondaryMap<NodeId, Bundle<'t>>,
-    /// Whether a source value is not poison. None stands for true.
-    source_defined: SecondaryMap<NodeId, Option<Symbolic<'t>>>,
+    /// For each element of a source value, a bit that says whether it is not poison.
+    source_defined: SecondaryMap<NodeId, Bundle<'t>>,
+    /// Which of the dispatch pointers the function asks for.
+    dispatch_pointers: [bool; 2],
     prepared_values: SecondaryMap<NodeId, Bundle<'t>>,
     registers: SecondaryMap<VReg, machine::Register<'t>>,
     /// For a block of the prepared function, the source block that it is a part of.
@@ -110,6 +113,8 @@ impl<'a, 't> Model<'a, 't> {
             variables: FxHashMap::default(),
             source_values: SecondaryMap::new(),
             source_defined: SecondaryMap::new(),
+            dispatch_pointers: DISPATCH_POINTERS
+                .map(|it| source.placed_nodes().any(|id| source.callee_name(id) == Some(it.0))),
             prepared_values: SecondaryMap::new(),
             registers: SecondaryMap::new(),
             homes: SecondaryMap::new(),

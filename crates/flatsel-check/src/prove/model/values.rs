@@ -1,13 +1,13 @@
 //! The terms of nodes. What is not integer arithmetic is a variable, which the source and the machine share.
 
-use flatsel_dag::{BlockId, CallingConvention, Extension, Function, NodeId, Op, STACK_ADDRESS_BITS, Type};
+use flatsel_dag::{BlockId, Extension, Function, NodeId, Op, STACK_ADDRESS_BITS, Type};
 use smallvec::SmallVec;
 
 use super::{Bundle, Model, Role};
-use crate::isa::{BinaryOp, Bits, Domain};
+use crate::isa::Bits;
 use crate::prove::terms::{Symbolic, Term, number};
 use crate::semantics::Wide;
-use crate::semantics::nodes::{self, Exact};
+use crate::semantics::nodes;
 use crate::semantics::pointers::DISPATCH_POINTERS;
 
 /// What a variable stands for.
@@ -82,16 +82,6 @@ impl<'t> Model<'_, 't> {
         if source[id].op().is_floating() { self.floating(source, id) } else { self.source_values[id].clone() }
     }
 
-    /// Whether a source value is not poison. Of a vector, only less may be known than is true.
-    pub(super) fn defined(&mut self, id: NodeId) -> Symbolic<'t> {
-        let source = self.subject.source;
-        match (source[id].op(), source.declared_range(id)) {
-            (Op::Undef, _) => self.terms.truth(false),
-            (Op::Argument, Some(range)) if source[id].ty().is_word() => nodes::in_range(self.source(id).low(), range),
-            _ => self.source_defined[id].unwrap_or(self.terms.truth(true)),
-        }
-    }
-
     /// The value of a node of the prepared function, unless it is gone or is still to come.
     pub(super) fn prepared_value(&mut self, id: NodeId) -> Option<Bundle<'t>> {
         let id = self.prepared.resolve(id);
@@ -136,7 +126,7 @@ impl<'t> Model<'_, 't> {
         self.chosen(block, filled)
     }
 
-    fn chosen(&self, block: BlockId, mut inputs: Vec<(BlockId, Bundle<'t>)>) -> Option<Bundle<'t>> {
+    pub(super) fn chosen(&self, block: BlockId, mut inputs: Vec<(BlockId, Bundle<'t>)>) -> Option<Bundle<'t>> {
         inputs.sort_by_key(|input| input.0);
         inputs.dedup_by_key(|input| input.0);
         let gates: Vec<Symbolic<'t>> =
@@ -181,7 +171,7 @@ impl<'t> Model<'_, 't> {
     }
 
     /// The source load that a prepared node was made for.
-    fn source_load(&self, id: NodeId) -> Option<NodeId> {
+    pub(super) fn source_load(&self, id: NodeId) -> Option<NodeId> {
         self.counterpart(id).filter(|&load| self.subject.source[load].op() == Op::Load)
     }
 
@@ -197,7 +187,7 @@ impl<'t> Model<'_, 't> {
     }
 
     /// A dispatch's description never changes, so all loads of it agree.
-    fn source_bytes(&mut self, load: NodeId) -> Bundle<'t> {
+    pub(super) fn source_bytes(&mut self, load: NodeId) -> Bundle<'t> {
         let source = self.subject.source;
         let (address, bytes) = (source.operand(load, 0), source.access(load).map_or(0, |access| access.bytes()));
         let offset =
@@ -212,33 +202,14 @@ impl<'t> Model<'_, 't> {
         }
     }
 
-    fn dispatch_half(&mut self, kind: usize, offset: u64) -> Symbolic<'t> {
+    pub(super) fn dispatch_half(&mut self, kind: usize, offset: u64) -> Symbolic<'t> {
         self.input(Key::Dispatch(kind, offset), 16, || format!("the i16 at {}+{offset}", DISPATCH_POINTERS[kind].0))
             .low()
     }
 
-    fn id(&mut self, op: Op, dimension: u32) -> Symbolic<'t> {
+    pub(super) fn id(&mut self, op: Op, dimension: u32) -> Symbolic<'t> {
         self.input(Key::Id(op, dimension), 32, || format!("{}.{}", op.name(), ["x", "y", "z", "w"][dimension as usize]))
             .low()
-    }
-
-    /// That the grid has fewer than 2^32 work-items in a dimension, whichever way the workgroup's size is found.
-    fn grid_fits(&mut self, dimension: u32) -> Symbolic<'t> {
-        let (source, terms) = (self.subject.source, self.terms);
-        if source.outside_hsa || source.convention == CallingConvention::Shader {
-            return terms.truth(true);
-        }
-        let mut sizes: Vec<_> =
-            source.workgroup_size.iter().map(|it| terms.bits(32, it[dimension as usize].into())).collect();
-        for (kind, (_, offset)) in
-            DISPATCH_POINTERS.into_iter().enumerate().skip(source.legacy_implicit_arguments.into())
-        {
-            sizes.push(self.dispatch_half(kind, offset + 2 * u64::from(dimension)).zext(32));
-        }
-        let (group, item) = (self.id(Op::WorkgroupId, dimension), self.id(Op::WorkitemId, dimension));
-        sizes.into_iter().fold(terms.truth(true), |all, size| {
-            all & terms.fits(BinaryOp::Mul, false, group, size) & terms.fits(BinaryOp::Add, false, group * size, item)
-        })
     }
 
     pub(super) fn first_lane(&mut self, block: Option<BlockId>, dword: Symbolic<'t>) -> Symbolic<'t> {
@@ -246,16 +217,16 @@ impl<'t> Model<'_, 't> {
         self.input(Key::FirstLane(block, dword.term()), dword.width(), name).low()
     }
 
-    /// The value of a node that follows from its operands, and whether it is not poison if they are not.
+    /// The value of a node that follows from its operands, and which elements are not poison if theirs are not.
     /// In a lane mask, bit 0 is this lane's.
-    fn computed(
+    pub(super) fn computed(
         &mut self,
         function: &Function,
         id: NodeId,
         inputs: &[Bundle<'t>],
-    ) -> Option<(Bundle<'t>, Symbolic<'t>)> {
+    ) -> Option<(Bundle<'t>, Bundle<'t>)> {
         let node = &function[id];
-        let (ty, yes) = (node.ty(), self.terms.truth(true));
+        let (ty, yes) = (node.ty(), Wide::constant(self.terms, node.ty().lanes(), -1));
         let types: SmallVec<[Type; 3]> = function.operands(id).iter().map(|&it| function[it].ty()).collect();
         if width_of(ty) == 0 || inputs.iter().any(|input| input.width() == 0) {
             return None;
@@ -295,100 +266,24 @@ impl<'t> Model<'_, 't> {
         id: NodeId,
         inputs: &[Bundle<'t>],
         types: &[Type],
-    ) -> Option<(Bundle<'t>, Symbolic<'t>)> {
+    ) -> Option<(Bundle<'t>, Bundle<'t>)> {
         let ty = function[id].ty();
         let fits = |own: &Type| (1..=64).contains(&own.element_bits()) && own.lanes() == ty.lanes();
         if !function[id].op().is_pure() || !types.iter().chain([&ty]).all(fits) {
             return None;
         }
-        let (mut value, mut defined) = (Wide::default(), self.terms.truth(true));
+        let (mut value, mut defined) = (Wide::default(), Wide::default());
         for index in 0..ty.lanes() {
             let element = |(input, ty): (&Bundle<'t>, &Type)| input.field(index * ty.element_bits(), ty.element_bits());
             let elements: SmallVec<[_; 3]> = inputs.iter().zip(types).map(element).collect();
             let element = nodes::arithmetic(function, id, &elements, self.apertures)?;
             value.push(element.value);
-            defined = element.defined;
+            defined.push(element.defined);
         }
         Some((value, defined))
     }
-
-    pub(super) fn add_source(&mut self, id: NodeId) {
-        let source = self.subject.source;
-        let (op, ty, operands) = (source[id].op(), source[id].ty(), source.operands(id));
-        if ty == Type::VOID {
-            return;
-        }
-        let inputs: Vec<Bundle<'t>> = operands.iter().map(|&it| self.source(it)).collect();
-        let defined: Vec<Symbolic<'t>> = operands.iter().map(|&it| self.defined(it)).collect();
-        let yes = self.terms.truth(true);
-        let (value, mut is_defined) = match (op, self.computed(source, id, &inputs)) {
-            (Op::Phi, _) => {
-                let incoming = || source.incoming(id).iter().copied();
-                let inputs =
-                    operands.iter().zip(inputs).map(|(&it, value)| (source[it].op() != Op::Undef).then_some(value));
-                let defined = source[id]
-                    .block()
-                    .and_then(|it| self.chosen(it, incoming().zip(defined.into_iter().map(Wide::from)).collect()));
-                match defined.and_then(|defined| Some((self.joined(id, incoming().zip(inputs).collect())?, defined))) {
-                    Some((value, defined)) => (value, defined.low()),
-                    None => (self.looping(Key::Node(id), width_of(ty)), self.looping(Key::Defined(id), 1).low()),
-                }
-            }
-            // Of poison it may make anything, so let it make what the prepared function does.
-            (Op::Freeze, Some((value, _))) => {
-                let chosen = self.prepared_value(id).unwrap_or_else(|| value.clone());
-                (selected(defined[0], &value, &chosen), yes)
-            }
-            (Op::Select, Some((value, _))) => (value, defined[0] & inputs[0].low().select(defined[1], defined[2])),
-            (Op::ReadFirstLane, Some((value, _))) if source[operands[0]].is_divergent() => (value, yes),
-            (Op::IfBreak, Some((value, _))) => (value, defined[0]),
-            (Op::WorkitemId | Op::WorkgroupId, Some((value, _))) => {
-                let in_bounds = !self.terms.bits(32, source[id].largest_id().into()).ult(value.low());
-                (value, in_bounds & if op == Op::WorkgroupId { self.grid_fits(source[id].dimension()) } else { yes })
-            }
-            (_, Some((value, own))) => (value, defined.into_iter().fold(own, |all, one| all & one)),
-            (_, None) => {
-                let value = self.unmodelled(id);
-                let bound = self.count_bound(id, &value, &inputs);
-                (value, bound.map_or(yes, |bound| defined.into_iter().fold(bound, |all, one| all & one)))
-            }
-        };
-        if let Some(range) = source.declared_range(id).filter(|_| ty.is_word()) {
-            is_defined = is_defined & nodes::in_range(value.low(), range);
-        }
-        self.source_values[id] = value;
-        self.source_defined[id] = (ty.is_word() || ty == Type::OPAQUE).then_some(is_defined);
-    }
-
-    /// Preparation may have put another node in the place of such a value, which is then taken to be equal to it.
-    fn unmodelled(&mut self, id: NodeId) -> Bundle<'t> {
-        let source = self.subject.source;
-        let (width, replacement) = (width_of(source[id].ty()), self.prepared.resolve(id));
-        let is_plain_load = source[id].op() == Op::Load && source.access(id).is_some_and(|it| it.ty == source[id].ty());
-        match self.prepared_value(id) {
-            Some(value) if value.width() == width => value,
-            _ if is_plain_load && (replacement == id || self.source_load(replacement) == Some(id)) => {
-                self.source_bytes(id).slice(0, width)
-            }
-            _ if replacement == id => self.open(source, id),
-            _ => self.variable(Key::Node(id), width, || Some(Role::Loose)),
-        }
-    }
-
-    /// What is known of an intrinsic that counts bits.
-    fn count_bound(&self, id: NodeId, value: &Bundle<'t>, inputs: &[Bundle<'t>]) -> Option<Symbolic<'t>> {
-        let source = self.subject.source;
-        let name = source.callee_name(id).filter(|_| source[id].ty().is_word())?;
-        let value = value.low();
-        let (count, most) = match (name.rsplit_once('.')?.0, inputs) {
-            ("llvm.ctpop" | "llvm.ctlz" | "llvm.cttz", _) => (value, value.width()),
-            ("llvm.amdgcn.mbcnt", [_, start]) if start.width() == value.width() => (value - start.low(), 32),
-            _ => return None,
-        };
-        Some(!value.constant(most.into()).ult(count))
-    }
 }
 
-fn selected<'t>(condition: Symbolic<'t>, then: &Bundle<'t>, otherwise: &Bundle<'t>) -> Bundle<'t> {
+pub(super) fn selected<'t>(condition: Symbolic<'t>, then: &Bundle<'t>, otherwise: &Bundle<'t>) -> Bundle<'t> {
     then.words().iter().zip(otherwise.words()).map(|(&a, &b)| condition.select(a, b)).collect()
 }
