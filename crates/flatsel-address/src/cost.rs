@@ -204,21 +204,21 @@ impl Optimiser<'_> {
             if ledger.steps_left == 0 {
                 break;
             }
-            // At equal cost a scalar base wins, because it frees a pair of vector registers.
+            // A scalar base frees a pair of vector registers, which is worth half an instruction.
             let frees_registers = group.iter().any(|it| {
                 let candidate = &candidates[it.candidate];
                 matches!(it.plan.mode, Mode::ScalarBase(_) | Mode::Scaled)
                     && self.selected(candidate, candidate.address).1.is_none()
             });
             let change = self.switch_group(&mut ledger, group, candidates, false);
-            if change < 0 || change == 0 && !frees_registers {
+            if change <= if frees_registers { -INSTRUCTION } else { 0 } {
                 *taken = false;
                 total += change;
             } else {
                 self.switch_group(&mut ledger, group, candidates, true);
             }
         }
-        if total > 0 {
+        if total > INSTRUCTION / 2 {
             taken.fill(false);
         }
         taken
