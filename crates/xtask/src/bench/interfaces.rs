@@ -101,7 +101,11 @@ impl Bench {
                 let Some(other) = baseline.map_or(Ok(Some(own)), |(_, job)| cost(job, number))? else { continue };
                 (ours, theirs, count) = (ours.then(own), theirs.then(other), count + 1);
             }
-            let beside = baseline.filter(|_| count > 0).map_or(" | | | ".to_owned(), |(name, _)| {
+            if count == 0 {
+                println!("| `{}` | none | | | | | | |", job.line);
+                continue;
+            }
+            let beside = baseline.map_or(" | | | ".to_owned(), |(name, _)| {
                 format!("{name} | {theirs} | {:.1}x", theirs.cpu.div_duration_f64(ours.cpu))
             });
             println!("| `{}` | {count} of {} | {ours} | {beside} |", job.line, files.len());
