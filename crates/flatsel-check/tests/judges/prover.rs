@@ -10,7 +10,7 @@ use crate::campaign::{Mode, TARGETS};
 use crate::faults::{ADDRESS_FAULTS, parse, planted, select};
 
 fn prover() -> Prover {
-    Prover::new("cvc5".as_ref(), Duration::from_secs(5)).unwrap()
+    Prover::new("cvc5".as_ref(), Duration::from_secs(2)).unwrap()
 }
 
 fn verdicts(prover: &mut Prover, source: &Function, selection: &Selection, promise: bool) -> Vec<Verdict> {

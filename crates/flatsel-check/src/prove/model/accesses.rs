@@ -1,6 +1,6 @@
 //! What must be proved of each selected access.
 
-use flatsel_dag::{AddressSpace, NodeId, Op};
+use flatsel_dag::{AddressSpace, Flags, NodeId, Op};
 use rustc_hash::FxHashMap;
 
 use super::machine::Selected;
@@ -10,6 +10,9 @@ use crate::prove::terms::{Symbolic, Term, Terms};
 use crate::semantics::instructions::Flaw;
 use crate::semantics::nodes::{self, Exact, SEGMENT_LIMIT};
 use crate::semantics::pointers::IntrinsicAccess;
+
+/// How far back the offsets that lead to a flat pointer are followed.
+const MOST_STEPS: usize = 16;
 
 /// An address that the source accesses.
 #[derive(Clone, Copy)]
@@ -47,7 +50,24 @@ impl<'t> Model<'_, 't> {
 
     fn pointer(&mut self, id: NodeId) -> Option<Pointer<'t>> {
         let ty = Some(self.subject.source[id].ty()).filter(|ty| ty.is_word())?;
-        Some(Pointer { value: self.source(id).low(), space: ty.space()?, valid: self.defined(id) })
+        let mut pointer = Pointer { value: self.source(id).low(), space: ty.space()?, valid: self.defined(id) };
+        if pointer.space == AddressSpace::FLAT {
+            pointer.valid = pointer.valid & self.global_steps_stay_inside(id);
+        }
+        Some(pointer)
+    }
+
+    /// That the last `inbounds` steps to a flat pointer cross no aperture, if they were taken before a cast to flat.
+    fn global_steps_stay_inside(&mut self, pointer: NodeId) -> Symbolic<'t> {
+        let source = self.subject.source;
+        let is_step =
+            |id: NodeId| matches!(source[id].op(), Op::PtrAdd | Op::AddrSpaceCast) && source[id].ty().bits() == 64;
+        let steps = std::iter::successors(Some(pointer), |&id| is_step(id).then(|| source.operand(id, 0)));
+        let is_global = |id: NodeId| is_step(id) && source[id].ty().space() != Some(AddressSpace::FLAT);
+        let steps = steps.take(MOST_STEPS).filter(|&id| is_global(id) && source[id].flags().contains(Flags::INBOUNDS));
+        steps.fold(self.terms.truth(true), |all, id| {
+            all & nodes::same_side(self.apertures, self.source(source.operand(id, 0)).low(), self.source(id).low())
+        })
     }
 
     /// That an access keeps its promise, if it has made one.
