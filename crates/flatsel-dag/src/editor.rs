@@ -297,6 +297,7 @@ impl<'f> Editor<'f> {
         if old == new {
             return;
         }
+        let new = if self[old].divergent && self.use_count(old) > 0 { self.per_lane(new) } else { new };
         self.function.info[new].uses += std::mem::take(&mut self.function.info[old].uses);
         // The replacement may be among the operands that go with `old`, and even unused it must outlive them.
         self.function.info[new].uses += 1;
@@ -306,6 +307,23 @@ impl<'f> Editor<'f> {
         alias.op = Op::Alias;
         alias.slots[0] = new;
         self.function.has_stale_operands = true;
+    }
+
+    fn is_in_cycle(&self, id: NodeId) -> bool {
+        self[id].block().is_some_and(|home| self.cfg().is_irreducible() || self.cfg().innermost_loop(home).is_some())
+    }
+
+    /// A value that may stand for a divergent one. After a loop, a uniform value from inside it would be that of the
+    /// last lane to leave, so each lane gets a copy.
+    fn per_lane(&mut self, value: NodeId) -> NodeId {
+        if self[value].divergent || !self.is_finished() || !self.is_in_cycle(value) {
+            return value;
+        }
+        let cursor = (self.block, self.before);
+        self.goto_after(value);
+        let copy = self.node(Op::LaneCopy, self[value].ty, &[value], Flags::empty(), 0);
+        (self.block, self.before) = cursor;
+        copy
     }
 
     /// Removes a node that has no uses, and the nodes that only it kept alive.
@@ -405,7 +423,9 @@ impl<'f> Editor<'f> {
 
     fn refresh_facts(&mut self, id: NodeId) {
         if self.is_finished() && !matches!(self[id].op, Op::Phi | Op::Argument) {
-            self.function.nodes[id].divergent = self.data_divergence(id);
+            // A use after its loop relies on each lane having a value of its own.
+            let stays_divergent = self[id].divergent && self.is_in_cycle(id);
+            self.function.nodes[id].divergent = stays_divergent || self.data_divergence(id);
             self.function.info[id].known = KnownBits::of(self, id, None);
         }
     }

@@ -1,8 +1,8 @@
 use flatsel::Selection;
 use flatsel_check::evaluate::{Candidate, Evaluator, Outcome};
-use flatsel_check::generate::Style;
+use flatsel_check::generate::{Generator, Style};
 
-use crate::campaign::{Campaign, Mode};
+use crate::campaign::{Campaign, Mode, judge};
 use crate::faults::{ADDRESS_FAULTS, Plant, parse, planted, select};
 
 /// Runs a campaign, which must compare nearly every function, so that it cannot pass by setting runs aside.
@@ -83,6 +83,24 @@ fn a_value_from_a_loop_that_lanes_leave_apart_is_not_uniform() {
     let first = first.replace("%b, i32 %k", "%b, i32 %u");
     let (source, selection) = (parse(&first), select("gfx942", &first));
     assert_eq!(Evaluator::new(&source, Candidate::Machine(selection.mir())).check(0..50).unwrap().agreed, 50);
+}
+
+#[test]
+fn a_value_that_a_combine_makes_uniform_still_leaves_its_loop_lane_by_lane() {
+    let text = "define i32 @f(ptr %p, i32 %n) {\nentry:\n%last = and i32 %n, 3\nbr label %loop\nloop:\n\
+                %k = phi i32 [ 0, %entry ], [ %l, %loop ]\nstore i32 %k, ptr %p\n%r = load i32, ptr %p\n\
+                %l = add i32 %k, 1\n%more = icmp ult i32 %k, %last\nbr i1 %more, label %loop, label %exit\n\
+                exit:\nret i32 %r\n}";
+    let (source, selection) = (parse(text), select("gfx942", text));
+    assert!(Evaluator::new(&source, Candidate::Machine(selection.mir())).check(0..100).unwrap().agreed > 50);
+}
+
+#[test]
+fn generated_functions_that_once_differed_agree() {
+    for (seed, number, target) in [(14, 2632, ("gfx1010", "+enable-flat-scratch")), (32, 4244, ("gfx908", ""))] {
+        let text = Generator::new(Style::Rich, seed).for_processor(target.0).module(number..number + 1);
+        assert!(judge(&Mode::O1.selector(target), &text, number * 96).unwrap().agreed > 0);
+    }
 }
 
 const INDEXED: &str = "define i32 @f(ptr addrspace(1) inreg %b, i32 %i) {\n%s = add i32 %i, 1\n\
