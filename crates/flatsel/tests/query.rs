@@ -1,7 +1,7 @@
 //! The query for one access.
 
 use flatsel::amdgpu::{AtomicReason, Bank, Family, Mode};
-use flatsel::dag::{Access, AddressSpace, Flags, Hints, Op, Ordering, RmwOp, Type, Value};
+use flatsel::dag::{Access, AddressSpace, Extension, Flags, Hints, Op, Ordering, RmwOp, Type, Value};
 use flatsel::query::{Answer, Choice, Facts, Operation, Query, Term, TermKind};
 use flatsel::{Options, Selector};
 
@@ -89,4 +89,17 @@ fn a_value_of_another_query_is_an_error() {
     let access = Access::new(AddressSpace::GLOBAL, Type::I32);
     let error = selector.worker().query(query, foreign, Operation::Load(Type::I32), access).unwrap_err();
     assert!(error.to_string().contains("another function"), "{error}");
+}
+
+#[test]
+fn a_narrow_atomic_may_come_from_and_go_to_a_dword() {
+    for ty in [Type::I8, Type::I16] {
+        let access = Access { ordering: Ordering::Monotonic, ..Access::new(AddressSpace::GLOBAL, ty) };
+        let (mut query, p) = pointer(AddressSpace::GLOBAL, Facts::DIVERGENT);
+        let data = query.value("x", Type::I32, Facts::DIVERGENT);
+        assert_eq!(instructions(ask(query, p, Operation::Store(data), access)).1[0].access.ty, ty);
+        let (query, p) = pointer(AddressSpace::GLOBAL, Facts::DIVERGENT);
+        let extending = Access { extension: Extension::Zero, ..access };
+        assert_eq!(instructions(ask(query, p, Operation::Load(Type::I32), extending)).1[0].access.ty, ty);
+    }
 }

@@ -212,7 +212,7 @@ fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access
     let (value, address) = (editor.operand(id, 0), editor.operand(id, 1));
     let (ty, bytes) = (editor[value].ty(), access.bytes());
     let is_whole = access.is_atomic() || is_whole(target, editor, &access);
-    if ty != access.ty && is_whole && is_narrow_in_register(&access, ty) {
+    if ty != access.ty && is_whole && is_narrow_in_register(&access, ty) && (ty == Type::I16 || !access.is_atomic()) {
         return None;
     }
     let mut value = editor.slice(access.ty, value, 0);
@@ -239,7 +239,8 @@ fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access
     for (ty, offset) in pieces(target, editor, &access) {
         let part = editor.slice(ty, value, 8 * offset);
         // The value is in whole registers, so a narrow piece is stored from one.
-        let dword = (ty.bits() < 32 && access.ty.element_bits() > 8).then(|| editor.cast(Op::AnyExt, Type::I32, part));
+        let dword = (ty.bits() < 32 && !access.is_atomic() && access.ty.element_bits() > 8)
+            .then(|| editor.cast(Op::AnyExt, Type::I32, part));
         let piece = store_piece(editor, address, &access, part, offset);
         dword.inspect(|&dword| editor.set_operand(piece, 0, dword));
         last = Some(piece);
