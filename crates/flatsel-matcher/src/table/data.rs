@@ -53,23 +53,17 @@ impl<'t> Data<'t> {
     }
 
     /// A field's value.
-    #[inline(always)]
     pub fn get(self, field: &str) -> Option<Datum<'t>> {
         let table = self.table;
         let fields = &table.fields[table.records[self.index as usize].fields.range()];
         let (text, field) = (table.text.as_bytes(), field.as_bytes());
         // Most fields differ in their length or their first letter, which is cheaper to see than a full comparison.
         let is_like = |name: Slice| name.len as usize == field.len() && text.get(name.start as usize) == field.first();
-        // Inlined, this compares with a name of known length, and calls nothing.
-        let (text, name) = (table.text.as_bytes(), field.as_bytes());
-        let row = fields
-            .iter()
-            .find(|row| row.name.0.len as usize == name.len() && text[row.name.0.start as usize..].starts_with(name))?;
+        let row = fields.iter().find(|row| is_like(row.name.0) && text[row.name.0.range()] == *field)?;
         Some(Datum { table, row: row.value })
     }
 
     /// An `int`, `bit` or `bits` field.
-    #[inline(always)]
     pub fn int(self, field: &str) -> Option<i64> {
         self.get(field)?.int()
     }
@@ -80,7 +74,6 @@ impl<'t> Data<'t> {
     }
 
     /// A `string` field.
-    #[inline(always)]
     pub fn string(self, field: &str) -> Option<&'t str> {
         self.get(field)?.string()
     }
