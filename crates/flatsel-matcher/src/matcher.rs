@@ -133,7 +133,6 @@ impl Matcher {
         self.first_match(table, target, function, root, observer, candidates)
     }
 
-    #[inline]
     /// Whether one pattern matches `root`, whatever ranks above it.
     pub fn matches<T: Target>(
         &self,
@@ -147,6 +146,7 @@ impl Matcher {
             .is_some()
     }
 
+    #[inline]
     fn first_match<T: Target>(
         &self,
         table: &Table,

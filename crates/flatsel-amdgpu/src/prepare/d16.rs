@@ -11,8 +11,7 @@ use crate::{Family, Subtarget, family_of};
 const MAX_DISTANCE: usize = 256;
 const MAX_HOISTED: usize = 16;
 
-/// Returns whether any load was formed.
-pub(super) fn form_loads(target: &Subtarget, editor: &mut Editor<'_>) -> bool {
+pub(super) fn form_loads(target: &Subtarget, editor: &mut Editor<'_>) {
     let is_pair = |&id: &NodeId| {
         let ty = editor[id].ty();
         editor[id].op() == Op::Concat
@@ -31,7 +30,6 @@ pub(super) fn form_loads(target: &Subtarget, editor: &mut Editor<'_>) -> bool {
     if formed {
         editor.remove_dead_nodes();
     }
-    formed
 }
 
 fn form(target: &Subtarget, editor: &mut Editor<'_>, pair: NodeId, op: Op) -> Option<()> {

@@ -21,8 +21,6 @@ use combine::Combiner;
 pub struct Report {
     /// How each atomic read-modify-write is done, and why.
     pub atomics: Vec<AtomicDecision>,
-    /// The rules that changed something.
-    pub rules_used: Rules,
 }
 
 /// Brings a function into the shapes that the patterns cover. Node ids keep their meaning.
@@ -52,17 +50,12 @@ pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Res
     if combiner.needs_packing {
         combiner.run(&mut editor, |target, editor, id| legalise::access(target, editor, id) || pack::lower(editor, id));
     }
-    let mut rules_used = combiner.used;
-    if combiner.saw_halves
-        && rules.contains(Rule::D16Loads)
-        && target.d16_preserves_other_half()
-        && d16::form_loads(target, &mut editor)
-    {
-        rules_used = rules_used.with(Rule::D16Loads);
+    if combiner.saw_halves && rules.contains(Rule::D16Loads) && target.d16_preserves_other_half() {
+        d16::form_loads(target, &mut editor);
     }
     drop(editor);
     debug_assert_eq!(function.verify(), Ok(()), "{function}");
-    Ok(Report { atomics, rules_used })
+    Ok(Report { atomics })
 }
 
 /// The nodes that a later step must know of before it comes to them, found in one walk.

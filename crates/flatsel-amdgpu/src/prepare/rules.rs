@@ -69,18 +69,8 @@ impl Rules {
         self.0 >> rule as u32 & 1 == 1
     }
 
-    /// The set with one more rule.
-    pub const fn with(self, rule: Rule) -> Self {
-        Self(self.0 | 1 << rule as u32)
-    }
-
     /// The set without one rule.
     pub const fn without(self, rule: Rule) -> Self {
         Self(self.0 & !(1 << rule as u32))
-    }
-
-    /// The rules in the set.
-    pub fn iter(self) -> impl Iterator<Item = Rule> {
-        Rule::ALL.iter().copied().filter(move |&rule| self.contains(rule))
     }
 }

@@ -53,7 +53,6 @@ impl Combiner<'_> {
         let both = editor[id].flags() & editor[inner].flags();
         if self.rules.contains(Rule::KeepInbounds) && both.contains(Flags::INBOUNDS) && (first < 0) == (second < 0) {
             flags |= Flags::INBOUNDS;
-            self.used = self.used.with(Rule::KeepInbounds);
         }
         Some(editor.with_constant(editor[id].op(), base, total, flags))
     }

@@ -127,7 +127,6 @@ impl Combiner<'_> {
                 let count = (2..=rest.len().min(16)).rev().find(is_legal).unwrap_or(1);
                 if count > 1 {
                     merge(editor, &rest[..count]);
-                    self.used = self.used.with(Rule::MergeStores);
                     (self.needs_legalising, self.needs_packing) = (true, true);
                 }
                 rest = &rest[count..];

@@ -45,7 +45,6 @@ pub(super) struct Combiner<'a> {
     pub legalising: bool,
     /// Whether two halves were seen being packed.
     pub saw_halves: bool,
-    pub used: Rules,
 }
 
 /// A rewrite gives the value to use in place of a node.
@@ -64,19 +63,17 @@ impl<'a> Combiner<'a> {
                 pending.extend_from_slice(function.operands(id));
             }
         }
-        let (memory, used) = (Memory::default(), Rules::default());
         Self {
             target,
             rules,
             marks,
-            memory,
+            memory: Memory::default(),
             stores_seen: 0,
             reached_back: false,
             needs_legalising: false,
             needs_packing: false,
             legalising: false,
             saw_halves: false,
-            used,
         }
     }
 
@@ -178,7 +175,6 @@ impl<'a> Combiner<'a> {
         }
         let Some(value) = rewrite(self, editor, id).filter(|&value| value != id) else { return false };
         editor.replace(id, value);
-        self.used = self.used.with(rule);
         true
     }
 }

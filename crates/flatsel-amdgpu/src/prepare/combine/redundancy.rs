@@ -132,7 +132,6 @@ impl Combiner<'_> {
             }
         };
         editor.remove(dead);
-        self.used = self.used.with(Rule::RedundantAccesses);
         true
     }
 }
