@@ -145,21 +145,19 @@ pub struct MachineFunction {
     pub(crate) operands: Vec<Operand>,
     pub(crate) classes: PrimaryMap<VReg, RegClass>,
     pub(crate) values: Vec<PackedOption<VReg>>,
-    pub(crate) live_ins: Vec<(PhysicalReg, NodeId, u32)>,
+    /// The first register of each argument, and how many it has.
+    pub(crate) live_ins: Vec<(PhysicalReg, u16, NodeId)>,
 }
 
 impl MachineFunction {
-    /// Empties it, and makes room for a DAG with this many nodes.
+    /// Empties it, for a DAG with this many nodes.
     pub(crate) fn restart(&mut self, nodes: usize) {
         let Self { blocks, instructions, operands, classes, values, live_ins } = self;
         blocks.clear();
         live_ins.clear();
         instructions.clear();
-        instructions.reserve(nodes + 24);
         operands.clear();
-        operands.reserve(3 * nodes + 64);
         classes.clear();
-        classes.reserve(nodes + 24);
         values.clear();
         values.resize(nodes, None.into());
     }
@@ -213,8 +211,11 @@ impl MachineFunction {
     }
 
     /// The registers that arguments arrive in, each with its `Argument` node and the dword of it that it holds.
-    pub fn live_ins(&self) -> &[(PhysicalReg, NodeId, u32)] {
-        &self.live_ins
+    #[inline]
+    pub fn live_ins(&self) -> impl Iterator<Item = (PhysicalReg, NodeId, u32)> {
+        self.live_ins
+            .iter()
+            .flat_map(|&(first, count, id)| first.run(count).zip(0..).map(move |(it, dword)| (it, id, dword)))
     }
 
     /// Whether nothing is left generic.

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use crate::{AddressSpace, BlockId, Cfg, Editor, Flags, Function, LoopId, NodeId, Op, Uniformity};
+use crate::{AddressSpace, BlockId, Cfg, Editor, Flags, Function, LoopId, Node, NodeId, Op, Uniformity};
 
 /// Why a value is divergent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,14 +23,14 @@ pub enum DivergenceCause {
 
 impl Function {
     #[inline(always)]
-    fn uniformity(&self, id: NodeId) -> Uniformity {
-        let node = &self[id];
+    fn uniformity(&self, node: &Node) -> Uniformity {
         match node.op {
+            op if op.is_pure() && !matches!(op, Op::WorkitemId | Op::Part) => Uniformity::AsOperands,
             Op::WorkitemId if node.largest_id() == 0 => Uniformity::Uniform,
             Op::WorkitemId | Op::LaneCopy | Op::If | Op::Else | Op::Loop => Uniformity::Divergent,
             Op::AtomicRmw | Op::CmpXchg | Op::CmpSwap => Uniformity::Divergent,
             Op::ReadFirstLane | Op::IfBreak => Uniformity::Uniform,
-            Op::Part if node.payload == 1 && matches!(self[self.operand(id, 0)].op, Op::If | Op::Else) => {
+            Op::Part if node.payload == 1 && matches!(self[self.resolve(node.slots[0])].op, Op::If | Op::Else) => {
                 Uniformity::Uniform
             }
             Op::Call => self.callees[node.payload as usize].uniformity,
@@ -43,15 +43,14 @@ impl Function {
         }
     }
 
-    /// Whether a node is divergent by its nature or its operands. A phi starts out uniform.
+    /// Whether a node is divergent by its nature or its operands, which are resolved. A phi starts out uniform.
     #[inline(always)]
-    pub(crate) fn data_divergence(&self, id: NodeId) -> bool {
-        match self.uniformity(id) {
+    pub(crate) fn data_divergence(&self, node: &Node) -> bool {
+        match self.uniformity(node) {
             Uniformity::Uniform => false,
             Uniformity::Divergent => true,
             Uniformity::AsOperands => {
-                self[id].op != Op::Phi
-                    && self.operands(id).iter().fold(false, |any, &operand| any | self[self.current(operand)].divergent)
+                node.op != Op::Phi && node.count > 0 && self.any_operand(node, |operand| operand.divergent)
             }
         }
     }
@@ -65,7 +64,7 @@ impl Function {
         if node.op == Op::LaneCopy {
             return Some(DivergenceCause::LoopExit);
         }
-        if node.op.is_floating() || self.uniformity(id) == Uniformity::Divergent {
+        if node.op.is_floating() || self.uniformity(node) == Uniformity::Divergent {
             return Some(DivergenceCause::Source);
         }
         // The earliest operand leads out of a loop rather than round it.
@@ -75,7 +74,8 @@ impl Function {
 }
 
 /// Adds to the data divergence of a function what its phis, branches and loops cause.
-pub(crate) fn add_control_dependence(function: &mut Function, cfg: &Cfg) {
+pub(crate) fn add_control_dependence(function: &mut Function) {
+    let cfg = &*function.cfg().clone();
     let has_phis = cfg.order()[1..].iter().any(|&block| function.phis(block).next().is_some());
     if !has_phis && cfg.loops().len() == 0 && !cfg.is_irreducible() {
         return;
@@ -219,7 +219,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn taint(&mut self, id: NodeId) {
-        if !self.function[id].divergent && self.function.uniformity(id) != Uniformity::Uniform {
+        if !self.function[id].divergent && self.function.uniformity(&self.function[id]) != Uniformity::Uniform {
             self.function.nodes[id].divergent = true;
             self.nodes.push(id);
         }

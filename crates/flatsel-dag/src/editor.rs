@@ -1,13 +1,11 @@
-//! Creating, replacing and removing nodes.
+//! The cursor that edits a function, and the making of nodes and blocks.
 
-use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 
-use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
-use crate::function::Info;
 use crate::layout::Block;
+use crate::node::SLOTS;
 use crate::{
     Access, AddressSpace, BlockId, Callee, CallingConvention, Flags, Function, Global, KnownBits, Node, NodeId, Op,
     Origin, OriginId, Parameter, Range, Span, StackObject, Symbol, Type, low_mask,
@@ -19,12 +17,12 @@ use crate::{
 /// function every one gets its divergence and known bits at once. A node goes when its last use does, so
 /// build a replacement before removing what it replaces.
 pub struct Editor<'f> {
-    function: &'f mut Function,
-    block: BlockId,
-    before: Option<NodeId>,
-    origin: Option<OriginId>,
+    pub(crate) function: &'f mut Function,
+    pub(crate) block: BlockId,
+    pub(crate) before: Option<NodeId>,
+    pub(crate) origin: Option<OriginId>,
     /// The last node that [`Editor::rewrite`] is done with.
-    visited: Option<NodeId>,
+    pub(crate) visited: Option<NodeId>,
 }
 
 impl Deref for Editor<'_> {
@@ -92,14 +90,14 @@ impl<'f> Editor<'f> {
     }
 
     /// Keeps a copy of `text`.
-    pub fn symbol(&mut self, text: &str) -> Symbol {
+    #[inline]
+    pub fn symbol(&mut self, text: impl AsRef<[u8]>) -> Symbol {
         self.function.symbol(text)
     }
 
     /// Starts a source instruction, which becomes the origin of the nodes that follow.
     #[inline]
-    pub fn begin_origin(&mut self, span: Span, name: impl AsRef<[u8]>) -> OriginId {
-        let name = self.function.symbol(name);
+    pub fn begin_origin(&mut self, span: Span, name: Symbol) -> OriginId {
         *self.origin.insert(self.function.origins.push(Origin { span, name, ..Origin::default() }))
     }
 
@@ -122,14 +120,16 @@ impl<'f> Editor<'f> {
     }
 
     /// Names a block.
-    pub fn set_block_name(&mut self, block: BlockId, name: &str) {
-        self.function.blocks[block].name = self.function.symbol(name);
+    pub fn set_block_name(&mut self, block: BlockId, name: Symbol) {
+        self.function.blocks[block].name = name;
     }
 
     /// A new parameter. Set the function's calling convention first.
+    #[inline]
     pub fn add_parameter(&mut self, parameter: Parameter) -> NodeId {
-        let id = self.push(Node::new(Op::Argument, parameter.ty, Flags::empty(), self.parameters.len() as u32));
-        self.function.nodes[id].divergent = !parameter.in_register && self.convention != CallingConvention::Kernel;
+        let node = Node::new(Op::Argument, parameter.ty, Flags::empty(), self.parameters.len() as u32);
+        let divergent = !parameter.in_register && self.convention != CallingConvention::Kernel;
+        let id = self.push_floating(Node { divergent, ..node });
         self.function.parameters.push((parameter, id));
         id
     }
@@ -138,55 +138,54 @@ impl<'f> Editor<'f> {
     pub fn add_stack_object(&mut self, object: StackObject) -> NodeId {
         self.function.stack.push(object);
         let ty = Type::pointer(AddressSpace::PRIVATE);
-        self.push_floating(Node::new(Op::FrameIndex, ty, Flags::empty(), self.stack.len() as u32 - 1))
+        self.push_address(Node::new(Op::FrameIndex, ty, Flags::empty(), self.stack.len() as u32 - 1))
     }
 
     /// The address, of type `ty`, of a global that the function has not named before.
     pub fn add_global(&mut self, global: Global, ty: Type) -> NodeId {
         self.function.globals.push(global);
-        self.push_floating(Node::new(Op::GlobalAddress, ty, Flags::empty(), self.globals.len() as u32 - 1))
+        self.push_address(Node::new(Op::GlobalAddress, ty, Flags::empty(), self.globals.len() as u32 - 1))
     }
 
     /// A scalar constant of at most 64 bits. Bits beyond its width are dropped.
     pub fn constant(&mut self, ty: Type, bits: u64) -> NodeId {
-        let bits = bits & low_mask(ty.bits());
-        let mut node = Node::new(Op::Constant, ty, Flags::empty(), 0);
-        node.set_pair(bits as u32, (bits >> 32) as u32);
-        self.shared_floating(node)
+        let mask = low_mask(ty.element_bits());
+        let known = KnownBits { zeros: !bits & mask, ones: bits & mask };
+        let (node, id) = (Node { known, ..Node::new(Op::Constant, ty, Flags::empty(), 0) }, self.nodes.next_key());
+        // Many source instructions may share a constant, so none is its origin.
+        let twin = self.function.floating_twin_or_note(&node, id);
+        twin.unwrap_or_else(|| self.function.nodes.push(Node { slots: [id; SLOTS], ..node }))
     }
 
     /// An undefined value.
     pub fn undef(&mut self, ty: Type) -> NodeId {
-        self.shared_floating(Node::new(Op::Undef, ty, Flags::empty(), 0))
+        let node = Node::new(Op::Undef, ty, Flags::empty(), 0);
+        self.function.floating_twin_or_note(&node, self.nodes.next_key()).unwrap_or_else(|| self.push_floating(node))
     }
 
     /// A stand-in for a value that is not defined yet, to be [replaced](Self::replace) when it is.
     pub fn placeholder(&mut self, ty: Type) -> NodeId {
-        self.push(Node::new(Op::Undef, ty, Flags::empty(), 0))
+        self.push_floating(Node::new(Op::Undef, ty, Flags::empty(), 0))
     }
 
     /// A node exactly as given, with no folding. It serves every operation that has no method of its own.
     pub fn node(&mut self, op: Op, ty: Type, operands: &[NodeId], flags: Flags, payload: u32) -> NodeId {
-        if operands.iter().any(|&operand| self[operand].op == Op::Alias) {
-            let operands: Vec<NodeId> = operands.iter().map(|&operand| self.resolve(operand)).collect();
+        if self.has_aliases && operands.iter().any(|&operand| self[operand].op == Op::Alias) {
+            let operands: SmallVec<[NodeId; 4]> = operands.iter().map(|&operand| self.resolve(operand)).collect();
             return self.node(op, ty, &operands, flags, payload);
         }
-        let mut node = Node::new(op, ty, flags, payload);
-        if !op.is_pure() {
-            return self.place(node, operands);
-        }
-        node.block = self.block.into();
-        let hash = hash_of(&node, operands);
-        if let Some(twin) = self.find_twin(hash, &node, operands, None) {
+        let node = Node { block: self.block.into(), ..Node::new(op, ty, flags, payload) };
+        if op.is_pure()
+            && let Some(twin) = self.function.twin_or_note(&node, self.nodes.next_key(), operands)
+        {
             self.make_available(twin);
             return twin;
         }
-        let id = self.place(node, operands);
-        self.remember(hash, id);
-        id
+        self.place(node, operands)
     }
 
     /// A memory node. `ty` is the type of its result.
+    #[inline]
     pub fn memory(&mut self, op: Op, ty: Type, operands: &[NodeId], access: Access) -> NodeId {
         self.function.accesses.push(access);
         self.node(op, ty, operands, Flags::empty(), self.accesses.len() as u32 - 1)
@@ -252,7 +251,7 @@ impl<'f> Editor<'f> {
         while let Some(id) = next {
             next = self.next_node(id);
             self.function.unlink(id);
-            self.function.link(id, new, None);
+            self.function.insert(id, new, None);
         }
         self.function.blocks[new].successors = std::mem::take(&mut self.function.blocks[old].successors);
         let phis: Vec<NodeId> = self.successors(new).iter().flat_map(|&successor| self.phis(successor)).collect();
@@ -281,232 +280,33 @@ impl<'f> Editor<'f> {
         node.op.is_memory().then(|| &mut self.function.accesses[node.payload as usize])
     }
 
-    /// Changes one operand. The old one goes if this was its last use.
-    pub fn set_operand(&mut self, id: NodeId, index: usize, value: NodeId) {
-        let (old, value) = (self.operand(id, index), self.resolve(value));
-        self.function.info[value].uses += 1;
-        self.function.operands_mut(id)[index] = value;
-        self.function.info[old].uses -= 1;
-        self.refresh_facts(id);
-        self.remove_if_dead(old);
-    }
-
-    /// Makes every use of `old` a use of `new`, which must not depend on `old`, and removes `old`.
-    pub fn replace(&mut self, old: NodeId, new: NodeId) {
-        let new = self.resolve(new);
-        if old == new {
-            return;
-        }
-        let new = if self[old].divergent && self.use_count(old) > 0 { self.per_lane(new) } else { new };
-        self.function.info[new].uses += std::mem::take(&mut self.function.info[old].uses);
-        // The replacement may be among the operands that go with `old`, and even unused it must outlive them.
-        self.function.info[new].uses += 1;
-        self.remove(old);
-        self.function.info[new].uses -= 1;
-        let alias = &mut self.function.nodes[old];
-        alias.op = Op::Alias;
-        alias.slots[0] = new;
-        self.function.has_stale_operands = true;
-    }
-
-    fn is_in_cycle(&self, id: NodeId) -> bool {
-        self[id].block().is_some_and(|home| self.cfg().is_irreducible() || self.cfg().innermost_loop(home).is_some())
-    }
-
-    /// A value that may stand for a divergent one. After a loop, a uniform value from inside it would be that of the
-    /// last lane to leave, so each lane gets a copy.
-    fn per_lane(&mut self, value: NodeId) -> NodeId {
-        if self[value].divergent || !self.is_finished() || !self.is_in_cycle(value) {
-            return value;
-        }
-        let cursor = (self.block, self.before);
-        self.goto_after(value);
-        let copy = self.node(Op::LaneCopy, self[value].ty, &[value], Flags::empty(), 0);
-        (self.block, self.before) = cursor;
-        copy
-    }
-
-    /// Removes a node that has no uses, and the nodes that only it kept alive.
-    pub fn remove(&mut self, id: NodeId) {
-        let mut dead: SmallVec<[NodeId; 8]> = SmallVec::new();
-        dead.push(id);
-        while let Some(id) = dead.pop() {
-            self.detach(id);
-            for index in 0..self.operands(id).len() {
-                let operand = self.operand(id, index);
-                self.function.info[operand].uses -= 1;
-                if self.is_dead(operand) {
-                    dead.push(operand);
-                }
-            }
-            self.function.nodes[id].count = 0;
-        }
-    }
-
-    /// Moves a node of the cursor's block to the cursor. The caller knows that the move is safe.
-    pub fn move_to_cursor(&mut self, id: NodeId) {
-        self.detach(id);
-        self.function.link(id, self.block, self.before);
-    }
-
-    /// Offers each live node to `visit`, definitions first, with the cursor before it. Dead nodes go.
-    ///
-    /// `visit` returns whether it changed anything. If so, the nodes that it put at the cursor are offered next,
-    /// and then the node itself again if it is still there. Control flow must stay as it is.
-    pub fn rewrite(&mut self, mut visit: impl FnMut(&mut Self, NodeId) -> bool) {
-        let cfg = self.cfg().clone();
-        for &block in cfg.order() {
-            self.visited = None;
-            while let Some(id) = self.visited.map_or(self.first_node(block), |last| self.next_node(last)) {
-                if self.remove_if_dead(id) {
-                    continue;
-                }
-                self.goto_before(id);
-                if self.has_stale_operands && self.function.resolve_operands_of(id) && self.merge_with_twin(id) {
-                    continue;
-                }
-                if !visit(self, id) && self[id].block.is_some() {
-                    self.visited = Some(id);
-                }
-            }
-        }
-        self.visited = None;
-    }
-
-    /// Removes every node that has neither uses nor effects.
-    pub fn remove_dead_nodes(&mut self) {
-        for id in self.nodes.keys().rev() {
-            self.remove_if_dead(id);
-        }
-    }
-
+    /// Adds a node that belongs to no block.
     #[inline(always)]
-    fn is_dead(&self, id: NodeId) -> bool {
-        self.use_count(id) == 0 && self[id].block.is_some() && !self.has_effects(id)
-    }
-
-    #[inline(always)]
-    fn remove_if_dead(&mut self, id: NodeId) -> bool {
-        let dead = self.is_dead(id);
-        if dead {
-            self.remove(id);
-        }
-        dead
-    }
-
-    /// Takes a node out of its block, keeping the cursor and the rewrite's place valid.
-    fn detach(&mut self, id: NodeId) {
-        if self.before == Some(id) {
-            self.before = self.next_node(id);
-        }
-        if self.visited == Some(id) {
-            self.visited = self.previous_node(id);
-        }
-        self.function.unlink(id);
-    }
-
-    /// After its operands changed, a node may know more, or have become the twin of another.
-    fn merge_with_twin(&mut self, id: NodeId) -> bool {
-        self.refresh_facts(id);
-        if !self[id].op.is_pure() {
-            return false;
-        }
-        let hash = hash_of(&self[id], self.operands(id));
-        let Some(twin) = self.find_twin(hash, &self[id], self.operands(id), Some(id)) else {
-            self.remember(hash, id);
-            return false;
-        };
-        self.make_available(twin);
-        self.replace(id, twin);
-        true
-    }
-
-    fn refresh_facts(&mut self, id: NodeId) {
-        if self.is_finished() && !matches!(self[id].op, Op::Phi | Op::Argument) {
-            // A use after its loop relies on each lane having a value of its own.
-            let stays_divergent = self[id].divergent && self.is_in_cycle(id);
-            self.function.nodes[id].divergent = stays_divergent || self.data_divergence(id);
-            self.function.info[id].known = KnownBits::of(self, id, None);
-        }
-    }
-
-    /// A twin at or after the cursor has the operands that are wanted here, so it can move up.
-    fn make_available(&mut self, twin: NodeId) {
-        if self.before.is_some_and(|next| !self.precedes(twin, next)) {
-            self.move_to_cursor(twin);
-        }
-    }
-
-    #[inline]
-    fn find_twin(&self, hash: u32, node: &Node, operands: &[NodeId], except: Option<NodeId>) -> Option<NodeId> {
-        let is_twin = |&(its_hash, id): &(u32, NodeId)| {
-            let other = &self[id];
-            its_hash == hash
-                && (other.op, other.ty, other.flags, other.payload) == (node.op, node.ty, node.flags, node.payload)
-                && other.block == node.block
-                && Some(id) != except
-                && if node.op.is_floating() { other.slots == node.slots } else { self.operands(id) == operands }
-        };
-        self.twins.find(spread(hash), is_twin).map(|&(_, id)| id)
-    }
-
-    #[inline]
-    fn remember(&mut self, hash: u32, id: NodeId) {
-        // A node that is made and removed again and again would otherwise pile up entries under one hash.
-        let Function { twins, nodes, .. } = &mut *self.function;
-        let is_gone = |node: &Node| node.op == Op::Alias || node.block.is_none() && !node.op.is_floating();
-        let is_reusable = |&(its_hash, old): &(u32, NodeId)| its_hash == hash && is_gone(&nodes[old]);
-        twins.entry(spread(hash), is_reusable, |&(hash, _)| spread(hash)).insert((hash, id));
-    }
-
-    fn shared_floating(&mut self, node: Node) -> NodeId {
-        let hash = hash_of(&node, &node.slots[..2]);
-        self.find_twin(hash, &node, &[], None).unwrap_or_else(|| {
-            let id = self.push_floating(node);
-            if node.op == Op::Constant {
-                self.function.info[id].origin = None.into();
-            }
-            self.remember(hash, id);
-            id
-        })
-    }
-
-    #[inline]
-    fn push(&mut self, node: Node) -> NodeId {
-        let known = KnownBits::default();
-        self.function.info.push(Info { known, uses: 0, origin: self.origin.into(), link: Default::default() });
-        self.function.nodes.push(node)
-    }
-
     fn push_floating(&mut self, node: Node) -> NodeId {
-        let id = self.push(node);
-        self.function.info[id].known = KnownBits::of(self, id, None);
+        let id = self.nodes.next_key();
+        self.function.nodes.push(Node { slots: [id; SLOTS], origin: self.origin.into(), ..node })
+    }
+
+    /// The same for the address of an object, of which some bits are known.
+    fn push_address(&mut self, node: Node) -> NodeId {
+        let id = self.push_floating(node);
+        self.update_facts(id);
         id
     }
 
-    #[inline]
-    fn place(&mut self, node: Node, operands: &[NodeId]) -> NodeId {
-        let id = self.push(node);
-        self.function.add_operands(id, operands);
-        self.function.link(id, self.block, self.before);
+    /// Adds a node at the cursor. Its operands are resolved.
+    #[inline(always)]
+    fn place(&mut self, mut node: Node, operands: &[NodeId]) -> NodeId {
+        let id = self.nodes.next_key();
+        self.function.add_operands(&mut node, id, operands);
+        let is_crowded = self.function.link(&mut node, id, self.block, self.before);
+        self.function.nodes.push(Node { origin: self.origin.into(), ..node });
+        if is_crowded {
+            self.function.spread_positions(id);
+        }
         if self.is_finished() {
             self.refresh_facts(id);
         }
         id
     }
-}
-
-#[inline]
-fn hash_of(node: &Node, operands: &[NodeId]) -> u32 {
-    let mut hasher = FxHasher::default();
-    hasher.write_u64(u64::from(node.payload) << 32 | u64::from(node.ty.bits()) << 8 | node.op as u64);
-    node.block.hash(&mut hasher);
-    operands.iter().for_each(|operand| operand.hash(&mut hasher));
-    hasher.finish() as u32
-}
-
-/// The table reads both ends of a 64-bit hash.
-#[inline]
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
 }

@@ -4,6 +4,7 @@ use crate::{Condition, Editor, Flags, NodeId, Op, Type, low_mask, sign_extend};
 
 impl Editor<'_> {
     /// An operation on two values, whose type is that of the first.
+    #[inline(never)]
     pub fn binary(&mut self, op: Op, a: NodeId, b: NodeId, flags: Flags) -> NodeId {
         let (mut a, mut b) = (self.resolve(a), self.resolve(b));
         if op.is_commutative() && self[a].op == Op::Constant {
@@ -13,12 +14,14 @@ impl Editor<'_> {
     }
 
     /// An operation on a scalar and a constant of its width.
+    #[inline(never)]
     pub fn with_constant(&mut self, op: Op, a: NodeId, constant: i64, flags: Flags) -> NodeId {
         let constant = self.constant(self[a].ty.as_int(), constant as u64);
         self.binary(op, a, constant, flags)
     }
 
     /// An extension, truncation or bitcast. To the operand's own type it is the operand.
+    #[inline(never)]
     pub fn cast(&mut self, op: Op, ty: Type, value: NodeId) -> NodeId {
         let value = self.resolve(value);
         self.fold_cast(op, ty, value).unwrap_or_else(|| self.node(op, ty, &[value], Flags::empty(), 0))
@@ -30,6 +33,7 @@ impl Editor<'_> {
     }
 
     /// The bits of `value` from bit `offset`, as type `ty`.
+    #[inline(never)]
     pub fn slice(&mut self, ty: Type, value: NodeId, offset: u32) -> NodeId {
         let value = self.resolve(value);
         if ty.bits() == self[value].ty.bits() {
@@ -61,6 +65,7 @@ impl Editor<'_> {
     }
 
     /// The value of a binary operation, when it is a constant or one of the operands.
+    #[inline]
     pub fn fold_binary(&mut self, op: Op, a: NodeId, b: NodeId) -> Option<NodeId> {
         let ty = self[a].ty;
         let y = self[b].constant()?;
@@ -90,6 +95,7 @@ impl Editor<'_> {
     }
 
     /// The value of a cast, when it is a constant, undefined, or the operand itself.
+    #[inline]
     pub fn fold_cast(&mut self, op: Op, ty: Type, value: NodeId) -> Option<NodeId> {
         let from = self[value];
         if from.ty == ty {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, entity_impl};
-use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
-use crate::layout::{Block, Link};
-use crate::node::SPILLED;
+use crate::layout::Block;
+use crate::twins::Twins;
+use crate::verify::Verifier;
 use crate::{Access, AddressSpace, BlockId, Cfg, Error, KnownBits, Node, NodeId, Op, Type, divergence, verify};
 
 /// A piece of text that one function owns. See [`Function::text`].
@@ -17,6 +17,14 @@ use crate::{Access, AddressSpace, BlockId, Cfg, Error, KnownBits, Node, NodeId, 
 pub struct Symbol {
     start: u32,
     len: u32,
+}
+
+impl Symbol {
+    /// The first `len` bytes of this text.
+    #[inline]
+    pub fn prefix(self, len: u32) -> Self {
+        Self { len: self.len.min(len), ..self }
+    }
 }
 
 /// A range of bytes in the source text.
@@ -157,15 +165,6 @@ impl Attributes {
     }
 }
 
-/// The facts of a node that matching seldom reads.
-#[derive(Clone, Copy)]
-pub(crate) struct Info {
-    pub known: KnownBits,
-    pub uses: u32,
-    pub origin: PackedOption<OriginId>,
-    pub link: Link,
-}
-
 /// A function in SSA form. Each block orders its nodes, with operands before users (phis aside).
 #[derive(Clone, Default)]
 pub struct Function {
@@ -187,7 +186,6 @@ pub struct Function {
     pub(crate) stack: Vec<StackObject>,
     pub(crate) globals: Vec<Global>,
     pub(crate) nodes: PrimaryMap<NodeId, Node>,
-    pub(crate) info: PrimaryMap<NodeId, Info>,
     pub(crate) blocks: PrimaryMap<BlockId, Block>,
     pub(crate) origins: PrimaryMap<OriginId, Origin>,
     pub(crate) operand_pool: Vec<NodeId>,
@@ -195,8 +193,9 @@ pub struct Function {
     pub(crate) accesses: Vec<Access>,
     pub(crate) callees: Vec<Callee>,
     pub(crate) ranges: FxHashMap<NodeId, Range>,
-    /// Pure nodes by their contents. An entry may be stale, so a hit is always compared.
-    pub(crate) twins: HashTable<(u32, NodeId)>,
+    pub(crate) twins: Twins,
+    /// Whether any node has been replaced.
+    pub(crate) has_aliases: bool,
     /// Whether some operand may be a node that has been replaced.
     pub(crate) has_stale_operands: bool,
     /// UTF-8, which is only checked where it is read, since few names ever are.
@@ -227,12 +226,15 @@ impl Function {
         self.name.clear();
         self.name.push_str(name);
         (self.span, self.convention, self.attributes, self.workgroup_size, self.cfg) = Default::default();
-        (self.outside_hsa, self.legacy_implicit_arguments, self.has_stale_operands, self.ranges) = Default::default();
+        (self.outside_hsa, self.legacy_implicit_arguments, self.has_aliases, self.has_stale_operands) =
+            Default::default();
+        if !self.ranges.is_empty() {
+            self.ranges = FxHashMap::default();
+        }
         self.parameters.clear();
         self.stack.clear();
         self.globals.clear();
         self.nodes.clear();
-        self.info.clear();
         self.blocks.clear();
         self.origins.clear();
         self.operand_pool.clear();
@@ -240,16 +242,9 @@ impl Function {
         self.accesses.clear();
         self.callees.clear();
         self.strings.clear();
-        // Clearing a table costs as much as the largest function so far, which a small one should not pay for.
-        if self.twins.capacity() > 16 * (instructions + 4) {
-            self.twins = HashTable::new();
-        }
-        self.twins.clear();
-        self.twins.reserve(instructions + 4, |_| 0);
+        self.twins.restart(instructions);
         self.nodes.reserve(instructions * 2 + 8);
-        self.info.reserve(instructions * 2 + 8);
         self.origins.reserve(instructions + 4);
-        self.strings.reserve(instructions * 4 + 32);
     }
 
     /// Checks the function and works out its control flow, divergence and known bits.
@@ -261,26 +256,35 @@ impl Function {
         verify::structure(self)?;
         let cfg = Cfg::of(self);
         self.drop_unreachable(&cfg);
-        verify::nodes(self, &cfg)?;
+        let mut verifier = Verifier::new(&cfg);
         for &block in cfg.order() {
-            let mut next = self.first_node(block);
+            let mut next = verifier.enter(self, block)?;
             while let Some(id) = next {
-                self.nodes[id].divergent = self.data_divergence(id);
-                if self.nodes[id].ty.is_word() {
-                    self.info[id].known = KnownBits::of(self, id, Some(&cfg));
-                }
-                next = self.next_node(id);
+                verifier.check(self, id)?;
+                let node = &self.nodes[id];
+                let (divergent, known) = (self.data_divergence(node), KnownBits::of(self, id, Some(&cfg)));
+                let node = &mut self.nodes[id];
+                (node.divergent, node.known, next) = (divergent, known, node.next.expand());
             }
         }
-        self.cfg = Some(cfg.clone());
-        divergence::add_control_dependence(self, &cfg);
+        let has_choices = cfg.order().len() > 1;
+        self.cfg = Some(cfg);
+        if has_choices {
+            divergence::add_control_dependence(self);
+        }
         Ok(())
     }
 
     /// Checks a function that was edited after it was finished.
     pub fn verify(&self) -> Result<(), Error> {
         verify::structure(self)?;
-        verify::nodes(self, &Cfg::of(self))
+        let cfg = Cfg::of(self);
+        let mut verifier = Verifier::new(&cfg);
+        for &block in cfg.order() {
+            verifier.enter(self, block)?;
+            self.block_nodes(block).try_for_each(|id| verifier.check(self, id))?;
+        }
+        Ok(())
     }
 
     /// Whether [`finish`](Self::finish) has succeeded since control flow last changed.
@@ -306,6 +310,11 @@ impl Function {
         self.nodes.len()
     }
 
+    /// Every node that the function has had, in the order of creation.
+    pub fn all_nodes(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node)> {
+        self.nodes.iter()
+    }
+
     /// The parameters, each with its `Argument` node.
     pub fn parameters(&self) -> &[(Parameter, NodeId)] {
         &self.parameters
@@ -321,69 +330,16 @@ impl Function {
         &self.globals
     }
 
-    /// The node that now stands for `id`: itself, unless a stage has replaced it.
-    #[inline]
-    pub fn resolve(&self, mut id: NodeId) -> NodeId {
-        while self.nodes[id].op == Op::Alias {
-            id = self.nodes[id].slots[0];
-        }
-        id
-    }
-
-    /// A node's operands. While an [`Editor`](crate::Editor) is open they may need [`resolve`](Self::resolve).
-    #[inline]
-    pub fn operands(&self, id: NodeId) -> &[NodeId] {
-        let node = &self.nodes[id];
-        if node.count == SPILLED {
-            let (start, len) = node.pair();
-            &self.operand_pool[start as usize..][..len as usize]
-        } else {
-            &node.slots[..usize::from(node.count)]
-        }
-    }
-
-    pub(crate) fn operands_mut(&mut self, id: NodeId) -> &mut [NodeId] {
-        let node = &mut self.nodes[id];
-        if node.count == SPILLED {
-            let (start, len) = node.pair();
-            &mut self.operand_pool[start as usize..][..len as usize]
-        } else {
-            &mut node.slots[..usize::from(node.count)]
-        }
-    }
-
-    /// One operand, resolved.
-    #[inline(always)]
-    pub fn operand(&self, id: NodeId, index: usize) -> NodeId {
-        let node = &self.nodes[id];
-        let operand = match node.slots.get(index) {
-            Some(&operand) if node.count != SPILLED && index < node.count.into() => operand,
-            _ => self.spilled_operand(id, index),
-        };
-        self.current(operand)
-    }
-
-    #[inline(never)]
-    fn spilled_operand(&self, id: NodeId, index: usize) -> NodeId {
-        self.operands(id)[index]
-    }
-
-    /// Resolves an operand, which needs no look at its node unless something has been replaced.
-    #[inline(always)]
-    pub(crate) fn current(&self, operand: NodeId) -> NodeId {
-        if self.has_stale_operands { self.resolve(operand) } else { operand }
-    }
-
     /// How many operands of nodes in blocks are this node.
     #[inline(always)]
     pub fn use_count(&self, id: NodeId) -> u32 {
-        self.info[id].uses
+        self.nodes[id].uses
     }
 
     /// What is known of a scalar's bits, wherever it is not poison.
     #[inline]
     pub fn known_bits(&self, id: NodeId) -> KnownBits {
-        self.info[id].known
+        self.nodes[id].known
     }
 
     /// The range that the source declares for a parameter, a load or a call.
@@ -440,7 +396,8 @@ impl Function {
     /// Whether a node must stay even when its result is unused.
     #[inline(always)]
     pub fn has_effects(&self, id: NodeId) -> bool {
-        self.nodes[id].op.is_kept() || self.orders_memory(id)
+        let op = self.nodes[id].op;
+        op.may_have_effects() && (op.is_kept() || self.orders_memory(id))
     }
 
     /// The text of a symbol.
@@ -465,7 +422,7 @@ impl Function {
 
     /// The source instruction that a node was made for.
     pub fn origin_id(&self, id: NodeId) -> Option<OriginId> {
-        self.info[id].origin.expand()
+        self.nodes[id].origin.expand()
     }
 
     /// The details of [`origin_id`](Self::origin_id).

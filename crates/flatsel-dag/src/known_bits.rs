@@ -99,22 +99,24 @@ impl KnownBits {
         }
     }
 
-    /// The known bits of a node, from those of its operands. Phis need `cfg` to tell back edges.
+    /// The known bits of a node, from those of its operands, which are resolved. Phis need `cfg` to tell back edges.
+    #[inline(always)]
     pub(crate) fn of(function: &Function, id: NodeId, cfg: Option<&Cfg>) -> Self {
         let node = &function[id];
         if !node.ty.is_word() {
             return Self::default();
         }
-        let bits = node.ty.bits();
-        let sign = 1 << (bits - 1);
-        let operand = |index: usize| function.known_bits(function.operand(id, index));
-        let operand_bits = |index: usize| function[function.operand(id, index)].ty.bits();
-        let shift = || function[function.operand(id, 1)].constant().filter(|&amount| amount < u64::from(bits));
+        let bits = node.ty.element_bits();
+        let (sign, mask) = (1 << (bits - 1), u64::MAX >> (64 - bits));
+        let operand = |index: usize| function[node.slots[index]].known;
+        let operand_bits = |index: usize| function[node.slots[index]].ty.bits();
+        let all = || function.operands_of(node).iter().map(|&operand| &function[operand]);
+        let shift = || function[node.slots[1]].constant().filter(|&amount| amount < u64::from(bits));
         let declared = || function.declared_range(id).map_or(Self::default(), |range| Self::in_range(range, bits));
         let non_negative_if = |holds: bool| Self { zeros: if holds { sign } else { 0 }, ones: 0 };
         let stays_non_negative = || node.flags.contains(Flags::NSW) && operand(0).zeros & operand(1).zeros & sign != 0;
         let known = match node.op {
-            Op::Constant => Self::exactly(node.constant().unwrap_or(0)),
+            Op::Constant => node.known,
             Op::FrameIndex => Self::aligned(function.stack[node.payload as usize].align)
                 .both(Self::at_most(low_mask(STACK_ADDRESS_BITS))),
             Op::GlobalAddress => Self::aligned(function.globals[node.payload as usize].align),
@@ -166,9 +168,9 @@ impl KnownBits {
             Op::SExt => operand(0).map(|set| sign_extend(set, operand_bits(0)) as u64),
             Op::AnyExt | Op::Trunc | Op::Bitcast | Op::LaneCopy => operand(0),
             Op::Slice if node.payload < 64 => operand(0).map(|set| set >> node.payload),
-            Op::Concat => (0..function.operands(id).len()).rev().fold(Self::default(), |high, index| {
-                high.map(|set| set.unbounded_shl(operand_bits(index))).both(operand(index))
-            }),
+            Op::Concat => all()
+                .rev()
+                .fold(Self::default(), |high, part| high.map(|set| set.unbounded_shl(part.ty.bits())).both(part.known)),
             Op::Load => match function.accesses[node.payload as usize] {
                 access if access.extension == Extension::Zero => Self::at_most(low_mask(access.ty.bits())),
                 _ => Self::default(),
@@ -177,13 +179,13 @@ impl KnownBits {
             Op::Call => declared(),
             Op::Phi => match (cfg, node.block()) {
                 (Some(cfg), Some(block)) if function.incoming(id).iter().all(|&from| cfg.is_forward(from, block)) => {
-                    (0..function.operands(id).len()).map(operand).reduce(Self::either).unwrap_or_default()
+                    all().map(|value| value.known).reduce(Self::either).unwrap_or_default()
                 }
                 _ => Self::default(),
             },
             _ => Self::default(),
         };
         // Flags that contradict the operands make the value poison, of which any consistent claim is true.
-        Self { zeros: known.zeros & low_mask(bits), ones: known.ones & !known.zeros & low_mask(bits) }
+        Self { zeros: known.zeros & mask, ones: known.ones & !known.zeros & mask }
     }
 }

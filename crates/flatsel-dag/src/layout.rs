@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::{BlockId, Cfg, Effects, Function, NodeId, Op, Symbol};
+use crate::{BlockId, Cfg, Effects, Function, Node, NodeId, Op, Symbol};
 
 /// The gap between the positions of appended nodes.
 const STRIDE: u64 = 1 << 32;
@@ -17,14 +17,6 @@ pub(crate) struct Block {
     pub last: PackedOption<NodeId>,
     /// The start and length of its successors in the block pool.
     pub successors: (u32, u32),
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Link {
-    previous: PackedOption<NodeId>,
-    next: PackedOption<NodeId>,
-    /// Grows along the block, so that two nodes are compared in constant time.
-    position: u64,
 }
 
 impl Function {
@@ -50,8 +42,10 @@ impl Function {
     }
 
     /// A block's nodes, in order.
+    #[inline]
     pub fn block_nodes(&self, block: BlockId) -> impl Iterator<Item = NodeId> + '_ {
-        std::iter::successors(self.first_node(block), |&id| self.next_node(id))
+        let mut next = self.first_node(block);
+        std::iter::from_fn(move || next.inspect(|&id| next = self.next_node(id)))
     }
 
     /// The nodes of all blocks.
@@ -79,19 +73,19 @@ impl Function {
     /// The node after this one in its block.
     #[inline]
     pub fn next_node(&self, id: NodeId) -> Option<NodeId> {
-        self.info[id].link.next.expand()
+        self.nodes[id].next.expand()
     }
 
     /// The node before this one in its block.
     #[inline]
     pub fn previous_node(&self, id: NodeId) -> Option<NodeId> {
-        self.info[id].link.previous.expand()
+        self.nodes[id].previous.expand()
     }
 
     /// Whether `a` stands before `b`, given that they are in one block.
     #[inline]
     pub fn precedes(&self, a: NodeId, b: NodeId) -> bool {
-        self.info[a].link.position < self.info[b].link.position
+        self.nodes[a].position < self.nodes[b].position
     }
 
     /// A block's nodes, each with its chain: for a node that touches memory, the last one before it that
@@ -107,33 +101,51 @@ impl Function {
         })
     }
 
-    /// Puts a node in `block`, before `next` or at the end.
-    #[inline]
-    pub(crate) fn link(&mut self, id: NodeId, block: BlockId, next: Option<NodeId>) {
-        let previous = match next {
-            Some(next) => self.info[next].link.previous.replace_with(id),
-            None => self.blocks[block].last.replace_with(id),
+    /// Gives a node that is or will be `id` its place in `block`, before `next` or at the end. Returns whether it
+    /// is then too close to its neighbours, and needs [`spread_positions`](Self::spread_positions).
+    #[inline(always)]
+    pub(crate) fn link(&mut self, node: &mut Node, id: NodeId, block: BlockId, next: Option<NodeId>) -> bool {
+        let (previous, high) = match next {
+            Some(next) => {
+                let next = &mut self.nodes[next];
+                (std::mem::replace(&mut next.previous, id.into()), Some(next.position))
+            }
+            None => (std::mem::replace(&mut self.blocks[block].last, id.into()), None),
         };
-        match previous {
-            Some(previous) => self.info[previous].link.next = id.into(),
-            None => self.blocks[block].first = id.into(),
-        }
-        let low = previous.map_or(0, |previous| self.info[previous].link.position);
-        let gap = next.map_or(STRIDE, |next| ((self.info[next].link.position - low) / 2).min(INSERTION_STRIDE));
-        self.info[id].link = Link { previous: previous.into(), next: next.into(), position: low + gap };
-        self.nodes[id].block = block.into();
-        if gap == 0 {
-            self.spread_positions(id, low);
+        let low = match previous.expand() {
+            Some(previous) => {
+                let previous = &mut self.nodes[previous];
+                previous.next = id.into();
+                previous.position
+            }
+            None => {
+                self.blocks[block].first = id.into();
+                0
+            }
+        };
+        let gap = high.map_or(STRIDE, |high| ((high - low) / 2).min(INSERTION_STRIDE));
+        (node.block, node.previous, node.next, node.position) = (block.into(), previous, next.into(), low + gap);
+        gap == 0
+    }
+
+    /// Puts a node that is in no block into `block`, before `next` or at the end.
+    pub(crate) fn insert(&mut self, id: NodeId, block: BlockId, next: Option<NodeId>) {
+        let mut node = self.nodes[id];
+        let is_crowded = self.link(&mut node, id, block, next);
+        self.nodes[id] = node;
+        if is_crowded {
+            self.spread_positions(id);
         }
     }
 
-    /// Makes room after the position `low`, moving no more nodes than it must.
+    /// Makes room before `first`, moving no more nodes than it must.
     #[cold]
-    fn spread_positions(&mut self, first: NodeId, mut low: u64) {
+    pub(crate) fn spread_positions(&mut self, first: NodeId) {
+        let mut low = self.nodes[first].position;
         let mut next = Some(first);
-        while let Some(id) = next.filter(|&id| self.info[id].link.position <= low + INSERTION_STRIDE) {
+        while let Some(id) = next.filter(|&id| self.nodes[id].position <= low + INSERTION_STRIDE) {
             low += INSERTION_STRIDE;
-            self.info[id].link.position = low;
+            self.nodes[id].position = low;
             next = self.next_node(id);
         }
     }
@@ -141,13 +153,13 @@ impl Function {
     #[inline]
     pub(crate) fn unlink(&mut self, id: NodeId) {
         let Some(block) = self.nodes[id].block.take() else { return };
-        let Link { previous, next, .. } = self.info[id].link;
+        let Node { previous, next, .. } = self.nodes[id];
         match previous.expand() {
-            Some(previous) => self.info[previous].link.next = next,
+            Some(previous) => self.nodes[previous].next = next,
             None => self.blocks[block].first = next,
         }
         match next.expand() {
-            Some(next) => self.info[next].link.previous = previous,
+            Some(next) => self.nodes[next].previous = previous,
             None => self.blocks[block].last = previous,
         }
     }
@@ -172,17 +184,5 @@ impl Function {
                 self.store_operands(id, &[]);
             }
         }
-    }
-}
-
-/// `Option::replace` for packed ids.
-trait ReplaceWith {
-    fn replace_with(&mut self, id: NodeId) -> Option<NodeId>;
-}
-
-impl ReplaceWith for PackedOption<NodeId> {
-    #[inline]
-    fn replace_with(&mut self, id: NodeId) -> Option<NodeId> {
-        std::mem::replace(self, id.into()).expand()
     }
 }

@@ -18,6 +18,8 @@ mod node;
 mod op;
 mod operands;
 mod print;
+mod replace;
+mod twins;
 mod types;
 mod verify;
 

@@ -92,28 +92,33 @@ impl Scope {
     }
 
     /// The scope that `syncscope("name")` means.
-    pub fn from_name(name: &str) -> Option<Self> {
-        let (level, one_address_space) = match name {
-            "" => (ScopeLevel::System, false),
-            "one-as" => (ScopeLevel::System, true),
-            _ => match name.strip_suffix("-one-as") {
-                Some(level) => (ScopeLevel::from_name(level)?, true),
-                None => (ScopeLevel::from_name(name)?, false),
+    pub fn from_name(name: impl AsRef<[u8]>) -> Option<Self> {
+        let (level, one_address_space) = match name.as_ref() {
+            b"" => (ScopeLevel::System, false),
+            b"one-as" => (ScopeLevel::System, true),
+            name => match name.strip_suffix(b"-one-as") {
+                Some(level) => (ScopeLevel::from_bytes(level)?, true),
+                None => (ScopeLevel::from_bytes(name)?, false),
             },
         };
         Some(Self { level, one_address_space })
     }
+
+    /// The two halves of the name that goes inside `syncscope("...")`, which is empty for the default.
+    pub fn name_parts(self) -> [&'static str; 2] {
+        match (self.level, self.one_address_space) {
+            (ScopeLevel::System, false) => ["", ""],
+            (ScopeLevel::System, true) => ["", "one-as"],
+            (level, false) => [level.name(), ""],
+            (level, true) => [level.name(), "-one-as"],
+        }
+    }
 }
 
-/// Writes the name that goes inside `syncscope("...")`, which is empty for the default.
+/// Writes the name that goes inside `syncscope("...")`.
 impl std::fmt::Display for Scope {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match (self.level, self.one_address_space) {
-            (ScopeLevel::System, false) => Ok(()),
-            (ScopeLevel::System, true) => f.write_str("one-as"),
-            (level, false) => f.write_str(level.name()),
-            (level, true) => write!(f, "{}-one-as", level.name()),
-        }
+        self.name_parts().into_iter().try_for_each(|part| f.write_str(part))
     }
 }
 

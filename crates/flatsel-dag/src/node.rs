@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::{PackedOption, ReservedValue};
 
-use crate::{Condition, FloatCondition, Op, Type, sign_extend};
+use crate::{Condition, FloatCondition, KnownBits, Op, OriginId, Type, sign_extend};
 
 /// A node of one function, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -36,40 +36,68 @@ bitflags::bitflags! {
     }
 }
 
-/// The value of `Node::count` that says the operands are in the function's pool.
-pub(crate) const SPILLED: u8 = u8::MAX;
+/// How many operands a node holds itself. One with more has them all in the function's pool too.
+pub(crate) const SLOTS: usize = 3;
 
 /// One operation. [`Function`](crate::Function) gives its operands and its facts.
 #[derive(Clone, Copy, Debug)]
 pub struct Node {
     pub(crate) op: Op,
     pub(crate) flags: Flags,
-    pub(crate) count: u8,
     pub(crate) divergent: bool,
+    /// The number of operands, or one more than `SLOTS` for any number above it.
+    pub(crate) count: u8,
     pub(crate) ty: Type,
-    /// Up to three operands, the start and length of more, or the halves of a constant.
-    pub(crate) slots: [NodeId; 3],
+    /// The first operands. Spare slots repeat the first, or else name the node itself, so that a question about
+    /// all operands needs no loop.
+    pub(crate) slots: [NodeId; SLOTS],
+    /// The place in the pool of the number of operands, which they follow.
+    pub(crate) pooled: u32,
     pub(crate) payload: u32,
     /// None for floating nodes and for removed ones.
     pub(crate) block: PackedOption<BlockId>,
+    pub(crate) previous: PackedOption<NodeId>,
+    pub(crate) next: PackedOption<NodeId>,
+    /// Grows along the block, so that two nodes are compared in constant time.
+    pub(crate) position: u64,
+    /// For a constant, this is also where its value is kept.
+    pub(crate) known: KnownBits,
+    pub(crate) uses: u32,
+    /// The pure node that had this as its first operand when nothing else used it. See `twins`.
+    pub(crate) first_user: PackedOption<NodeId>,
+    pub(crate) origin: PackedOption<OriginId>,
 }
 
-const _: () = assert!(size_of::<Node>() <= 32);
+const _: () = assert!(size_of::<Node>() <= 80);
 
 impl Node {
+    /// A node with no operands, in no block.
+    #[inline(always)]
     pub(crate) fn new(op: Op, ty: Type, flags: Flags, payload: u32) -> Self {
-        let slots = [NodeId::reserved_value(); 3];
-        Self { op, flags, count: 0, divergent: false, ty, slots, payload, block: None.into() }
+        Self {
+            op,
+            flags,
+            divergent: false,
+            count: 0,
+            ty,
+            slots: [NodeId::reserved_value(); SLOTS],
+            pooled: 0,
+            payload,
+            block: None.into(),
+            previous: None.into(),
+            next: None.into(),
+            position: 0,
+            known: KnownBits::default(),
+            uses: 0,
+            first_user: None.into(),
+            origin: None.into(),
+        }
     }
 
-    /// Keeps two numbers where a node with inline operands keeps the first two.
-    pub(crate) fn set_pair(&mut self, first: u32, second: u32) {
-        self.slots[0] = NodeId(first);
-        self.slots[1] = NodeId(second);
-    }
-
-    pub(crate) fn pair(&self) -> (u32, u32) {
-        (self.slots[0].0, self.slots[1].0)
+    /// Whether it has more operands than slots.
+    #[inline(always)]
+    pub(crate) fn is_pooled(&self) -> bool {
+        usize::from(self.count) > SLOTS
     }
 
     /// What it does.
@@ -111,14 +139,13 @@ impl Node {
     /// The bits of a constant.
     #[inline]
     pub fn constant(&self) -> Option<u64> {
-        let (low, high) = self.pair();
-        (self.op == Op::Constant).then_some(u64::from(high) << 32 | u64::from(low))
+        (self.op == Op::Constant).then_some(self.known.ones)
     }
 
     /// A constant, read as signed.
     #[inline]
     pub fn signed_constant(&self) -> Option<i64> {
-        self.constant().map(|bits| sign_extend(bits, self.ty.bits()))
+        self.constant().map(|bits| sign_extend(bits, self.ty.element_bits()))
     }
 
     /// The comparison of an `ICmp`.

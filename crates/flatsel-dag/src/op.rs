@@ -1,7 +1,7 @@
 //! The one table of operations.
 
 /// How an operation relates to the nodes around it.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Class {
     /// Has no operands, belongs to no block and is visible in all.
     Floating,
@@ -34,9 +34,14 @@ macro_rules! operations {
                 match self { $($(Op::$variant => $name,)*)* }
             }
 
-            #[inline(always)]
-            const fn class(self) -> Class {
-                match self { $($(Op::$variant => Class::$class,)*)* }
+            /// The number of a class's first operation, and one more than that of its last.
+            const fn numbers_of(class: Class) -> (u8, u8) {
+                match class {
+                    $(Class::$class => {
+                        let members = [$(Op::$variant as u8,)*];
+                        (members[0], members[0] + members.len() as u8)
+                    })*
+                }
             }
         }
     };
@@ -225,39 +230,52 @@ operations! {
 }
 
 impl Op {
+    /// Whether this is in one of two classes, or in one that the table has between them.
+    #[inline(always)]
+    const fn is_within(self, first: Class, last: Class) -> bool {
+        Self::numbers_of(first).0 <= self as u8 && (self as u8) < Self::numbers_of(last).1
+    }
+
     /// Whether nodes of this kind belong to no block.
     #[inline]
     pub const fn is_floating(self) -> bool {
-        matches!(self.class(), Class::Floating)
+        self.is_within(Class::Floating, Class::Floating)
     }
 
     /// Whether the result depends on the operands alone, so that the node may move within its block.
     #[inline]
     pub const fn is_pure(self) -> bool {
-        matches!(self.class(), Class::Pure | Class::Commutative)
+        self.is_within(Class::Commutative, Class::Pure)
     }
 
     /// Whether the first two operands may change places.
     #[inline]
     pub const fn is_commutative(self) -> bool {
-        matches!(self.class(), Class::Commutative)
+        self.is_within(Class::Commutative, Class::Commutative)
     }
 
     /// Whether nodes of this kind carry an [`Access`](crate::Access).
     #[inline]
     pub const fn is_memory(self) -> bool {
-        matches!(self.class(), Class::Memory)
+        self.is_within(Class::Memory, Class::Memory)
     }
 
     /// Whether this ends a block.
     #[inline]
     pub const fn is_terminator(self) -> bool {
-        matches!(self.class(), Class::Terminator)
+        self.is_within(Class::Terminator, Class::Terminator)
     }
 
+    /// Whether the kind alone does not rule out effects.
+    #[inline]
+    pub(crate) const fn may_have_effects(self) -> bool {
+        self.is_within(Class::Pinned, Class::Terminator)
+    }
+
+    /// Whether a node of this kind stays even when it is unused, whatever it does to memory.
     #[inline]
     pub(crate) const fn is_kept(self) -> bool {
-        matches!(self.class(), Class::Kept | Class::Terminator)
+        self.is_within(Class::Kept, Class::Terminator)
     }
 
     /// Whether this only reads memory, unless its access is volatile or atomic.
@@ -296,7 +314,13 @@ macro_rules! named_enum {
 
             /// The variant with this spelling.
             pub fn from_name(name: &str) -> Option<Self> {
-                match name { $($text => Some(Self::$variant),)* _ => None }
+                Self::from_bytes(name.as_bytes())
+            }
+
+            /// The same for text that has not been checked to be UTF-8.
+            #[inline]
+            pub fn from_bytes(name: &[u8]) -> Option<Self> {
+                match name { $(_ if name == $text.as_bytes() => Some(Self::$variant),)* _ => None }
             }
         }
     };

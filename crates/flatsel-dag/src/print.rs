@@ -7,10 +7,32 @@ use crate::{Access, BlockId, Extension, Function, NodeId, Op, Scope};
 /// Writes a name as LLVM IR does: bare when it can be, and else in quotes, with anything unprintable escaped.
 pub struct Quoted<'a>(pub &'a str);
 
+impl Quoted<'_> {
+    /// Whether a byte may stand in a name without quotes.
+    #[inline(always)]
+    pub fn is_bare_byte(byte: u8) -> bool {
+        static IS_BARE: [bool; 256] = {
+            let mut table = [false; 256];
+            let mut byte = 0u8;
+            while byte < 128 {
+                table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
+                byte += 1;
+            }
+            table
+        };
+        IS_BARE[usize::from(byte)]
+    }
+
+    /// Whether the name needs no quotes.
+    #[inline]
+    pub fn is_bare(&self) -> bool {
+        self.0.bytes().fold(!self.0.is_empty(), |is_bare, byte| is_bare & Self::is_bare_byte(byte))
+    }
+}
+
 impl Display for Quoted<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let is_bare = |byte: u8| byte.is_ascii_alphanumeric() || b"-$._".contains(&byte);
-        if !self.0.is_empty() && self.0.bytes().all(is_bare) {
+        if self.is_bare() {
             return f.write_str(self.0);
         }
         f.write_char('"')?;

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::{Access, BlockId, Cfg, Extension, Function, Kind, NodeId, Op, Ordering, RmwOp, Span, Type};
+use crate::{Access, BlockId, Cfg, Extension, Function, Kind, Node, NodeId, Op, Ordering, RmwOp, Span, Type};
 
 /// A broken rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -53,6 +53,7 @@ pub enum ErrorKind {
     Misuse(&'static str),
 }
 
+#[cold]
 fn error(function: &Function, id: Option<NodeId>, kind: ErrorKind) -> Error {
     Error { kind, span: id.and_then(|id| function.origin(id)).map_or(function.span, |origin| origin.span) }
 }
@@ -70,32 +71,61 @@ pub(crate) fn structure(function: &Function) -> Result<(), Error> {
     Ok(())
 }
 
-/// Checks the nodes of the reachable blocks.
-pub(crate) fn nodes(function: &Function, cfg: &Cfg) -> Result<(), Error> {
-    let mut seen_edges = Vec::new();
-    for &block in cfg.order() {
-        let Some(last) = function.terminator(block).filter(|&last| has_its_successors(function, block, last)) else {
-            let name = format!("%{}", function.block_label(block));
-            return Err(error(function, function.blocks[block].last.expand(), ErrorKind::Terminator(name)));
-        };
-        let mut phis_allowed = true;
-        for id in function.block_nodes(block) {
-            let op = function[id].op;
-            let checked = if op != Op::Phi {
-                phis_allowed = false;
-                dominance(function, cfg, block, id)
-            } else if phis_allowed {
-                phi_edges(function, cfg, block, id, &mut seen_edges)
-            } else {
-                Err(ErrorKind::LatePhi)
-            };
-            checked.and_then(|()| types(function, id)).map_err(|kind| error(function, Some(id), kind))?;
-            if op.is_terminator() && id != last {
-                return Err(error(function, Some(id), ErrorKind::Terminator(function.block_label(block))));
-            }
+/// Checks the nodes of the reachable blocks, in the order of the blocks.
+pub(crate) struct Verifier<'c> {
+    cfg: &'c Cfg,
+    /// For each block, the last phi that took a value from it, and that value.
+    seen_edges: Vec<Option<(NodeId, NodeId)>>,
+}
+
+impl<'c> Verifier<'c> {
+    pub fn new(cfg: &'c Cfg) -> Self {
+        Self { cfg, seen_edges: Vec::new() }
+    }
+
+    /// Checks how a block ends, and returns its first node.
+    #[inline]
+    pub fn enter(&self, function: &Function, block: BlockId) -> Result<Option<NodeId>, Error> {
+        match function.terminator(block) {
+            Some(last) if has_its_successors(function, block, last) => Ok(function.first_node(block)),
+            _ => Err(error(function, function.blocks[block].last.expand(), badly_ended(function, block))),
         }
     }
-    Ok(())
+
+    /// Checks a node of a block.
+    #[inline(always)]
+    pub fn check(&mut self, function: &Function, id: NodeId) -> Result<(), Error> {
+        let node = &function[id];
+        let is_elsewhere = |value: &Node| {
+            !(value.op.is_floating() & (value.op != Op::Alias)
+                | (value.block == node.block) & (value.position < node.position))
+        };
+        let is_plain = node.op != Op::Phi
+            && !(node.op.is_terminator() && node.next.is_some())
+            && (node.count == 0 || !function.any_operand(node, is_elsewhere));
+        let place = if is_plain { Ok(()) } else { self.check_place(function, id) };
+        place.and_then(|()| types(function, id)).map_err(|kind| error(function, Some(id), kind))
+    }
+
+    /// Checks that a node may stand where it does, and that its operands reach it.
+    #[inline(never)]
+    fn check_place(&mut self, function: &Function, id: NodeId) -> Result<(), ErrorKind> {
+        let node = &function[id];
+        let block = node.block().expect("the node is in a block");
+        match node.op {
+            Op::Phi if node.previous.expand().is_some_and(|previous| function[previous].op != Op::Phi) => {
+                Err(ErrorKind::LatePhi)
+            }
+            Op::Phi => phi_edges(function, self.cfg, block, id, &mut self.seen_edges),
+            op if op.is_terminator() && node.next.is_some() => Err(badly_ended(function, block)),
+            _ => dominance(function, self.cfg, block, id),
+        }
+    }
+}
+
+#[cold]
+fn badly_ended(function: &Function, block: BlockId) -> ErrorKind {
+    ErrorKind::Terminator(format!("%{}", function.block_label(block)))
 }
 
 fn has_its_successors(function: &Function, block: BlockId, last: NodeId) -> bool {
@@ -114,7 +144,7 @@ fn not_dominated(function: &Function, value: NodeId) -> ErrorKind {
 
 fn dominance(function: &Function, cfg: &Cfg, block: BlockId, id: NodeId) -> Result<(), ErrorKind> {
     for &value in function.operands(id) {
-        let value = function.current(value);
+        let value = function.resolve(value);
         let available = match function[value].block() {
             None => function[value].op.is_floating(),
             Some(home) if home == block => function.precedes(value, id),
@@ -127,7 +157,6 @@ fn dominance(function: &Function, cfg: &Cfg, block: BlockId, id: NodeId) -> Resu
     Ok(())
 }
 
-/// `seen` keeps, for each block, the last phi that took a value from it, and that value.
 fn phi_edges(
     function: &Function,
     cfg: &Cfg,
@@ -153,41 +182,56 @@ fn phi_edges(
     if covered && distinct == predecessors.len() { Ok(()) } else { Err(ErrorKind::PhiEdges) }
 }
 
+/// Checks the types of a node, and its access if it has one.
+#[inline(always)]
 pub(crate) fn types(function: &Function, id: NodeId) -> Result<(), ErrorKind> {
+    if !has_right_types(function, id) {
+        return Err(wrong_types(function, id));
+    }
+    function.access(id).map_or(Ok(()), |access| possible(function[id].op, access).map_err(ErrorKind::Access))
+}
+
+#[cold]
+fn wrong_types(function: &Function, id: NodeId) -> ErrorKind {
+    let operands: Vec<String> = function.operands(id).iter().map(|&operand| function[operand].ty.to_string()).collect();
+    ErrorKind::Types { op: function[id].op.name(), operands: operands.join(", "), result: function[id].ty }
+}
+
+#[inline(always)]
+fn has_right_types(function: &Function, id: NodeId) -> bool {
     let node = &function[id];
-    let ty = node.ty;
-    // A node that has been replaced keeps its type.
-    let operands = function.operands(id);
-    let count = operands.len();
-    let operand = |index: usize| operands.get(index).map_or(Type::VOID, |&operand| function[operand].ty);
-    let all = || (0..count).map(operand);
-    let (a, b, c) = (operand(0), operand(1), operand(2));
-    let ints = |ty: Type| ty.kind() == Kind::Int && ty.bits() > 0;
-    let binary = count == 2 && a == ty && b == ty;
-    let unary = count == 1 && ty.with_element(Type::I1) == a.with_element(Type::I1);
-    let compares = count == 2 && a == b && ty == a.with_element(Type::I1);
-    let access = function.access(id);
-    let stored = |value: Type| access.is_some_and(|access| fits_memory(value, access));
+    let (ty, count) = (node.ty, node.count);
+    // A node that has been replaced keeps its type. Spare slots hold some node, so each rule checks the count.
+    let [a, b, c] = node.slots.map(|operand| function[operand].ty);
+    let all = || function.operands_of(node).iter().map(|&operand| function[operand].ty);
+    let ints = |ty: Type| ty.kind() == Kind::Int && ty.element_bits() > 0;
+    let binary = || count == 2 && a == ty && b == ty;
+    let unary = || count == 1 && ty.with_element(Type::I1) == a.with_element(Type::I1);
+    let compares = || count == 2 && a == b && ty == a.with_element(Type::I1);
+    let access = || function.access(id);
+    let stored = |value: Type| access().is_some_and(|access| fits_memory(value, access));
     let points =
-        |pointer: Type| pointer.is_pointer() && access.is_some_and(|access| pointer.space() == Some(access.space));
-    let valid = match node.op {
-        Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => binary && ints(ty),
-        Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::SMin | Op::SMax | Op::UMin | Op::UMax => binary && ints(ty),
-        Op::MulU24 | Op::MulI24 => binary && ty == Type::I32,
-        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem => binary && ty.has_floats(),
+        |pointer: Type| pointer.is_pointer() && access().is_some_and(|access| pointer.space() == Some(access.space));
+    match node.op {
+        Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => {
+            binary() && ints(ty)
+        }
+        Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::SMin | Op::SMax | Op::UMin | Op::UMax => binary() && ints(ty),
+        Op::MulU24 | Op::MulI24 => binary() && ty == Type::I32,
+        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem => binary() && ty.has_floats(),
         Op::PtrAdd => count == 2 && a == ty && ty.space().is_some() && b == ty.as_int(),
-        Op::ICmp => compares && matches!(a.kind(), Kind::Int | Kind::Pointer) && node.condition().is_some(),
-        Op::FCmp => compares && a.has_floats() && node.float_condition().is_some(),
+        Op::ICmp => compares() && matches!(a.kind(), Kind::Int | Kind::Pointer) && node.condition().is_some(),
+        Op::FCmp => compares() && a.has_floats() && node.float_condition().is_some(),
         Op::Select => count == 3 && b == ty && c == ty && (a == Type::I1 || a == ty.with_element(Type::I1)),
-        Op::ZExt | Op::SExt | Op::AnyExt => unary && ints(a) && ints(ty) && a.bits() < ty.bits(),
-        Op::Trunc => unary && ints(a) && ints(ty) && a.bits() > ty.bits(),
-        Op::FpExt => unary && a.has_floats() && ty.has_floats() && a.bits() < ty.bits(),
-        Op::FpTrunc => unary && a.has_floats() && ty.has_floats() && a.bits() > ty.bits(),
-        Op::FpToUi | Op::FpToSi => unary && a.has_floats() && ints(ty),
-        Op::UiToFp | Op::SiToFp => unary && ints(a) && ty.has_floats(),
+        Op::ZExt | Op::SExt | Op::AnyExt => unary() && ints(a) && ints(ty) && a.bits() < ty.bits(),
+        Op::Trunc => unary() && ints(a) && ints(ty) && a.bits() > ty.bits(),
+        Op::FpExt => unary() && a.has_floats() && ty.has_floats() && a.bits() < ty.bits(),
+        Op::FpTrunc => unary() && a.has_floats() && ty.has_floats() && a.bits() > ty.bits(),
+        Op::FpToUi | Op::FpToSi => unary() && a.has_floats() && ints(ty),
+        Op::UiToFp | Op::SiToFp => unary() && ints(a) && ty.has_floats(),
         Op::FNeg => count == 1 && a == ty && ty.has_floats(),
         Op::Bitcast => count == 1 && a.bits() == ty.bits() && ty.bits() > 0,
-        Op::AddrSpaceCast => unary && a.space().is_some() && ty.space().is_some(),
+        Op::AddrSpaceCast => unary() && a.space().is_some() && ty.space().is_some(),
         Op::Freeze | Op::ReadFirstLane | Op::LaneCopy => count == 1 && a == ty,
         Op::Concat => {
             all().all(|part| part.bits() > 0)
@@ -204,15 +248,15 @@ pub(crate) fn types(function: &Function, id: NodeId) -> Result<(), ErrorKind> {
             count == 1
                 && points(a)
                 && stored(ty)
-                && access.is_some_and(|it| (it.extension == Extension::None) == (it.ty == ty))
+                && access().is_some_and(|it| (it.extension == Extension::None) == (it.ty == ty))
         }
         Op::Store => count == 2 && points(b) && stored(a) && ty == Type::VOID,
         Op::AtomicRmw => {
-            count == 2 && points(a) && b == ty && access.is_some_and(|it| it.ty == ty && rmw_takes(it.rmw, ty))
+            count == 2 && points(a) && b == ty && access().is_some_and(|it| it.ty == ty && rmw_takes(it.rmw, ty))
         }
         Op::CmpXchg => {
             let compared = ty.is_int() || ty.is_pointer();
-            count == 3 && points(a) && b == ty && c == ty && compared && access.is_some_and(|it| it.ty == ty)
+            count == 3 && points(a) && b == ty && c == ty && compared && access().is_some_and(|it| it.ty == ty)
         }
         Op::CmpSwap => count == 2 && points(a) && b.bits() == 2 * ty.bits(),
         Op::LoadD16Lo | Op::LoadD16Hi => count == 2 && points(a) && b == ty && ty.bits() == 32,
@@ -221,16 +265,11 @@ pub(crate) fn types(function: &Function, id: NodeId) -> Result<(), ErrorKind> {
         Op::Assume | Op::If | Op::Branch => count == 1 && a == Type::I1,
         Op::IfBreak => count == 2,
         Op::Else | Op::Loop | Op::EndCf => count == 1,
-        Op::Switch => a.is_int() && all().all(|value| value == a),
+        Op::Switch => count > 0 && a.is_int() && all().all(|value| value == a),
         Op::Jump | Op::Unreachable | Op::Fence => count == 0,
         Op::Call | Op::Return => all().all(|value| value != Type::VOID),
         Op::Constant | Op::Undef | Op::Argument | Op::FrameIndex | Op::GlobalAddress | Op::Alias => false,
-    };
-    if !valid {
-        let operands = all().map(|ty| ty.to_string()).collect::<Vec<_>>().join(", ");
-        return Err(ErrorKind::Types { op: node.op.name(), operands, result: ty });
     }
-    access.map_or(Ok(()), |access| possible(node.op, access).map_err(ErrorKind::Access))
 }
 
 /// Whether a value is the memory type itself, or a wider integer.

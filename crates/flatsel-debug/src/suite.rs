@@ -148,8 +148,10 @@ pub(crate) fn read(text: &str) -> Option<Function> {
 impl Trial {
     pub fn run(source: &Function, target: &Subtarget) -> Trial {
         let mut prepared = source.clone();
+        let mut machine = MachineFunction::default();
         let machine = prepare(target, &mut prepared, Rules::LLVM)
-            .and_then(|_| select(target, &prepared, &mut Buffers::default()));
+            .and_then(|_| select(target, &prepared, &mut Buffers::default(), &mut machine))
+            .map(|()| machine);
         Trial { prepared, machine }
     }
 

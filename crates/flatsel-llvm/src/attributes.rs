@@ -1,10 +1,9 @@
 //! The attributes and other keywords around functions, parameters and calls.
 
 use flatsel_dag::{CallingConvention, Range, low_mask};
-use smallvec::SmallVec;
 
 use crate::error::{Result, fail};
-use crate::lexer::{Lexer, lossy};
+use crate::lexer::{Lexer, Name, lossy};
 use crate::numbers;
 use crate::types::Types;
 
@@ -13,38 +12,45 @@ use crate::types::Types;
 pub const PROMISE_ATTRIBUTE: &str = "flatsel-32bit-offsets";
 
 /// What the DAG keeps of a run of attributes.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Attributes {
     pub convention: CallingConvention,
     pub in_register: bool,
     pub no_alias: bool,
+    pub has_promise: bool,
     pub by_reference: Option<u64>,
     pub align: Option<u32>,
     pub range: Option<Range>,
-    pub groups: SmallVec<[u64; 1]>,
-    pub strings: Vec<(String, String)>,
+}
+
+/// An attribute that is no keyword.
+pub(crate) enum Other<'a> {
+    Group(u64),
+    String(Name<'a>, Name<'a>),
 }
 
 impl Attributes {
     /// Reads attributes, linkage and the like, up to the first token that is none of them.
     #[inline(always)]
     pub fn read<'a>(lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<Self> {
+        Self::read_with(lexer, types, |_| {})
+    }
+
+    /// The same, and `other` gets each group and each string attribute.
+    #[inline(always)]
+    pub fn read_with<'a>(lexer: &mut Lexer<'a>, types: &Types<'a>, mut other: impl FnMut(Other<'a>)) -> Result<Self> {
         let mut attributes = Self::default();
-        while matches!(lexer.peek(), b'a'..=b'z' | b'"' | b'#') && attributes.read_one(lexer, types)? {}
-        Ok(attributes)
+        loop {
+            match lexer.peek() {
+                b'a'..=b'z' if attributes.read_keyword(lexer, types)? => {}
+                b'"' | b'#' if let Some(attribute) = attributes.read_other(lexer)? => other(attribute),
+                _ => return Ok(attributes),
+            }
+        }
     }
 
     #[inline(never)]
-    fn read_one<'a>(&mut self, lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<bool> {
-        match lexer.peek() {
-            b'"' => return self.read_string(lexer),
-            b'#' if lexer.peek_at(1).is_ascii_digit() => {
-                lexer.take(1);
-                self.groups.push(lexer.unsigned()?);
-                return Ok(true);
-            }
-            _ => {}
-        }
+    fn read_keyword<'a>(&mut self, lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<bool> {
         let word = lexer.peek_word();
         if lexer.peek_at(word.len()) == b':' || !is_keyword(word) {
             return Ok(false);
@@ -94,17 +100,26 @@ impl Attributes {
         };
     }
 
-    fn read_string(&mut self, lexer: &mut Lexer<'_>) -> Result<bool> {
+    #[inline(never)]
+    fn read_other<'a>(&mut self, lexer: &mut Lexer<'a>) -> Result<Option<Other<'a>>> {
+        if lexer.peek() == b'#' {
+            let is_group = lexer.peek_at(1).is_ascii_digit() && lexer.eat(b'#');
+            return is_group.then(|| lexer.unsigned().map(Other::Group)).transpose();
+        }
         let before = *lexer;
         let key = lexer.string()?;
         if lexer.peek() == b':' {
             *lexer = before;
-            return Ok(false);
+            return Ok(None);
         }
-        let value = if lexer.eat(b'=') { lexer.string()? } else { Default::default() };
-        self.strings.push((lossy(&key).into_owned(), lossy(&value).into_owned()));
-        Ok(true)
+        self.has_promise |= *key == *PROMISE_ATTRIBUTE.as_bytes();
+        Ok(Some(Other::String(key, if lexer.eat(b'=') { lexer.string()? } else { Name::default() })))
     }
+}
+
+/// A string attribute as the DAG keeps it.
+pub(crate) fn owned(key: &[u8], value: &[u8]) -> (String, String) {
+    (lossy(key).into_owned(), lossy(value).into_owned())
 }
 
 /// The range from `start` up to `end` of integers with `bits` bits, if it says anything that the DAG can keep.
@@ -115,6 +130,9 @@ pub(crate) fn range(bits: u32, start: u64, end: u64) -> Option<Range> {
 
 /// The low 64 bits of an integer.
 pub(crate) fn read_integer(lexer: &mut Lexer<'_>) -> Result<u64> {
+    if let Some(number) = lexer.short_number(0) {
+        return Ok(number);
+    }
     let before = *lexer;
     match lexer.word() {
         b"true" => Ok(1),

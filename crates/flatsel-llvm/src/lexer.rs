@@ -2,23 +2,13 @@
 
 use std::borrow::Cow;
 
-use flatsel_dag::Span;
+use flatsel_dag::{Quoted, Span};
 use memchr::{memchr, memchr2, memchr3};
 
 use crate::error::{Result, fail};
 
 /// A name or a string, without its sigil, quotes and escapes.
 pub(crate) type Name<'a> = Cow<'a, [u8]>;
-
-const IN_WORD: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'$' | b'.' | b'_');
-        byte += 1;
-    }
-    table
-};
 
 /// The bytes that are no white space and start no comment.
 const STARTS_TOKEN: [bool; 256] = {
@@ -32,9 +22,9 @@ const STARTS_TOKEN: [bool; 256] = {
 };
 
 /// Whether a byte may stand in a keyword, a number or an unquoted name.
-#[inline]
+#[inline(always)]
 pub(crate) fn in_word(byte: u8) -> bool {
-    IN_WORD[usize::from(byte)]
+    Quoted::is_bare_byte(byte)
 }
 
 /// Bytes as text.
@@ -53,17 +43,26 @@ pub(crate) fn decimal(digits: &[u8]) -> Option<u64> {
     })
 }
 
+/// How many of eight bytes come before the first that is in no word.
+#[inline(always)]
+pub(crate) fn word_length(bytes: &[u8; 8]) -> usize {
+    bytes.iter().position(|&byte| !in_word(byte)).unwrap_or(bytes.len())
+}
+
+/// Places are 32 bits wide, so that no sum of them overflows and a bounds check is one comparison.
 #[derive(Clone, Copy)]
 pub(crate) struct Lexer<'a> {
     text: &'a [u8],
-    at: usize,
+    at: u32,
     /// The end of the last token taken.
-    end: usize,
+    end: u32,
+    /// The byte at `at`, or 0 at the end.
+    first: u8,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a [u8], at: u32) -> Self {
-        let mut lexer = Self { text, at: 0, end: 0 };
+        let mut lexer = Self { text, at: 0, end: 0, first: 0 };
         lexer.advance_to(at as usize);
         lexer
     }
@@ -75,7 +74,12 @@ impl<'a> Lexer<'a> {
 
     #[inline]
     pub fn position(&self) -> u32 {
-        self.at as u32
+        self.at
+    }
+
+    #[inline(always)]
+    fn at(&self) -> usize {
+        self.at as usize
     }
 
     /// All the text, from the start of the file.
@@ -88,13 +92,13 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn at_end(&self) -> bool {
-        self.at >= self.text.len()
+        self.at() >= self.text.len()
     }
 
     /// From `start` to the end of the last token taken.
     #[inline]
     pub fn since(&self, start: u32) -> Span {
-        Span { start, end: (self.end as u32).max(start) }
+        Span { start, end: self.end.max(start) }
     }
 
     #[inline]
@@ -103,66 +107,77 @@ impl<'a> Lexer<'a> {
     }
 
     /// The first byte of the next token, or 0 at the end.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> u8 {
-        self.byte(self.at)
+        self.first
     }
 
     /// The byte `offset` bytes into the next token.
     #[inline]
     pub fn peek_at(&self, offset: usize) -> u8 {
-        self.byte(self.at + offset)
+        self.byte(self.at() + offset)
     }
 
-    /// The text from the next token on.
-    #[inline]
-    pub fn rest(&self) -> &'a [u8] {
-        self.text.get(self.at..).unwrap_or_default()
+    /// Some bytes from `offset` bytes into the next token, unless the text ends before they do.
+    #[inline(always)]
+    pub fn window<const N: usize>(&self, offset: u32) -> Option<&'a [u8; N]> {
+        let start = self.at() + offset as usize;
+        self.text.get(start..start + N)?.try_into().ok()
+    }
+
+    /// The rest of a text that has fewer than eight bytes left, and then zeros.
+    #[cold]
+    pub fn last_bytes(&self) -> [u8; 8] {
+        std::array::from_fn(|offset| self.peek_at(offset))
     }
 
     /// Takes the next `length` bytes as a token.
     #[inline(always)]
     pub fn take(&mut self, length: usize) {
-        self.advance_to(self.at + length);
+        self.advance_to(self.at() + length);
     }
 
     #[inline(always)]
     fn advance_to(&mut self, at: usize) {
-        self.end = at;
-        // Nearly every token is followed by another at once or after one space, and this takes no branch on which.
-        if let Some(&[first, second]) = self.text.get(at..at + 2) {
-            let is_spaced = first == b' ';
-            if STARTS_TOKEN[usize::from(if is_spaced { second } else { first })] {
-                self.at = at + usize::from(is_spaced);
-                return;
-            }
-        }
-        self.skip_space(at);
-    }
-
-    #[inline(never)]
-    fn skip_space(&mut self, mut at: usize) {
-        while matches!(self.byte(at), b' ' | b'\t'..=b'\r') {
-            at += 1;
-        }
-        self.at = at;
-        if matches!(self.byte(at), b';' | b'/') {
-            self.skip_comments();
+        (self.at, self.end) = (at as u32, at as u32);
+        // Nearly every token is followed by another after one space, or at once.
+        match self.window(0) {
+            Some(&[b' ', first]) if STARTS_TOKEN[usize::from(first)] => (self.at, self.first) = (self.at + 1, first),
+            Some(&[first, _]) if STARTS_TOKEN[usize::from(first)] => self.first = first,
+            _ => self.skip_space(),
         }
     }
 
+    /// Moves to a byte that is known to start a token, or to lie within one.
+    fn jump_to(&mut self, at: usize) {
+        (self.at, self.first) = (at as u32, self.byte(at));
+    }
+
     #[inline(never)]
-    fn skip_comments(&mut self) {
+    fn skip_space(&mut self) {
+        if let Some(&[b'\n', b' ', b' ', first]) = self.window(0)
+            && STARTS_TOKEN[usize::from(first)]
+        {
+            (self.at, self.first) = (self.at + 3, first);
+            return;
+        }
+        let mut at = self.at();
         loop {
-            self.at = match self.peek() {
-                b' ' | b'\t'..=b'\r' => self.at + 1,
-                b';' => self.line_end(self.at),
-                b'/' if self.peek_at(1) == b'*' => match self.block_comment_end(self.at) {
-                    Some(end) => end,
-                    None => return,
-                },
-                _ => return,
+            at = match self.byte(at) {
+                b' ' | b'\t'..=b'\r' => at + 1,
+                b';' | b'/' if let Some(end) = self.comment_end(at) => end,
+                _ => return self.jump_to(at),
             };
+        }
+    }
+
+    /// The end of the comment that starts at a `;` or a `/`, if one does and it ends.
+    #[inline(never)]
+    fn comment_end(&self, at: usize) -> Option<usize> {
+        match (self.byte(at), self.byte(at + 1)) {
+            (b';', _) => Some(self.line_end(at)),
+            (_, b'*') => self.block_comment_end(at),
+            _ => None,
         }
     }
 
@@ -183,26 +198,32 @@ impl<'a> Lexer<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
         if self.eat(byte) { Ok(()) } else { self.expected_byte(byte) }
     }
 
     #[cold]
     fn expected_byte(&self, byte: u8) -> Result<()> {
-        self.expected(&format!("`{}`", char::from(byte)))
+        self.expected_word(&lossy(&[byte]))
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn word_from(&self, start: usize) -> &'a [u8] {
         let rest = self.text.get(start..).unwrap_or_default();
-        &rest[..rest.iter().position(|&byte| !in_word(byte)).unwrap_or(rest.len())]
+        let (chunks, tail) = rest.as_chunks();
+        for (index, chunk) in chunks.iter().enumerate() {
+            if let length @ ..8 = word_length(chunk) {
+                return &rest[..8 * index + length];
+            }
+        }
+        &rest[..8 * chunks.len() + tail.iter().take_while(|&&byte| in_word(byte)).count()]
     }
 
     /// The keyword or number that comes next, which is empty if something else does.
     #[inline(always)]
     pub fn peek_word(&self) -> &'a [u8] {
-        self.word_from(self.at)
+        self.word_from(self.at())
     }
 
     #[inline(always)]
@@ -217,10 +238,12 @@ impl<'a> Lexer<'a> {
     /// Takes a keyword, but not a label of the same spelling.
     #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.text.get(self.at..self.at + word.len()) == Some(word.as_bytes()) && {
-            let next = self.peek_at(word.len());
-            !in_word(next) && next != b':'
-        };
+        let found = self.first == word.as_bytes()[0]
+            && self.text.get(self.at()..self.at() + word.len()) == Some(word.as_bytes())
+            && {
+                let next = self.peek_at(word.len());
+                !in_word(next) && next != b':'
+            };
         if found {
             self.take(word.len());
         }
@@ -229,20 +252,46 @@ impl<'a> Lexer<'a> {
 
     #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { self.expected(&format!("`{word}`")) }
+        if self.eat_word(word) { Ok(()) } else { self.expected_word(word) }
+    }
+
+    #[cold]
+    fn expected_word(&self, word: &str) -> Result<()> {
+        self.expected(&format!("`{word}`"))
     }
 
     /// A keyword out of a set, which `what` describes.
     #[inline]
-    pub fn keyword<T>(&mut self, what: &str, from_name: impl Fn(&str) -> Option<T>) -> Result<T> {
+    pub fn keyword<T>(&mut self, what: &str, from_name: impl Fn(&[u8]) -> Option<T>) -> Result<T> {
         let word = self.peek_word();
-        let Some(value) = str::from_utf8(word).ok().and_then(from_name) else { return self.expected(what) };
+        let Some(value) = from_name(word) else { return self.expected(what) };
         self.take(word.len());
         Ok(value)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn unsigned(&mut self) -> Result<u64> {
+        self.short_number(0).map_or_else(|| self.long_number(), Ok)
+    }
+
+    /// Takes `offset` bytes and the whole number that follows, if that has from 1 to 15 digits.
+    #[inline(always)]
+    pub fn short_number(&mut self, offset: u32) -> Option<u64> {
+        let bytes = self.window::<16>(offset)?;
+        let mut value = u64::from(char::from(bytes[0]).to_digit(10)?);
+        let mut length = 1;
+        while length < bytes.len() - 1 && bytes[length].is_ascii_digit() {
+            value = 10 * value + u64::from(bytes[length] - b'0');
+            length += 1;
+        }
+        (!in_word(bytes[length])).then(|| {
+            self.take(offset as usize + length);
+            value
+        })
+    }
+
+    #[inline(never)]
+    fn long_number(&mut self) -> Result<u64> {
         let word = self.peek_word();
         let Some(value) = decimal(word) else { return self.expected("a number below 2^64") };
         self.take(word.len());
@@ -252,7 +301,7 @@ impl<'a> Lexer<'a> {
     /// A number with its sign, fraction and exponent, which is empty if something else comes next.
     #[inline]
     pub fn number_text(&mut self) -> &'a [u8] {
-        let start = self.at;
+        let start = self.at();
         let mut end = start + usize::from(self.peek() == b'+');
         end += self.word_from(end).len();
         if self.byte(end) == b'+' {
@@ -273,7 +322,7 @@ impl<'a> Lexer<'a> {
         if self.peek() != b'"' {
             return self.expected("a string");
         }
-        let (start, end) = (self.at + 1, self.string_end(self.at)?);
+        let (start, end) = (self.at() + 1, self.string_end(self.at())?);
         self.advance_to(end);
         Ok(unescape(&self.text[start..end - 1]))
     }
@@ -281,23 +330,17 @@ impl<'a> Lexer<'a> {
     /// The name after the sigil that comes next.
     #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'a>> {
-        let word = self.word_from(self.at + 1);
+        let word = self.word_from(self.at() + 1);
         if !word.is_empty() {
             self.take(word.len() + 1);
             Ok(Cow::Borrowed(word))
         } else if self.peek_at(1) == b'"' {
-            self.at += 1;
+            self.jump_to(self.at() + 1);
             self.string()
         } else {
-            self.at = self.text.len().min(self.at + 1);
+            self.jump_to(self.text.len().min(self.at() + 1));
             self.expected("a name, in quotes if it has characters outside [-a-zA-Z$._0-9]")
         }
-    }
-
-    /// The same if it is not in quotes, without taking it. Otherwise this is empty.
-    #[inline(always)]
-    pub fn peek_name(&self) -> &'a [u8] {
-        self.word_from(self.at + 1)
     }
 
     /// Whether a name and `=` come next.
@@ -310,7 +353,7 @@ impl<'a> Lexer<'a> {
     pub fn skip_brackets(&mut self) -> Result<()> {
         let open = self.peek();
         let start = self.position();
-        self.at += 1;
+        self.jump_to(self.at() + 1);
         if self.skip_to_depth_zero(open, 1)? {
             return Ok(());
         }
@@ -320,7 +363,7 @@ impl<'a> Lexer<'a> {
     /// Skips past the next bracket of the kind of `open` that leaves none open. Returns whether there is one.
     pub fn skip_to_depth_zero(&mut self, open: u8, mut depth: u32) -> Result<bool> {
         let close = if open == b'(' { b')' } else { open + 2 };
-        let mut at = self.at;
+        let mut at = self.at();
         'close: while let Some(length) = memchr2(close, b'/', &self.text[at..]) {
             let stop = at + length;
             while let Some(length) = memchr3(open, b'"', b';', &self.text[at..stop]) {
@@ -354,7 +397,7 @@ impl<'a> Lexer<'a> {
 
     /// Moves to the first token of a later line. Returns whether there is one.
     pub fn next_line(&mut self) -> bool {
-        self.advance_to(self.line_end(self.at.min(self.text.len())));
+        self.advance_to(self.line_end(self.at().min(self.text.len())));
         !self.at_end()
     }
 
@@ -362,7 +405,7 @@ impl<'a> Lexer<'a> {
     pub fn skip_item(&mut self) -> Result<()> {
         match self.peek() {
             b'(' | b'[' | b'{' | b'<' => self.skip_brackets()?,
-            b'"' => self.advance_to(self.string_end(self.at)?),
+            b'"' => self.advance_to(self.string_end(self.at())?),
             b'%' | b'@' => drop(self.name()?),
             b'!' | b'#' | b'^' | b',' | b'=' | b':' | b'|' | b'+' | b'*' => self.take(1),
             _ if self.word().is_empty() => return self.expected("more of this definition"),
@@ -381,9 +424,9 @@ impl<'a> Lexer<'a> {
 
     /// Skips to the next `@` that is outside strings and comments.
     pub fn skip_to_global_name(&mut self) -> Result<()> {
-        let rest = &self.text[self.at..];
+        let rest = &self.text[self.at()..];
         match memchr3(b'@', b'"', b';', rest) {
-            Some(length) if rest[length] == b'@' && !rest[..length].contains(&b'/') => self.at += length,
+            Some(length) if rest[length] == b'@' && !rest[..length].contains(&b'/') => self.jump_to(self.at() + length),
             _ => {
                 while self.peek() != b'@' {
                     self.skip_item()?;
@@ -394,28 +437,33 @@ impl<'a> Lexer<'a> {
     }
 
     /// Whether an item of a list comes next, given whether it would be the first. Takes the comma or `close`.
-    #[inline]
+    #[inline(always)]
     pub fn list_goes_on(&mut self, close: u8, first: bool) -> Result<bool> {
         if self.eat(close) {
             Ok(false)
         } else if first || self.eat(b',') {
             Ok(true)
         } else {
-            self.expected(&format!("`,` or `{}`", char::from(close)))
+            self.expected_in_list(close)
         }
+    }
+
+    #[cold]
+    fn expected_in_list(&self, close: u8) -> Result<bool> {
+        self.expected(&format!("`,` or `{}`", char::from(close)))
     }
 
     /// The error for a token that does not belong here.
     #[cold]
     pub fn expected<T>(&self, what: &str) -> Result<T> {
         let start = self.position();
-        let Some(rest) = self.text.get(self.at..).filter(|rest| !rest.is_empty()) else {
-            let end = self.end.min(self.text.len()) as u32;
+        let Some(rest) = self.text.get(self.at()..).filter(|rest| !rest.is_empty()) else {
+            let end = self.end.min(self.text.len() as u32);
             return fail(Span { start: end, end }, format!("expected {what}, but the text ends here"));
         };
         let (length, found) = if rest[0].is_ascii_graphic() {
             let named = in_word(rest[0]) || matches!(rest[0], b'%' | b'@' | b'!' | b'#');
-            let length = 1 + if named { self.word_from(self.at + 1).len().min(60) } else { 0 };
+            let length = 1 + if named { self.word_from(self.at() + 1).len().min(60) } else { 0 };
             (length, format!("`{}`", lossy(&rest[..length])))
         } else {
             let first = rest[..rest.len().min(4)].utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());

@@ -28,6 +28,7 @@ mod write;
 
 pub use attributes::PROMISE_ATTRIBUTE;
 pub use error::Error;
+pub use function::Buffers;
 pub use metadata::SourceLocation;
 pub use module::Module;
 pub use write::Patch;

@@ -57,8 +57,7 @@ impl Metadata {
             skip_node(lexer)?;
             return Ok(Reference { number: None, body: start });
         }
-        lexer.take(1);
-        let number = lexer.unsigned()?;
+        let number = lexer.short_number(1).map_or_else(|| lexer.expect(b'!').and_then(|()| lexer.unsigned()), Ok)?;
         match u32::try_from(number).ok().and_then(|number| self.bodies.get(&number)) {
             Some(&body) => Ok(Reference { number: Some(number as u32), body }),
             None => fail(lexer.since(start), format!("the metadata !{number} is not defined")),
@@ -102,7 +101,7 @@ impl Reference {
         lexer.expect(b'{')?;
         let mut first = true;
         while lexer.list_goes_on(b'}', std::mem::take(&mut first))? {
-            let bits = lexer.keyword("an integer type", |name| name.strip_prefix('i')?.parse().ok())?;
+            let bits = lexer.keyword("an integer type", |name| decimal(name.strip_prefix(b"i")?)?.try_into().ok())?;
             visit(bits, read_integer(&mut lexer)?);
         }
         Ok(())

@@ -8,13 +8,13 @@ use flatsel_dag::{AddressSpace, Function, Span};
 use memchr::memmem;
 use rustc_hash::FxHashMap;
 
-use crate::attributes::Attributes;
+use crate::attributes::{Attributes, Other, owned};
 use crate::error::{Error, Result, fail};
 use crate::intrinsics::Intrinsic;
 use crate::lexer::{Lexer, Name, decimal, lossy};
 use crate::metadata::{Metadata, SourceLocation, skip_node};
 use crate::types::Types;
-use crate::{function, limits};
+use crate::{Buffers, function, limits};
 
 /// A module whose functions can be read one by one, in any order and on any thread.
 pub struct Module<'a> {
@@ -88,12 +88,17 @@ impl<'a> Module<'a> {
     /// Reads, checks and finishes one function. They are numbered in the order of the text.
     pub fn function(&self, index: usize) -> std::result::Result<Function, Error> {
         let mut function = Function::default();
-        self.read_into(index, &mut function).map(|()| function)
+        self.read_into(index, &mut function, &mut Buffers::default()).map(|()| function)
     }
 
     /// The same into a function that is no longer needed, whose memory is then used again.
-    pub fn read_into(&self, index: usize, function: &mut Function) -> std::result::Result<(), Error> {
-        function::read(self, self.function_span(index), function).map_err(|error| *error)
+    pub fn read_into(
+        &self,
+        index: usize,
+        function: &mut Function,
+        buffers: &mut Buffers,
+    ) -> std::result::Result<(), Error> {
+        function::read(self, self.function_span(index), function, buffers).map_err(|error| *error)
     }
 
     /// The place in the original program that an origin's `debug_location` names.
@@ -237,11 +242,15 @@ impl<'a> Module<'a> {
         let number = lexer.unsigned()?;
         lexer.expect(b'=')?;
         lexer.expect(b'{')?;
-        let strings = Attributes::read(lexer, &self.types)?.strings;
+        let strings = &mut Arc::make_mut(self.groups.entry(number).or_default()).0;
+        Attributes::read_with(lexer, &self.types, |attribute| {
+            if let Other::String(key, value) = attribute {
+                strings.push(owned(&key, &value));
+            }
+        })?;
         if !lexer.eat(b'}') {
             return lexer.expected("an attribute or `}`");
         }
-        Arc::make_mut(self.groups.entry(number).or_default()).0.extend(strings);
         Ok(())
     }
 
@@ -293,7 +302,8 @@ impl<'a> Module<'a> {
         Attributes::read(lexer, &self.types)?;
         let mut space = self.types.read_space(lexer)?.unwrap_or_default();
         Attributes::read(lexer, &self.types)?;
-        let kinds = |name: &str| ["global", "constant", "alias", "ifunc"].into_iter().find(|&kind| kind == name);
+        let kinds =
+            |name: &[u8]| ["global", "constant", "alias", "ifunc"].into_iter().find(|kind| kind.as_bytes() == name);
         let kind = lexer.keyword("`global` or `constant`", kinds)?;
         let type_start = lexer.position();
         let ty = self.types.read(lexer)?;

@@ -3,12 +3,12 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use flatsel_dag::{AddressSpace, Kind, Span, Type};
+use flatsel_dag::{AddressSpace, Kind, Span, Type, low_mask};
 use rustc_hash::FxHashMap;
 
 use crate::error::{Result, fail};
 use crate::layout::DataLayout;
-use crate::lexer::{Lexer, Name, decimal, lossy};
+use crate::lexer::{Lexer, Name, decimal, in_word, lossy};
 use crate::limits;
 
 #[derive(Clone)]
@@ -156,7 +156,10 @@ impl<'a> Types<'a> {
     /// The distance in bytes between two values of a type in an array.
     pub fn size(&self, ty: &Ty) -> u64 {
         match ty {
-            Ty::Single(ty) => ty.bytes().next_multiple_of(self.layout.align(*ty)).into(),
+            Ty::Single(ty) => {
+                let padding = self.layout.align(*ty) - 1;
+                ((ty.bytes() + padding) & !padding).into()
+            }
             Ty::Aggregate(aggregate) => aggregate.size,
         }
     }
@@ -169,25 +172,36 @@ impl<'a> Types<'a> {
 
     #[inline(always)]
     pub fn read(&self, lexer: &mut Lexer<'a>) -> Result<Ty> {
-        match common_type(lexer) {
-            Some(ty) => Ok(Ty::Single(ty)),
-            None => self.read_nested(lexer, 0),
-        }
+        self.read_nested(lexer, 0)
     }
 
     /// A type that is not an array or a structure.
-    #[inline]
+    #[inline(always)]
     pub fn read_single(&self, lexer: &mut Lexer<'a>) -> Result<Type> {
         let start = lexer.position();
         match self.read(lexer)? {
             Ty::Single(ty) => Ok(ty),
-            other => fail(lexer.since(start), format!("expected a scalar or vector type, but found {other}")),
+            other => not_single(lexer.since(start), other),
         }
     }
 
     /// The number in `addrspace(N)`, if that comes next.
-    #[inline]
+    #[inline(always)]
     pub fn read_space(&self, lexer: &mut Lexer<'a>) -> Result<Option<AddressSpace>> {
+        if lexer.peek() != b'a' {
+            return Ok(None);
+        }
+        if let Some([name @ .., digit @ b'0'..=b'9', b')']) = lexer.window::<12>(0)
+            && name == b"addrspace("
+        {
+            lexer.take(12);
+            return Ok(Some(AddressSpace((digit - b'0').into())));
+        }
+        self.read_unusual_space(lexer)
+    }
+
+    #[inline(never)]
+    fn read_unusual_space(&self, lexer: &mut Lexer<'a>) -> Result<Option<AddressSpace>> {
         if !lexer.eat_word("addrspace") {
             return Ok(None);
         }
@@ -209,11 +223,24 @@ impl<'a> Types<'a> {
         Ok(space)
     }
 
+    #[inline(always)]
     fn read_nested(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
         let start = lexer.position();
-        let ty = match lexer.peek() {
-            b'[' | b'{' | b'<' | b'%' => self.read_compound(lexer, depth)?,
-            _ => Ty::Single(self.read_scalar(lexer)?),
+        let ty = match common_name(lexer) {
+            Some(ty) if !matches!(lexer.peek(), b'*' | b'a') => return Ok(Ty::Single(ty)),
+            common => common,
+        };
+        self.read_rest(lexer, start, ty, depth)
+    }
+
+    /// A type that starts at `start`, of which a common name may have been read.
+    #[inline(never)]
+    fn read_rest(&self, lexer: &mut Lexer<'a>, start: u32, common: Option<Type>, depth: u32) -> Result<Ty> {
+        let ty = match (common, lexer.peek()) {
+            (Some(FLAT_POINTER), _) => Ty::Single(Type::pointer(self.read_space(lexer)?.unwrap_or_default())),
+            (Some(ty), _) => Ty::Single(ty),
+            (None, b'[' | b'{' | b'<' | b'%') => self.read_compound(lexer, depth)?,
+            (None, _) => Ty::Single(read_scalar(lexer)?),
         };
         if matches!(lexer.peek(), b'*' | b'a') {
             self.refuse_typed_pointer(*lexer, start)?;
@@ -222,6 +249,7 @@ impl<'a> Types<'a> {
     }
 
     /// Fails if what follows a type makes it a pointer to that type.
+    #[inline(never)]
     pub fn refuse_typed_pointer(&self, mut ahead: Lexer<'a>, start: u32) -> Result<()> {
         self.read_space(&mut ahead)?;
         if !ahead.eat(b'*') {
@@ -231,38 +259,7 @@ impl<'a> Types<'a> {
         fail(ahead.since(start), advice)
     }
 
-    #[inline]
-    fn read_scalar(&self, lexer: &mut Lexer<'a>) -> Result<Type> {
-        let start = lexer.position();
-        Ok(match lexer.word() {
-            b"i32" => Type::I32,
-            b"i64" => Type::I64,
-            b"ptr" => Type::pointer(self.read_space(lexer)?.unwrap_or_default()),
-            b"float" => Type::F32,
-            b"void" => Type::VOID,
-            b"half" => Type::F16,
-            b"double" => Type::F64,
-            b"bfloat" => Type::BF16,
-            b"x86_fp80" => Type::float(80),
-            b"fp128" | b"ppc_fp128" => Type::float(128),
-            b"label" | b"metadata" | b"token" | b"x86_amx" => Type::OPAQUE,
-            b"x86_mmx" => Type::I64.vector(1),
-            b"target" if lexer.peek() == b'(' => {
-                let is_barrier = *lexer.moved_to(lexer.position() + 1).string()? == *b"amdgcn.named.barrier";
-                lexer.skip_brackets()?;
-                if is_barrier { Type::I32.vector(4) } else { Type::OPAQUE }
-            }
-            word => match word.strip_prefix(b"i").and_then(decimal) {
-                Some(bits @ 1..=limits::INTEGER_BITS) => Type::int(bits as u16),
-                Some(_) => {
-                    let message = format!("an integer has from 1 to {} bits", limits::INTEGER_BITS);
-                    return fail(lexer.since(start), message);
-                }
-                None => return lexer.moved_to(start).expected("a type"),
-            },
-        })
-    }
-
+    #[inline(never)]
     fn read_compound(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
         let start = lexer.position();
         if depth > limits::NESTING {
@@ -287,6 +284,7 @@ impl<'a> Types<'a> {
         }
     }
 
+    #[inline(never)]
     fn read_named(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
         let start = lexer.position();
         let name = lexer.name()?;
@@ -340,6 +338,7 @@ impl<'a> Types<'a> {
     }
 
     /// None if the size overflows.
+    #[inline(never)]
     fn read_array(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Option<Aggregate>> {
         let length = lexer.unsigned()?;
         lexer.expect_word("x")?;
@@ -357,6 +356,7 @@ impl<'a> Types<'a> {
     }
 
     /// None if the size overflows.
+    #[inline(never)]
     fn read_struct(&self, lexer: &mut Lexer<'a>, packed: bool, depth: u32) -> Result<Option<Aggregate>> {
         lexer.expect(b'{')?;
         let mut types = Vec::new();
@@ -394,32 +394,100 @@ impl<'a> Types<'a> {
     }
 }
 
+/// A type that is named by a word, and is not among the common ones.
+#[inline(never)]
+fn read_scalar(lexer: &mut Lexer<'_>) -> Result<Type> {
+    let start = lexer.position();
+    Ok(match lexer.word() {
+        b"i1" => Type::I1,
+        b"x86_fp80" => Type::float(80),
+        b"fp128" | b"ppc_fp128" => Type::float(128),
+        b"label" | b"metadata" | b"token" | b"x86_amx" => Type::OPAQUE,
+        b"x86_mmx" => Type::I64.vector(1),
+        b"target" if lexer.peek() == b'(' => {
+            let is_barrier = *lexer.moved_to(lexer.position() + 1).string()? == *b"amdgcn.named.barrier";
+            lexer.skip_brackets()?;
+            if is_barrier { Type::I32.vector(4) } else { Type::OPAQUE }
+        }
+        word => match word.strip_prefix(b"i").and_then(decimal) {
+            Some(bits @ 1..=limits::INTEGER_BITS) => Type::int(bits as u16),
+            Some(_) => {
+                let message = format!("an integer has from 1 to {} bits", limits::INTEGER_BITS);
+                return fail(lexer.since(start), message);
+            }
+            None => return lexer.moved_to(start).expected("a type"),
+        },
+    })
+}
+
+#[cold]
+fn not_single<T>(span: Span, found: Ty) -> Result<T> {
+    fail(span, format!("expected a scalar or vector type, but found {found}"))
+}
+
 fn too_deep<T>(span: Span) -> Result<T> {
     fail(span, format!("this type contains itself, or nests more than {} deep", limits::NESTING))
 }
 
-/// The commonest types as LLVM prints them, which make up a large share of any file.
-#[inline(never)]
-fn common_type(lexer: &mut Lexer<'_>) -> Option<Type> {
-    let (ty, length) = match lexer.rest() {
-        [b'i', b'3', b'2', b' ' | b',', ..] => (Type::I32, 3),
-        [b'i', b'6', b'4', b' ' | b',', ..] => (Type::I64, 3),
-        [b'i', b'8', b',' | b' ', ..] => (Type::I8, 2),
-        [b'i', b'1', b'6', b',' | b' ', ..] => (Type::I16, 3),
-        [b'i', b'1', b' ', ..] => (Type::I1, 2),
-        [b'v', b'o', b'i', b'd', b' ', ..] => (Type::VOID, 4),
-        [b'f', b'l', b'o', b'a', b't', b' ' | b',', ..] => (Type::F32, 5),
-        [b'p', b't', b'r', b' ', b'%', ..] => (Type::pointer(AddressSpace::FLAT), 3),
-        rest => match rest.strip_prefix(b"ptr addrspace(")? {
-            [digit @ b'0'..=b'9', b')', ..] => (Type::pointer(AddressSpace((digit - b'0').into())), 16),
-            _ => return None,
-        },
+/// The name of a common scalar type, as the first eight bytes of its text would have it.
+#[derive(Clone, Copy)]
+struct Spelling {
+    bytes: u64,
+    mask: u64,
+    length: u8,
+    ty: Type,
+}
+
+/// Where a name stands in `COMMON`.
+const fn slot(name: &[u8]) -> usize {
+    (name[0] as usize + name[1] as usize) % 32
+}
+
+/// Types make up a large share of any file, and this finds most with one comparison.
+static COMMON: [Spelling; 32] = {
+    const TYPES: [(&[u8], Type); 10] = [
+        (b"i8", Type::I8),
+        (b"i16", Type::I16),
+        (b"i32", Type::I32),
+        (b"i64", Type::I64),
+        (b"half", Type::F16),
+        (b"bfloat", Type::BF16),
+        (b"float", Type::F32),
+        (b"double", Type::F64),
+        (b"void", Type::VOID),
+        (b"ptr", FLAT_POINTER),
+    ];
+    let mut table = [Spelling { bytes: 1, mask: 0, length: 0, ty: Type::VOID }; 32];
+    let mut index = 0;
+    while index < TYPES.len() {
+        let (name, ty) = TYPES[index];
+        let mut bytes = [0; 8];
+        bytes.split_at_mut(name.len()).0.copy_from_slice(name);
+        assert!(table[slot(name)].length == 0);
+        let (bytes, length) = (u64::from_le_bytes(bytes), name.len() as u8);
+        table[slot(name)] = Spelling { bytes, mask: low_mask(8 * length as u32), length, ty };
+        index += 1;
+    }
+    table
+};
+
+const FLAT_POINTER: Type = Type::pointer(AddressSpace::FLAT);
+
+/// Takes the name of one of the `COMMON` types, if that comes next.
+#[inline(always)]
+fn common_name(lexer: &mut Lexer<'_>) -> Option<Type> {
+    let padded;
+    let text: &[u8; 8] = match lexer.window(0) {
+        Some(text) => text,
+        None => {
+            padded = lexer.last_bytes();
+            &padded
+        }
     };
-    // These may make it a typed pointer, and more space or a comment may hide them.
-    let next = lexer.peek_at(length + usize::from(lexer.peek_at(length) == b' '));
-    if matches!(next, b'*' | b'a' | b' ' | b'\t'..=b'\r' | b';' | b'/') {
+    let Spelling { bytes, mask, length, ty } = COMMON[slot(text)];
+    if u64::from_le_bytes(*text) & mask != bytes || in_word(text[usize::from(length % 8)]) {
         return None;
     }
-    lexer.take(length);
+    lexer.take(length.into());
     Some(ty)
 }

@@ -41,12 +41,14 @@ impl Position {
     }
 
     /// The node at this position under `root`, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn find(self, function: &Function, root: NodeId) -> Option<NodeId> {
-        if self == Self::ROOT {
-            return Some(root);
+        let (mut node, mut rest) = (root, self.0 as usize);
+        while rest != 0 {
+            node = *function.operands(node).get((rest & 15).wrapping_sub(1))?;
+            rest >>= 4;
         }
-        self.steps().try_fold(root, |node, step| function.operands(node).get(step).copied())
+        Some(node)
     }
 }
 
@@ -257,14 +259,19 @@ pub mod key {
         }
     }
 
-    #[inline]
+    #[inline(never)]
+    fn intrinsic(table: &Table, function: &Function, call: NodeId) -> Option<usize> {
+        table.find_intrinsic(function.callee_name(call)?)
+    }
+
+    #[inline(always)]
     pub(crate) fn of_operation(table: &Table, function: &Function, id: NodeId) -> u32 {
         let node = &function[id];
         let detail = match node.op() {
             Op::ICmp | Op::FCmp | Op::Slice | Op::Part | Op::InAperture => node.payload(),
             Op::WorkitemId | Op::WorkgroupId => node.dimension(),
             Op::AtomicRmw => function.access(id).map_or(0, |access| access.rmw as u32),
-            Op::Call => match function.callee_name(id).and_then(|name| table.find_intrinsic(name)) {
+            Op::Call => match intrinsic(table, function, id) {
                 Some(index) => return Operation::Intrinsic(index).key(),
                 None => 0,
             },
@@ -273,18 +280,12 @@ pub mod key {
         Operation::Node(node.op(), detail).key()
     }
 
-    const KINDS: [Kind; 5] = [Kind::Void, Kind::Int, Kind::Float, Kind::BFloat, Kind::Opaque];
+    const KINDS: [Kind; 6] = [Kind::Void, Kind::Int, Kind::Float, Kind::BFloat, Kind::Pointer, Kind::Opaque];
 
     /// The key of a type. A pointer has that of the integer of its width, and types too large for a pattern share one.
     #[inline]
     pub fn of_type(ty: Type) -> u32 {
-        let kind = match ty.kind() {
-            Kind::Void => 0,
-            Kind::Int | Kind::Pointer => 1,
-            Kind::Float => 2,
-            Kind::BFloat => 3,
-            Kind::Opaque => 4,
-        };
+        let kind = if ty.kind() == Kind::Pointer { Kind::Int } else { ty.kind() } as u32;
         let lanes = if ty.is_vector() { ty.lanes().min(0xfff) } else { 0 };
         lanes << 19 | kind << 16 | ty.element_bits()
     }

@@ -6,10 +6,8 @@
 use flatsel_dag::{Function, NodeId};
 use smallvec::SmallVec;
 
-use crate::{Check, CheckId, FeatureSet, PatternId, Probe, Requirement, Table, TreeNodeId};
-
-/// A switch with more keys than this is searched by halves.
-const SCANNED_KEYS: usize = 16;
+use crate::table::tree::Switch;
+use crate::{Check, CheckId, FeatureSet, PatternId, Probe, Requirement, Table};
 
 /// What a selector gives: as many operands as its record says, and then anything.
 pub type Operands<T> = [<T as Target>::Operand; 4];
@@ -79,7 +77,6 @@ struct Attempt<'a, T: Target, O> {
     function: &'a Function,
     root: NodeId,
     observer: &'a mut O,
-    memo: Memo<T>,
 }
 
 impl Matcher {
@@ -104,18 +101,11 @@ impl Matcher {
         root: NodeId,
         observer: &mut impl Observer<T>,
     ) -> Option<Match<T::Operand>> {
-        let mut node = table.tree_root();
-        while let Some((probe, keys, children, default)) = table.switch(node) {
-            let value = probe.read(table, function, root);
-            observer.switched(probe, value);
-            // The keys are few and sorted, and counting the smaller ones takes no branch that depends on them.
-            let case = Some(if keys.len() <= SCANNED_KEYS {
-                keys.iter().filter(|&&key| key < value).count()
-            } else {
-                keys.partition_point(|&key| key < value)
-            })
-            .filter(|&index| keys.get(index) == Some(&value));
-            node = case.map_or(default, |index| TreeNodeId(children[index]));
+        let (tree, mut node) = (&*table.tree, table.tree_root());
+        while let Some(switch) = Switch::at(tree, node) {
+            let value = switch.probe.read(table, function, root);
+            observer.switched(switch.probe, value);
+            node = switch.child(value);
         }
         self.first_match(table, target, function, root, observer, table.candidates(node))
     }
@@ -146,7 +136,7 @@ impl Matcher {
             .is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     fn first_match<T: Target>(
         &self,
         table: &Table,
@@ -156,16 +146,15 @@ impl Matcher {
         observer: &mut impl Observer<T>,
         candidates: impl Iterator<Item = (PatternId, impl Iterator<Item = CheckId>)>,
     ) -> Option<Match<T::Operand>> {
-        let memo = Memo { checks: SmallVec::new(), selectors: SmallVec::new() };
-        let mut attempt = Attempt { table, target, function, root, observer, memo };
-        let mut operands = SmallVec::new();
+        let mut attempt = Attempt { table, target, function, root, observer };
+        let mut memo = Memo { checks: SmallVec::new(), selectors: SmallVec::new() };
         for (pattern, mut checks) in candidates {
             if !self.meets(table.pattern(pattern).requirement()) {
                 attempt.observer.rejected(pattern, None);
                 continue;
             }
-            operands.clear();
-            match checks.find(|&check| !attempt.passes(check, &mut operands)) {
+            let mut operands = SmallVec::new();
+            match checks.find(|&check| !attempt.passes(check, &mut memo, &mut operands)) {
                 None => return Some(Match { pattern, operands }),
                 failed => attempt.observer.rejected(pattern, failed),
             }
@@ -175,16 +164,22 @@ impl Matcher {
 }
 
 impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
-    #[inline]
-    fn passes(&mut self, id: CheckId, operands: &mut SmallVec<[T::Operand; 4]>) -> bool {
+    #[inline(always)]
+    fn passes(&mut self, id: CheckId, memo: &mut Memo<T>, operands: &mut SmallVec<[T::Operand; 4]>) -> bool {
         let (function, root) = (self.function, self.root);
         let check = self.table.check(id);
         let Some(node) = check.position().find(function, root) else { return false };
         if let Check::Selector(_, selector) = check {
+            let Some(results) = self.select(selector, node, memo) else { return false };
             let count = self.table.selectors[selector].results as usize;
-            return self.select(selector, node).map(|results| operands.extend_from_slice(&results[..count])).is_some();
+            if operands.is_empty() {
+                *operands = SmallVec::from_buf_and_len(*results, count);
+            } else {
+                operands.extend_from_slice(&results[..count]);
+            }
+            return true;
         }
-        if let Some(&(_, known)) = self.memo.checks.iter().find(|(other, _)| *other == id) {
+        if let Some(&(_, known)) = memo.checks.iter().find(|(other, _)| *other == id) {
             return known;
         }
         let passed = match check {
@@ -196,18 +191,18 @@ impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
             Check::Predicate(_, predicate) => self.target.holds(predicate, function, node),
             Check::Selector(..) => unreachable!("selectors have a memo of their own"),
         };
-        self.memo.checks.push((id, passed));
+        memo.checks.push((id, passed));
         passed
     }
 
-    #[inline]
-    fn select(&mut self, selector: usize, node: NodeId) -> Option<Operands<T>> {
-        if let Some(&(_, _, known)) = self.memo.selectors.iter().find(|run| (run.0, run.1) == (selector, node)) {
-            return known;
-        }
-        let outcome = self.target.select(selector, self.function, self.root, node);
-        self.observer.selected(selector, node, &outcome);
-        self.memo.selectors.push((selector, node, outcome.ok()));
-        outcome.ok()
+    #[inline(always)]
+    fn select<'m>(&mut self, selector: usize, node: NodeId, memo: &'m mut Memo<T>) -> Option<&'m Operands<T>> {
+        let index = memo.selectors.iter().position(|run| (run.0, run.1) == (selector, node)).unwrap_or_else(|| {
+            let outcome = self.target.select(selector, self.function, self.root, node);
+            self.observer.selected(selector, node, &outcome);
+            memo.selectors.push((selector, node, outcome.ok()));
+            memo.selectors.len() - 1
+        });
+        memo.selectors[index].2.as_ref()
     }
 }

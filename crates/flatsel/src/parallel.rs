@@ -6,20 +6,37 @@ use rayon::prelude::*;
 
 use crate::{Error, Module, Selection, Selector, Worker};
 
-/// About how many bytes of source one task takes. Small functions are grouped, so that threads seldom meet.
-const TASK_BYTES: usize = 16 << 10;
+/// The most source that a batch of several functions has. A batch is one thread's task, and fits in its caches.
+const BATCH_BYTES: usize = 16 << 10;
 /// How many tasks each thread gets between two deliveries. It bounds the results that wait in memory.
 const TASKS_PER_THREAD: usize = 32;
 /// Below this much source, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 64 << 10;
+
+fn size(module: &Module<'_>, index: usize) -> usize {
+    let span = module.function_span(index);
+    (span.end - span.start) as usize
+}
+
+/// Some functions in batches. A large one is a batch of its own.
+pub(crate) fn batches<'f>(module: &Module<'_>, mut functions: &'f [usize]) -> impl Iterator<Item = &'f [usize]> {
+    std::iter::from_fn(move || {
+        let mut bytes = 0;
+        let fitting = functions.iter().take_while(|&&index| {
+            bytes += size(module, index);
+            bytes <= BATCH_BYTES
+        });
+        functions.split_off(..fitting.count().max(1))
+    })
+}
 
 impl Selector {
     /// Reads and selects every function of a module. One that fails does not affect the others.
     pub fn select_module(&self, module: &Module<'_>) -> Vec<Result<Selection, Error>> {
         let mut all = Vec::with_capacity(module.function_count());
         let functions: Vec<usize> = (0..module.function_count()).collect();
-        let select = |worker: &mut Worker<'_>, index, results: &mut Vec<_>| {
-            results.push(worker.read_and_select(module, index));
+        let select = |worker: &mut Worker<'_>, batch: &[usize]| -> Vec<_> {
+            batch.iter().map(|&index| worker.read_and_select(module, index)).collect()
         };
         let _ = self.for_each(module, &functions, select, |mut results| {
             all.append(&mut results);
@@ -28,33 +45,23 @@ impl Selector {
         all
     }
 
-    /// Calls `work` on the number of each of `functions`, on as many threads as the options allow.
+    /// Calls `work` on batches of neighbouring `functions`, on as many threads as the options allow.
     ///
-    /// `work` adds its result to an output that neighbouring functions share. `deliver` gets those outputs in order
-    /// and can stop the run. Neither the outputs nor their order depend on the number of threads.
-    pub fn for_each<Output: Default + Send, Stop: Send>(
+    /// `deliver` gets the outputs in order, and can stop the run. Neither the batches nor their order depend on the
+    /// number of threads.
+    pub fn for_each<Output: Send, Stop: Send>(
         &self,
         module: &Module<'_>,
         functions: &[usize],
-        work: impl Fn(&mut Worker<'_>, usize, &mut Output) + Sync,
+        work: impl Fn(&mut Worker<'_>, &[usize]) -> Output + Sync,
         mut deliver: impl FnMut(Output) -> ControlFlow<Stop> + Send,
     ) -> ControlFlow<Stop> {
-        let size = |index: usize| (module.function_span(index).end - module.function_span(index).start) as usize;
-        let mut filled = 0;
-        let is_same_task = |&previous: &usize, _: &usize| {
-            filled += size(previous);
-            filled < TASK_BYTES || std::mem::take(&mut filled) == 0
-        };
-        let tasks: Vec<&[usize]> = functions.chunk_by(is_same_task).collect();
-        let run = |worker: &mut Worker<'_>, task: &&[usize]| {
-            let mut output = Output::default();
-            task.iter().for_each(|&index| work(worker, index, &mut output));
-            output
-        };
-
+        let tasks: Vec<&[usize]> = batches(module, functions).collect();
+        let run = |worker: &mut Worker<'_>, task: &&[usize]| work(worker, task);
         let jobs = self.options().jobs;
-        let is_worth_threads =
-            jobs != 1 && tasks.len() > 1 && functions.iter().map(|&index| size(index)).sum::<usize>() >= PARALLEL_BYTES;
+        let is_worth_threads = jobs != 1
+            && tasks.len() > 1
+            && functions.iter().map(|&index| size(module, index)).sum::<usize>() >= PARALLEL_BYTES;
         let pool = is_worth_threads.then(|| rayon::ThreadPoolBuilder::new().num_threads(jobs.min(tasks.len())).build());
         let Some(Ok(pool)) = pool else {
             let mut worker = self.worker();

@@ -7,6 +7,7 @@ use flatsel_dag::Function;
 use flatsel_llvm::{Module, Patch};
 
 use crate::addresses::modes_of;
+use crate::parallel::batches;
 use crate::{Error, Level, Options, Prepared, Selection};
 
 /// A subtarget, with the `"target-cpu"` and `"target-features"` attributes that chose it.
@@ -28,9 +29,10 @@ pub struct Selector {
 /// One thread's use of a [`Selector`], which keeps its buffers from function to function.
 pub struct Worker<'s> {
     selector: &'s Selector,
+    reading: flatsel_llvm::Buffers,
     buffers: Buffers,
-    /// A function that is done with, whose memory the next one is read into.
-    spare: Function,
+    /// Selections that are done with, whose memory the next ones get.
+    spare: Vec<Selection>,
     last: Option<Chosen>,
 }
 
@@ -64,7 +66,13 @@ impl Selector {
 
     /// A worker for the calling thread.
     pub fn worker(&self) -> Worker<'_> {
-        Worker { selector: self, buffers: Buffers::default(), spare: Function::default(), last: None }
+        Worker {
+            selector: self,
+            reading: Default::default(),
+            buffers: Buffers::default(),
+            spare: Vec::new(),
+            last: None,
+        }
     }
 
     /// Selects one function. For many, a [`worker`](Self::worker) is quicker.
@@ -89,7 +97,10 @@ impl Selector {
     }
 }
 
-impl Worker<'_> {
+/// A stage that works on a selection where it lies.
+type Stage<'s> = fn(&mut Worker<'s>, &mut Selection) -> Result<(), Error>;
+
+impl<'s> Worker<'s> {
     /// The subtarget of a function. Its attributes win over the options.
     pub fn target(&mut self, function: &Function) -> Result<Arc<Subtarget>, Error> {
         Ok(self.choose(function)?.target.clone())
@@ -134,15 +145,82 @@ impl Worker<'_> {
 
     /// Reads one function of a module, and runs every stage.
     pub fn read_and_select(&mut self, module: &Module<'_>, index: usize) -> Result<Selection, Error> {
-        let mut function = std::mem::take(&mut self.spare);
-        module.read_into(index, &mut function)?;
+        let mut function = Function::default();
+        module.read_into(index, &mut function, &mut self.reading)?;
         self.select(function)
     }
 
-    /// Takes back a selection that is no longer needed, so that the next one need not allocate.
-    pub fn recycle(&mut self, selection: Selection) {
-        self.spare = selection.function;
-        self.buffers.recycle(selection.machine);
+    /// Reads and selects some functions of a module, and lends each outcome to `visit`, in order.
+    ///
+    /// This is the quickest way: it hardly allocates, and takes several small functions through one stage while that
+    /// stage's code is in the processor's caches.
+    pub fn select_each(
+        &mut self,
+        module: &Module<'_>,
+        functions: &[usize],
+        mut visit: impl FnMut(usize, Result<&Selection, Error>),
+    ) {
+        let mut slots = std::mem::take(&mut self.spare);
+        // Each function's slot. One that cannot be read takes none.
+        let mut outcomes: Vec<Result<usize, Box<Error>>> = Vec::new();
+        for batch in batches(module, functions) {
+            let mut used = 0;
+            for &index in batch {
+                let outcome = self.read(module, index, &mut slots, used).map(|()| used).map_err(Box::new);
+                used += usize::from(outcome.is_ok());
+                outcomes.push(outcome);
+            }
+            let optimise = (self.selector.options.level != Level::O1).then_some(Self::optimise_stage as Stage<'s>);
+            for stage in optimise.into_iter().chain([Self::prepare_stage as Stage<'s>, Self::select_stage]) {
+                for outcome in &mut outcomes {
+                    if let Ok(slot) = *outcome
+                        && let Err(error) = stage(self, &mut slots[slot])
+                    {
+                        *outcome = Err(Box::new(error));
+                    }
+                }
+            }
+            for (&index, outcome) in batch.iter().zip(outcomes.drain(..)) {
+                visit(index, outcome.map(|slot| &slots[slot]).map_err(|error| *error));
+            }
+        }
+        self.spare = slots;
+    }
+
+    /// Reads a function into the slot with this number, which may be the next new one.
+    fn read(
+        &mut self,
+        module: &Module<'_>,
+        index: usize,
+        slots: &mut Vec<Selection>,
+        slot: usize,
+    ) -> Result<(), Error> {
+        let Some(selection) = slots.get_mut(slot) else {
+            let mut function = Function::default();
+            module.read_into(index, &mut function, &mut self.reading)?;
+            let (machine, report, addresses) = Default::default();
+            slots.push(Selection { target: self.target(&function)?, function, machine, report, addresses });
+            return Ok(());
+        };
+        module.read_into(index, &mut selection.function, &mut self.reading)?;
+        let target = &self.choose(&selection.function)?.target;
+        if !Arc::ptr_eq(target, &selection.target) {
+            selection.target = target.clone();
+        }
+        Ok(())
+    }
+
+    fn optimise_stage(&mut self, selection: &mut Selection) -> Result<(), Error> {
+        self.optimise_addresses(&mut selection.function).map(|report| selection.addresses = report)
+    }
+
+    fn prepare_stage(&mut self, selection: &mut Selection) -> Result<(), Error> {
+        selection.report = flatsel_amdgpu::prepare(&selection.target, &mut selection.function, self.selector.rules)?;
+        Ok(())
+    }
+
+    fn select_stage(&mut self, Selection { target, function, machine, .. }: &mut Selection) -> Result<(), Error> {
+        Ok(flatsel_amdgpu::select(target, function, &mut self.buffers, machine)?)
     }
 
     /// Runs every stage.
@@ -162,7 +240,7 @@ impl Worker<'_> {
     /// Matches patterns and emits instructions.
     pub fn select_prepared(&mut self, prepared: Prepared) -> Result<Selection, Error> {
         let Prepared { target, function, report, addresses } = prepared;
-        let machine = flatsel_amdgpu::select(&target, &function, &mut self.buffers)?;
-        Ok(Selection { target, function, machine, report, addresses })
+        let mut selection = Selection { target, function, machine: Default::default(), report, addresses };
+        self.select_stage(&mut selection).map(|()| selection)
     }
 }

@@ -87,16 +87,13 @@ fn recycled_memory_leaves_no_trace() {
     for name in ["combines", "atomic_narrow", "mir", "control_dependence", "copies"] {
         let text = std::fs::read(format!("{FOLDER}/{name}.ll")).unwrap();
         let module = Module::parse(&text).unwrap();
-        for index in 0..module.function_count() {
-            let (reused, fresh) = (
-                worker.read_and_select(&module, index).unwrap(),
-                selector.select(module.function(index).unwrap()).unwrap(),
-            );
+        let all: Vec<usize> = (0..module.function_count()).collect();
+        worker.select_each(&module, &all, |index, reused| {
+            let (reused, fresh) = (reused.unwrap(), selector.select(module.function(index).unwrap()).unwrap());
             assert_eq!(
                 (reused.to_string(), reused.function.to_string()),
                 (fresh.to_string(), fresh.function.to_string())
             );
-            worker.recycle(reused);
-        }
+        });
     }
 }

@@ -26,9 +26,15 @@ pub fn run(args: &DumpArgs) -> Result<(), Failure> {
     let mut output = Output::open(args.output.as_deref())?;
     each_file(&args.files, &args.target, &args.selection, |file| {
         let File { input, module, .. } = *file;
-        let work = |_: &mut Worker<'_>, index, (text, errors): &mut (String, Vec<Error>)| match module.function(index) {
-            Ok(function) => write_table(text, input, &function, &selectors, errors),
-            Err(error) => errors.push(error.into()),
+        let work = |_: &mut Worker<'_>, batch: &[usize]| {
+            let (mut text, mut errors) = (String::new(), Vec::new());
+            for &index in batch {
+                match module.function(index) {
+                    Ok(function) => write_table(&mut text, input, &function, &selectors, &mut errors),
+                    Err(error) => errors.push(error.into()),
+                }
+            }
+            (text, errors)
         };
         let mut outcome = Ok(());
         let stopped = selectors[0].for_each(module, &file.functions, work, |(text, errors)| {

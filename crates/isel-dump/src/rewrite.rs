@@ -16,7 +16,9 @@ pub fn patches(
     functions: &[usize],
 ) -> Result<Vec<Patch>, Failure> {
     let mut results = Vec::new();
-    let work = |worker: &mut Worker<'_>, index, batch: &mut Vec<_>| batch.push(worker.patch(module, index));
+    let work = |worker: &mut Worker<'_>, batch: &[usize]| -> Vec<_> {
+        batch.iter().map(|&index| worker.patch(module, index)).collect()
+    };
     let _ = selector.for_each(module, functions, work, |mut batch| {
         results.append(&mut batch);
         ControlFlow::<()>::Continue(())

@@ -83,18 +83,19 @@ impl File<'_> {
     ) -> Result<(), Failure> {
         static CONFLICT_WARNING: Once = Once::new();
         let Self { input, module, is_only_file, .. } = *self;
-        let work = |worker: &mut Worker<'_>, index: usize, batch: &mut Batch<T>| {
-            let outcome = worker.read_and_select(module, index);
-            add(index, outcome.as_ref(), &mut batch.results);
-            batch.functions += 1;
-            match outcome {
-                Ok(selection) => {
-                    batch.conflict =
-                        batch.conflict.take().or_else(|| conflict(selector.options(), &selection.function));
-                    worker.recycle(selection);
+        let work = |worker: &mut Worker<'_>, functions: &[usize]| {
+            let mut batch = Batch { functions: functions.len(), ..Batch::default() };
+            worker.select_each(module, functions, |index, outcome| {
+                add(index, outcome.as_ref().copied(), &mut batch.results);
+                match outcome {
+                    Ok(selection) if batch.conflict.is_none() => {
+                        batch.conflict = conflict(selector.options(), &selection.function);
+                    }
+                    Ok(_) => {}
+                    Err(error) => batch.errors.push(error),
                 }
-                Err(error) => batch.errors.push(error),
-            }
+            });
+            batch
         };
         let mut outcome = Ok(());
         let mut asked_for_processor = false;

@@ -13,7 +13,7 @@ use crate::{
     Bank, InstrKind, MachineFunction, MachineInstr, MemoryIntrinsic, Operand, PhysicalReg, RegClass, Subtarget,
 };
 
-use text::{Piece, Text};
+use text::{Buffer, Piece, Text};
 
 /// Prints a machine function.
 #[derive(Clone, Copy)]
@@ -33,10 +33,14 @@ static GENERIC_NAMES: LazyLock<Vec<String>> =
 impl Mir<'_> {
     /// Appends one YAML document.
     pub fn write_document(self, out: &mut String) {
-        let out = &mut Text::new(out);
+        Buffer::append(out, |out| self.document(out));
+    }
+
+    #[inline(always)]
+    fn document(self, out: &mut Text<'_, '_>) {
         let Self { function, machine, .. } = self;
         out.put("---\nname: ");
-        write_yaml_string(out, &function.name);
+        out.apart(|out| write_yaml_string(out, &function.name));
         out.put("\ntracksRegLiveness: true\n");
         if !function.stack_objects().is_empty() {
             out.put("stack:\n");
@@ -51,14 +55,14 @@ impl Mir<'_> {
         for block in machine.blocks() {
             out.numbered("  bb.", block.id.index());
             out.put(":\n");
-            if block.id == function.entry() && !machine.live_ins().is_empty() {
-                for (index, &(register, _, _)) in machine.live_ins().iter().enumerate() {
-                    if index == 0 {
-                        out.put("    liveins: ");
-                    } else {
-                        out.put(", ");
+            if block.id == function.entry() && !machine.live_ins.is_empty() {
+                out.put("    liveins:");
+                let mut separator = &const { Piece::new(" $") };
+                for &(first, count, _) in &machine.live_ins {
+                    for register in first.run(count) {
+                        out.piece(std::mem::replace(&mut separator, &const { Piece::new(", $") }));
+                        write_physical(out, register);
                     }
-                    self.write_operand(out, Operand::Physical(register));
                 }
                 out.put("\n");
             }
@@ -73,71 +77,86 @@ impl Mir<'_> {
 
     /// Appends one instruction, without a line break.
     pub fn write_instruction(self, out: &mut String, instruction: &MachineInstr) {
-        self.instruction(&mut Text::new(out), instruction);
+        Buffer::append(out, |out| self.instruction(out, instruction));
     }
 
-    fn instruction(self, out: &mut Text<'_>, instruction: &MachineInstr) {
-        let results = self.machine.results(instruction);
-        for (index, &result) in results.iter().enumerate() {
-            self.write_operand(out, result);
-            if let Operand::Reg(register) = result {
-                out.put(":");
-                self.write_class(out, self.machine.class(register));
-            }
-            if index + 1 == results.len() {
+    #[inline(always)]
+    fn instruction(self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
+        match self.machine.results(instruction) {
+            [] => {}
+            [only] => {
+                self.write_result(out, *only);
                 out.put(" = ");
-            } else {
-                out.put(", ");
             }
+            all => out.apart(|out| {
+                for (index, &result) in all.iter().enumerate() {
+                    self.write_result(out, result);
+                    out.put(if index + 1 == all.len() { " = " } else { ", " });
+                }
+            }),
         }
-        self.write_name(out, instruction);
+        let inputs = self.machine.inputs(instruction);
+        let (mut before_first, mut between) = (&const { Piece::new(" ") }, &const { Piece::new(", ") });
+        let mut implicit = "";
+        match instruction.kind {
+            InstrKind::Target(opcode) => {
+                let instruction = self.target.patterns().instruction(opcode);
+                out.put(instruction.name());
+                implicit = instruction.implicit_operands();
+            }
+            InstrKind::Copy => out.put("COPY"),
+            InstrKind::Sequence => return out.apart(|out| self.write_sequence(out, inputs)),
+            InstrKind::Undefined => out.put("IMPLICIT_DEF"),
+            InstrKind::Phi => out.put("PHI"),
+            InstrKind::Return => {
+                let is_called = self.function.convention == CallingConvention::Device;
+                out.piece(if is_called {
+                    &const { Piece::new("SI_RETURN") }
+                } else {
+                    &const { Piece::new("S_ENDPGM 0") }
+                });
+                (before_first, between) = (&const { Piece::new(" implicit ") }, &const { Piece::new(", implicit ") });
+            }
+            InstrKind::Generic => out.apart(|out| self.write_generic_name(out, instruction)),
+        }
+        for &input in inputs {
+            out.piece(std::mem::replace(&mut before_first, between));
+            write_operand(out, input);
+        }
+        if !implicit.is_empty() {
+            out.put(if inputs.is_empty() { &implicit[1..] } else { implicit });
+        }
+        if instruction.accesses_memory {
+            out.apart(|out| self.write_memory_operand(out, instruction));
+        }
+    }
+
+    #[inline(always)]
+    fn write_result(self, out: &mut Text<'_, '_>, result: Operand) {
+        write_operand(out, result);
+        if let Operand::Reg(register) = result {
+            self.write_class(out, self.machine.class(register));
+        }
+    }
+
+    #[inline(always)]
+    fn write_sequence(self, out: &mut Text<'_, '_>, parts: &[Operand]) {
+        out.put("REG_SEQUENCE");
         let mut offset = 0;
-        for (index, &input) in self.machine.inputs(instruction).iter().enumerate() {
-            if index == 0 {
-                out.put(" ");
-            } else {
-                out.put(", ");
-            }
-            if instruction.kind == InstrKind::Return {
-                out.put("implicit ");
-            }
-            self.write_operand(out, input);
-            if let (InstrKind::Sequence, Operand::Reg(part)) = (instruction.kind, input) {
+        for &part in parts {
+            out.piece(if offset == 0 { &const { Piece::new(" ") } } else { &const { Piece::new(", ") } });
+            write_operand(out, part);
+            if let Operand::Reg(part) = part {
                 let bits = self.machine.class(part).bits;
                 out.put(", %subreg.");
                 write_subregister(out, offset, bits);
                 offset += bits;
             }
         }
-        if let InstrKind::Target(opcode) = instruction.kind {
-            let implicit = self.target.patterns().instruction(opcode).implicit_operands();
-            out.put(if self.machine.inputs(instruction).is_empty() {
-                implicit.trim_start_matches(',')
-            } else {
-                implicit
-            });
-        }
-        if instruction.accesses_memory {
-            self.write_memory_operand(out, instruction);
-        }
     }
 
-    /// Appends an instruction's name. A generic one is `G_` and its operation, with what tells such operations apart.
-    fn write_name(self, out: &mut Text<'_>, instruction: &MachineInstr) {
-        let function = self.function;
-        match instruction.kind {
-            InstrKind::Target(opcode) => out.put(self.target.patterns().instruction(opcode).name()),
-            InstrKind::Copy => out.put("COPY"),
-            InstrKind::Sequence => out.put("REG_SEQUENCE"),
-            InstrKind::Undefined => out.put("IMPLICIT_DEF"),
-            InstrKind::Phi => out.put("PHI"),
-            InstrKind::Return if function.convention == CallingConvention::Device => out.put("SI_RETURN"),
-            InstrKind::Return => out.put("S_ENDPGM 0"),
-            InstrKind::Generic => self.write_generic_name(out, instruction),
-        }
-    }
-
-    fn write_generic_name(self, out: &mut Text<'_>, instruction: &MachineInstr) {
+    /// `G_` and the operation, with what tells such operations apart.
+    fn write_generic_name(self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
         let (function, id) = (self.function, instruction.node);
         let node = &function[id];
         out.put(&GENERIC_NAMES[node.op() as usize]);
@@ -163,52 +182,26 @@ impl Mir<'_> {
         }
     }
 
-    /// Appends an operand.
+    /// Appends a colon and LLVM's name for a register class.
     #[inline(always)]
-    fn write_operand(self, out: &mut Text<'_>, operand: Operand) {
-        match operand {
-            Operand::Reg(register) => out.numbered("%", register.index()),
-            Operand::Part(register, SubRegister { offset, bits }) => {
-                out.numbered("%", register.index());
-                out.put(".");
-                write_subregister(out, offset.into(), bits.into());
-            }
-            Operand::Physical(register) => {
-                out.put("$");
-                write_physical(out, register);
-            }
-            Operand::Tuple(first, count) => {
-                for register in first.run(count) {
-                    out.put(if register == first { "$" } else { "_" });
-                    write_physical(out, register);
-                }
-            }
-            Operand::Immediate(value) => out.number(value),
-            Operand::Frame(object) => out.numbered("%stack.", object),
-            Operand::Block(block) => out.numbered("%bb.", block.index()),
-        }
-    }
-
-    /// Appends LLVM's name for a register class.
-    #[inline]
-    fn write_class(self, out: &mut Text<'_>, class: RegClass) {
+    fn write_class(self, out: &mut Text<'_, '_>, class: RegClass) {
+        /// By bank, for one register and for a tuple.
+        static PREFIXES: [[Piece; 2]; 5] = [
+            [Piece::new(":sgpr_"); 2],
+            [Piece::new(":vgpr_"), Piece::new(":vreg_")],
+            [Piece::new(":agpr_"), Piece::new(":areg_")],
+            [Piece::new(":av_"); 2],
+            [Piece::new(":sgpr_"); 2],
+        ];
+        static SUFFIXES: [Piece; 2] = [Piece::new(""), Piece::new("_align2")];
         let is_tuple = class.bits > 32;
-        let prefix = match (class.bank, is_tuple) {
-            (Bank::Sgpr | Bank::Mask, _) => &const { Piece::new("sgpr_") },
-            (Bank::Vgpr, false) => &const { Piece::new("vgpr_") },
-            (Bank::Vgpr, true) => &const { Piece::new("vreg_") },
-            (Bank::Agpr, false) => &const { Piece::new("agpr_") },
-            (Bank::Agpr, true) => &const { Piece::new("areg_") },
-            (Bank::Av, _) => &const { Piece::new("av_") },
-        };
-        out.piece(prefix);
+        out.piece(&PREFIXES[class.bank as usize][usize::from(is_tuple)]);
         out.number(class.bits.into());
-        if is_tuple && class.is_vector() && self.target.aligns_tuples() {
-            out.put("_align2");
-        }
+        out.piece(&SUFFIXES[usize::from(is_tuple & class.is_vector() & self.target.aligns_tuples())]);
     }
 
-    fn write_memory_operand(self, out: &mut Text<'_>, instruction: &MachineInstr) {
+    #[inline(always)]
+    fn write_memory_operand(self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
         let (function, id) = (self.function, instruction.node);
         let op = function[id].op();
         let (access, reads, writes) = match function.access(id) {
@@ -228,7 +221,8 @@ impl Mir<'_> {
             (Hints::LAST_USE, "\"amdgpu-last-use\" "),
         ];
         if !access.hints.is_empty() {
-            flags.iter().filter(|(hint, _)| access.hints.contains(*hint)).for_each(|(_, text)| out.put(text));
+            let given = flags.iter().filter(|(hint, _)| access.hints.contains(*hint));
+            out.apart(|out| given.for_each(|(_, text)| out.put(text)));
         }
         if reads {
             out.put("load ");
@@ -236,12 +230,8 @@ impl Mir<'_> {
         if writes {
             out.put("store ");
         }
-        if access.is_atomic() && access.scope != Scope::SYSTEM {
-            let _ = write!(out, "syncscope(\"{}\") ", access.scope);
-        }
-        for ordering in [access.ordering, access.failure_ordering].into_iter().filter(|&it| it != Ordering::NotAtomic) {
-            out.put(ordering.name());
-            out.put(" ");
+        if access.is_atomic() {
+            out.apart(|out| write_synchronisation(out, &access));
         }
         out.numbered("(s", access.bytes() * 8);
         out.put(")");
@@ -255,12 +245,54 @@ impl Mir<'_> {
     }
 }
 
+fn write_synchronisation(out: &mut Text<'_, '_>, access: &Access) {
+    if access.scope != Scope::SYSTEM {
+        out.put("syncscope(\"");
+        access.scope.name_parts().into_iter().for_each(|part| out.put(part));
+        out.put("\") ");
+    }
+    for ordering in [access.ordering, access.failure_ordering].into_iter().filter(|&it| it != Ordering::NotAtomic) {
+        out.put(ordering.name());
+        out.put(" ");
+    }
+}
+
 #[inline(always)]
-fn write_physical(out: &mut Text<'_>, register: PhysicalReg) {
+fn write_operand(out: &mut Text<'_, '_>, operand: Operand) {
+    match operand {
+        Operand::Reg(register) => out.numbered("%", register.index()),
+        Operand::Immediate(value) => out.number(value),
+        _ => out.apart(|out| write_other_operand(out, operand)),
+    }
+}
+
+#[inline(always)]
+fn write_other_operand(out: &mut Text<'_, '_>, operand: Operand) {
+    let (first, count) = match operand {
+        Operand::Physical(register) => (register, 1),
+        Operand::Tuple(first, count) => (first, count),
+        Operand::Part(register, SubRegister { offset, bits }) => {
+            out.numbered("%", register.index());
+            out.put(".");
+            return write_subregister(out, offset.into(), bits.into());
+        }
+        Operand::Frame(object) => return out.numbered("%stack.", object),
+        Operand::Block(block) => return out.numbered("%bb.", block.index()),
+        Operand::Reg(_) | Operand::Immediate(_) => unreachable!("the caller writes these"),
+    };
+    for register in first.run(count) {
+        out.put(if register == first { "$" } else { "_" });
+        write_physical(out, register);
+    }
+}
+
+#[inline(always)]
+fn write_physical(out: &mut Text<'_, '_>, register: PhysicalReg) {
     out.numbered(if register.bank == Bank::Sgpr { "sgpr" } else { "vgpr" }, register.index);
 }
 
-fn write_subregister(out: &mut Text<'_>, offset: u32, bits: u32) {
+#[inline(always)]
+fn write_subregister(out: &mut Text<'_, '_>, offset: u32, bits: u32) {
     if bits == 16 {
         if offset >= 32 {
             out.numbered("sub", offset / 32);
@@ -282,12 +314,10 @@ fn write_subregister(out: &mut Text<'_>, offset: u32, bits: u32) {
 }
 
 /// A name that YAML would read as anything but that string goes in quotes.
-fn write_yaml_string(out: &mut Text<'_>, text: &str) {
+fn write_yaml_string(out: &mut Text<'_, '_>, text: &str) {
     const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
     let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
-        && text.bytes().fold(true, |plain, byte| {
-            plain & (byte.is_ascii_alphanumeric() | matches!(byte, b'_' | b'.' | b'$' | b'-'))
-        })
+        && Quoted(text).is_bare()
         && (text.len() > 5 || !KEYWORDS.iter().any(|keyword| keyword.eq_ignore_ascii_case(text)));
     if is_plain {
         return out.put(text);

@@ -2,20 +2,20 @@
 //! where appending to the string would check its capacity and call `memcpy` for every one.
 
 /// The buffer is emptied once it holds this much.
-const FULL: usize = 1024;
-/// The longest [`Piece`].
-const PIECE: usize = 32;
+const FULL: usize = 960;
+/// The longest text that goes through the buffer.
+const LONGEST: usize = 64;
 
 /// A short text, padded so that it is copied in one step.
 #[derive(Clone, Copy)]
 pub(super) struct Piece {
-    bytes: [u8; PIECE],
+    bytes: [u8; 16],
     length: u8,
 }
 
 impl Piece {
     pub const fn new(text: &str) -> Self {
-        let mut bytes = [0; PIECE];
+        let mut bytes = [0; 16];
         bytes.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
         Self { bytes, length: text.len() as u8 }
     }
@@ -38,48 +38,70 @@ static SMALL_NUMBERS: [[u8; 4]; 1000] = {
     table
 };
 
-/// What is written reaches the string when this is dropped.
-pub(super) struct Text<'a> {
+/// Where text waits on its way to a string.
+pub(super) struct Buffer<'a> {
     out: &'a mut String,
-    buffer: [u8; FULL + PIECE],
-    length: usize,
+    bytes: [u8; FULL + LONGEST],
 }
 
-impl<'a> Text<'a> {
-    #[inline]
-    pub fn new(out: &'a mut String) -> Self {
-        Self { out, buffer: [0; FULL + PIECE], length: 0 }
+impl<'a> Buffer<'a> {
+    /// Appends to `out` what `write` writes.
+    #[inline(always)]
+    pub fn append(out: &'a mut String, write: impl FnOnce(&mut Text<'_, 'a>)) {
+        let mut buffer = Self { out, bytes: [0; FULL + LONGEST] };
+        let mut text = Text { buffer: &mut buffer, length: 0 };
+        write(&mut text);
+        text.flush();
     }
 
     #[inline(never)]
+    fn flush(&mut self, length: usize) {
+        self.out.push_str(simdutf8::basic::from_utf8(&self.bytes[..length]).expect("only whole strings are written"));
+    }
+}
+
+/// A place in a buffer. No function that is really called gets a reference to one, so it stays in registers.
+pub(super) struct Text<'b, 'a> {
+    buffer: &'b mut Buffer<'a>,
+    length: usize,
+}
+
+impl<'a> Text<'_, 'a> {
+    #[inline(always)]
     fn flush(&mut self) {
-        let written = &self.buffer[..std::mem::take(&mut self.length)];
-        self.out.push_str(str::from_utf8(written).expect("only whole strings are written"));
+        self.buffer.flush(std::mem::take(&mut self.length));
+    }
+
+    /// Runs `write` out of line, for text that is seldom written.
+    #[inline(always)]
+    pub fn apart(&mut self, write: impl FnOnce(&mut Text<'_, 'a>)) {
+        #[inline(never)]
+        fn call<'a>(mut text: Text<'_, 'a>, write: impl FnOnce(&mut Text<'_, 'a>)) -> usize {
+            write(&mut text);
+            text.length
+        }
+        self.length = call(Text { buffer: self.buffer, length: self.length }, write);
     }
 
     /// Copies all of `bytes`, and keeps the first `length`.
     #[inline(always)]
     fn copy(&mut self, bytes: &[u8], length: usize) {
         if self.length >= FULL {
+            std::hint::cold_path();
             self.flush();
         }
-        self.buffer[self.length % FULL..][..bytes.len()].copy_from_slice(bytes);
+        self.buffer.bytes[self.length..][..bytes.len()].copy_from_slice(bytes);
         self.length += length;
     }
 
     /// Appends any text. It is quickest when the compiler knows the length.
     #[inline(always)]
     pub fn put(&mut self, text: &str) {
-        if text.len() <= PIECE { self.copy(text.as_bytes(), text.len()) } else { self.put_long(text) }
-    }
-
-    #[inline(never)]
-    fn put_long(&mut self, text: &str) {
-        if self.length + text.len() > FULL {
-            self.flush();
-            return self.out.push_str(text);
+        if text.len() <= LONGEST {
+            return self.copy(text.as_bytes(), text.len());
         }
-        self.copy(text.as_bytes(), text.len());
+        self.flush();
+        self.buffer.out.push_str(text);
     }
 
     #[inline(always)]
@@ -91,15 +113,11 @@ impl<'a> Text<'a> {
     pub fn number(&mut self, number: i64) {
         match SMALL_NUMBERS.get(number as usize) {
             Some(digits) => self.copy(digits, digits[3].into()),
-            None => self.large_number(number),
+            None => self.apart(|text| text.put(itoa::Buffer::new().format(number))),
         }
     }
 
-    #[inline(never)]
-    fn large_number(&mut self, number: i64) {
-        self.put(itoa::Buffer::new().format(number));
-    }
-
+    /// Appends a prefix of a few bytes, and a number.
     #[inline(always)]
     pub fn numbered(&mut self, prefix: &str, number: impl TryInto<i64>) {
         self.put(prefix);
@@ -107,15 +125,9 @@ impl<'a> Text<'a> {
     }
 }
 
-impl std::fmt::Write for Text<'_> {
+impl std::fmt::Write for Text<'_, '_> {
     fn write_str(&mut self, text: &str) -> std::fmt::Result {
         self.put(text);
         Ok(())
-    }
-}
-
-impl Drop for Text<'_> {
-    fn drop(&mut self) {
-        self.flush();
     }
 }

@@ -14,7 +14,7 @@ pub use rules::{Rule, Rules};
 use smallvec::SmallVec;
 
 use crate::{Error, Subtarget};
-use combine::Combiner;
+use combine::{Combiner, Phase};
 
 /// What [`prepare`] decided.
 #[derive(Clone, Debug, Default)]
@@ -32,7 +32,8 @@ pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Res
     }
     Editor::new(function).remove_dead_nodes();
     let mut survey = Survey::of(function);
-    let atomics = atomics::expand(target, function, &survey.atomics)?;
+    let atomics =
+        if survey.atomics.is_empty() { Vec::new() } else { atomics::expand(target, function, &survey.atomics)? };
     if atomics.iter().any(|decision| decision.strategy != AtomicStrategy::Native) {
         survey = Survey::of(function);
     }
@@ -40,15 +41,14 @@ pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Res
     let mut combiner = Combiner::new(target, function, rules, &survey);
     let mut editor = Editor::new(function);
     // Combines go first, while wide values are whole, and again on the pieces that legalisation makes.
-    combiner.run(&mut editor, intrinsics::lower);
+    combiner.run(&mut editor, Phase::Combining);
     combiner.merge_stores(&mut editor);
-    // Packing comes last, so that the piece of a store is still taken from the element that it was made of.
-    combiner.legalising = true;
-    if std::mem::take(&mut combiner.needs_legalising) {
-        combiner.run(&mut editor, legalise::access);
+    if combiner.needs_legalising {
+        combiner.run(&mut editor, Phase::Legalising);
     }
+    // Packing comes last, so that the piece of a store is still taken from the element that it was made of.
     if combiner.needs_packing {
-        combiner.run(&mut editor, |target, editor, id| legalise::access(target, editor, id) || pack::lower(editor, id));
+        combiner.run(&mut editor, Phase::Packing);
     }
     if combiner.saw_halves && rules.contains(Rule::D16Loads) && target.d16_preserves_other_half() {
         d16::form_loads(target, &mut editor);
@@ -69,18 +69,20 @@ struct Survey {
 }
 
 impl Survey {
+    #[inline(always)]
     fn of(function: &Function) -> Self {
         let mut survey = Self::default();
-        for block in function.blocks() {
-            for id in function.block_nodes(block) {
-                match (function[id].op(), function.access(id)) {
-                    (Op::InsertElement, _) => survey.inserted_into.push(function.operand(id, 0)),
-                    (Op::Fence, _) | (_, None) => {}
-                    (_, Some(access)) => {
-                        survey.atomics.extend(access.is_atomic().then_some(id));
-                        survey
-                            .settled
-                            .extend(function.address(id).filter(|_| access.hints.contains(Hints::SETTLED_ADDRESS)));
+        for (id, node) in function.all_nodes() {
+            match node.op() {
+                op if op != Op::InsertElement && !op.is_memory() || node.block().is_none() => {}
+                Op::InsertElement => survey.inserted_into.push(function.operand(id, 0)),
+                _ => {
+                    let Some((access, address)) = function.access(id).zip(function.address(id)) else { continue };
+                    if access.is_atomic() {
+                        survey.atomics.push(id);
+                    }
+                    if access.hints.contains(Hints::SETTLED_ADDRESS) {
+                        survey.settled.push(address);
                     }
                 }
             }
@@ -107,7 +109,7 @@ fn store_piece(editor: &mut Editor<'_>, address: NodeId, access: &Access, value:
 }
 
 /// The operation of a node that is in the cursor's block. Like patterns, combines see nothing of other blocks.
-#[inline]
+#[inline(always)]
 fn local_op(editor: &Editor<'_>, id: NodeId) -> Option<Op> {
     (editor[id].block() == Some(editor.block())).then(|| editor[id].op())
 }

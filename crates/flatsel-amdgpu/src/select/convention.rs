@@ -53,7 +53,7 @@ impl Emitter<'_> {
                 continue;
             }
             let (first, count) = (PhysicalReg { bank, index: first }, *next - first);
-            self.machine.live_ins.extend(first.run(count).zip(0..).map(|(register, dword)| (register, id, dword)));
+            self.machine.live_ins.push((first, count, id));
             let whole = match as_one_operand(first, count) {
                 Some(tuple) => self.define(InstrKind::Copy, class, &[tuple]),
                 None => {

@@ -1,25 +1,22 @@
 //! Emits the instructions of the patterns that won.
 
 use cranelift_entity::EntityRef;
-use flatsel_dag::{Function, NodeId};
-use flatsel_matcher::{Argument, Instruction, Match, Opcode, Step};
+use flatsel_dag::{Function, NodeId, Op};
+use flatsel_matcher::{Instruction, Opcode, PatternId, Step};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::operands::Value;
 use super::structure::PhiInput;
 use super::vocabulary::Slot;
-use super::{Buffers, Plan};
+use super::{Buffers, Input, Plan};
 use crate::machine::is_inline_constant;
-use crate::{
-    AddressOperand, Bank, Error, InstrKind, MachineBlock, MachineFunction, MachineInstr, Operand, RegClass, Subtarget,
-    VReg,
-};
+use crate::{Bank, Error, InstrKind, MachineBlock, MachineFunction, MachineInstr, Operand, RegClass, Subtarget, VReg};
 
 pub(super) struct Emitter<'a> {
     pub target: &'a Subtarget,
     pub function: &'a Function,
-    pub machine: MachineFunction,
+    pub machine: &'a mut MachineFunction,
     pub copies: &'a mut FxHashMap<(Value, RegClass), VReg>,
     /// The node that instructions are being emitted for.
     pub node: NodeId,
@@ -34,15 +31,15 @@ pub(super) fn function(
     target: &Subtarget,
     function: &Function,
     buffers: &mut Buffers,
-) -> Result<MachineFunction, Error> {
-    let Buffers { plans, matches, copies, spare } = buffers;
+    machine: &mut MachineFunction,
+) -> Result<(), Error> {
+    let Buffers { plans, inputs, copies } = buffers;
     let order = function.cfg().order();
-    let mut machine = std::mem::take(spare);
     machine.restart(function.node_count());
     let node = NodeId::new(0);
     let mut emitter =
         Emitter { target, function, machine, copies, node, phi_inputs: Vec::new(), phi_inputs_left: 0, failure: None };
-    let is_needed = |id: NodeId| plans[id.index()] != Plan::Skip;
+    let is_needed = |id: NodeId| !matches!(plans[id.index()], Plan::Skip);
     if order.len() > 1 {
         emitter.declare_phis(is_needed);
     }
@@ -56,13 +53,14 @@ pub(super) fn function(
         }
         for id in function.block_nodes(block) {
             emitter.node = id;
-            if function[id].op().is_terminator() {
+            if emitter.phi_inputs_left > 0 && function[id].op().is_terminator() {
                 emitter.feed_phis(block);
             }
             let result = match plans[id.index()] {
                 Plan::Skip => continue,
-                Plan::Plain => emitter.without_pattern(id),
-                Plan::Matched(index) => emitter.pattern(id, &matches[index as usize]),
+                Plan::Generic => emitter.generic(id),
+                Plan::Structural => emitter.structural(id),
+                Plan::Matched(pattern, first) => emitter.pattern(id, pattern, &inputs[first as usize..]),
             };
             emitter.machine.values[id.index()] = result.into();
         }
@@ -72,7 +70,7 @@ pub(super) fn function(
             .push(MachineBlock { id: block, instructions: start..emitter.machine.instructions.len() });
     }
     emitter.link_phis();
-    emitter.failure.map_or(Ok(emitter.machine), Err)
+    emitter.failure.map_or(Ok(()), Err)
 }
 
 impl Emitter<'_> {
@@ -84,18 +82,15 @@ impl Emitter<'_> {
     #[inline(always)]
     pub fn push(&mut self, kind: InstrKind, results: &[Operand], inputs: &[Operand]) {
         let first_operand = self.machine.operands.len();
-        for &operand in results {
-            self.machine.operands.push(operand);
-        }
-        for &operand in inputs {
-            self.machine.operands.push(operand);
-        }
-        self.finish_instruction(kind, first_operand, results.len());
+        self.machine.operands.reserve(results.len() + inputs.len());
+        self.machine.operands.extend(results.iter().copied());
+        self.machine.operands.extend(inputs.iter().copied());
+        self.finish_instruction(kind, first_operand, results.len(), inputs.len());
     }
 
     /// Makes an instruction of the operands from `first_operand` on.
     #[inline(always)]
-    fn finish_instruction(&mut self, kind: InstrKind, first_operand: usize, results: usize) {
+    fn finish_instruction(&mut self, kind: InstrKind, first_operand: usize, results: usize, inputs: usize) {
         self.machine.instructions.push(MachineInstr {
             kind,
             node: self.node,
@@ -103,7 +98,7 @@ impl Emitter<'_> {
             accesses_memory: false,
             results: results as u8,
             first_operand: first_operand as u32,
-            operand_count: (self.machine.operands.len() - first_operand) as u32,
+            operand_count: (results + inputs) as u32,
         });
     }
 
@@ -128,58 +123,72 @@ impl Emitter<'_> {
         self.failure.get_or_insert_with(|| Error::at(self.function, self.node, message));
     }
 
-    fn pattern(&mut self, root: NodeId, found: &Match<AddressOperand>) -> Option<VReg> {
+    /// Emits a pattern whose inputs are the first of `inputs`.
+    fn pattern(&mut self, root: NodeId, pattern: PatternId, mut inputs: &[Input]) -> Option<VReg> {
         let target = self.target;
-        let mut results: SmallVec<[Option<Value>; 4]> = SmallVec::new();
+        let mut earlier: SmallVec<[Value; 4]> = SmallVec::new();
         let (mut last_instruction, first) = (None, self.machine.instructions.len());
-        for (step, arguments) in target.patterns().pattern(found.pattern).steps() {
-            let mut values: SmallVec<[Value; 8]> = SmallVec::new();
-            for argument in arguments {
-                values.push(match argument {
-                    Argument::Node(position) => {
-                        position.find(self.function, root).map_or(Value::Undefined, |id| self.value(id))
-                    }
-                    Argument::Immediate(value) => Value::Constant(value),
-                    Argument::Step(index) => results[index].unwrap_or(Value::Undefined),
-                    Argument::Selected(index) => match found.operands[index] {
-                        AddressOperand::Node(id) => self.value(id),
-                        AddressOperand::Constant(value) => Value::Constant(value),
-                        AddressOperand::Plus(id, constant) => self.plus(id, constant),
-                        AddressOperand::Unfolded(_) => Value::Undefined,
-                    },
-                });
+        let mut result = None;
+        for (number, (step, arguments)) in target.patterns().pattern(pattern).steps().enumerate() {
+            if number > 0 {
+                earlier.push(result.unwrap_or(Value::Undefined));
             }
-            let class =
-                |record| target.register_class(record).expect("the compiler checked that it is a register class");
-            results.push(match step {
+            let (own, earlier) = (inputs.split_off(..arguments.len()).unwrap_or_default(), &earlier[..]);
+            result = match step {
                 Step::Instruction(instruction) => {
-                    let result = self.instruction(instruction, &values);
+                    let result = self.instruction(instruction, own, earlier);
                     last_instruction = Some(self.machine.instructions.len() - 1);
                     result.map(Value::Register)
                 }
-                Step::Extract(part) => Some(self.part(values[0], part.offset.into(), part.bits.into())),
-                Step::Sequence(record) => {
-                    let part = class(record).bits / values.len() as u32;
-                    let parts: SmallVec<[(Value, u32); 4]> = values.iter().map(|&value| (value, part)).collect();
-                    Some(Value::Register(self.sequence(class(record), &parts)))
-                }
-                Step::Copy(record) => Some(Value::Register(self.register(values[0], class(record)))),
-                Step::Forward => Some(values[0]),
-            });
+                _ => Some(self.register_step(step, own, earlier)),
+            };
         }
         // A pattern with no instruction of its own may still have made a `REG_SEQUENCE` or a copy.
-        if let Some(index) = last_instruction.or((first..self.machine.instructions.len()).last()) {
-            let accesses = self.function.access(root).is_some()
-                || crate::MemoryIntrinsic::of(target, self.function, root).is_some();
+        if let Some(index) = last_instruction.or((first..self.machine.instructions.len()).next_back()) {
+            let op = self.function[root].op();
+            let accesses =
+                op.is_memory() || op == Op::Call && crate::MemoryIntrinsic::of(target, self.function, root).is_some();
             let last = &mut self.machine.instructions[index];
-            (last.pattern, last.accesses_memory) = (Some(found.pattern), accesses);
+            (last.pattern, last.accesses_memory) = (Some(pattern), accesses);
         }
-        results.pop().flatten().map(|value| self.any_register(value, root))
+        result.map(|value| self.any_register(value, root))
+    }
+
+    /// A step that is no instruction of the table.
+    #[inline(never)]
+    fn register_step(&mut self, step: Step<'_>, inputs: &[Input], earlier: &[Value]) -> Value {
+        let target = self.target;
+        let class = |record| target.register_class(record).expect("the compiler checked that it is a register class");
+        if let Step::Sequence(record) = step {
+            let class = class(record);
+            let mut parts: SmallVec<[(Value, u32); 4]> = SmallVec::new();
+            inputs.iter().for_each(|&input| parts.push((self.input(input, earlier), class.bits / inputs.len() as u32)));
+            return Value::Register(self.sequence(class, &parts));
+        }
+        let value = self.input(inputs[0], earlier);
+        match step {
+            Step::Extract(part) => self.part(value, part.offset.into(), part.bits.into()),
+            Step::Copy(record) => Value::Register(self.register(value, class(record))),
+            _ => value,
+        }
+    }
+
+    /// `earlier` has the results of the steps so far.
+    #[inline(always)]
+    fn input(&mut self, input: Input, earlier: &[Value]) -> Value {
+        match input {
+            Input::Node(id) => self.value(id),
+            Input::Constant(constant) => Value::Constant(constant),
+            Input::Plus(id, constant) => self.plus(id, constant),
+            Input::Step(index) => earlier[index],
+            Input::Undefined => Value::Undefined,
+        }
     }
 
     /// A value plus a constant, made once in a block, so that neighbouring accesses share it.
+    #[inline(never)]
     fn plus(&mut self, id: NodeId, constant: i64) -> Value {
-        let (base, class) = (self.value(id), self.natural_class(id));
+        let class = self.natural_class(id);
         let key = (Value::Sum(id, constant), class);
         if let Some(&known) = self.copies.get(&key) {
             return Value::Register(known);
@@ -191,14 +200,14 @@ impl Emitter<'_> {
             (true, 32) => words.vector_add,
             (true, _) => words.vector_add_64,
         };
-        let sum = self.simple(opcode, &[base, Value::Constant(constant)]);
+        let sum = self.simple(opcode, &[Input::Node(id), Input::Constant(constant)]);
         self.copies.insert(key, sum);
         Value::Register(sum)
     }
 
     /// One of the vocabulary's instructions. Inputs that are not given are 0.
-    pub fn simple(&mut self, opcode: Opcode, values: &[Value]) -> VReg {
-        let result = self.instruction(self.target.patterns().instruction(opcode), values);
+    fn simple(&mut self, opcode: Opcode, inputs: &[Input]) -> VReg {
+        let result = self.instruction(self.target.patterns().instruction(opcode), inputs, &[]);
         result.unwrap_or_else(|| {
             self.fail("the patterns define a move or an add without a result");
             self.new_register(RegClass { bank: Bank::Vgpr, bits: 32 })
@@ -206,61 +215,96 @@ impl Emitter<'_> {
     }
 
     /// Emits an instruction, after putting each value where its operand needs it.
-    fn instruction(&mut self, instruction: Instruction<'_>, values: &[Value]) -> Option<VReg> {
-        let target = self.target;
-        let vocabulary = &target.vocabulary;
-        let slots = || instruction.inputs().map(|input| vocabulary.slot(input.class()));
-        // 64-bit operations keep the limit of 1 on every processor. Operands that can only be scalar count first.
-        let free_on_bus = || {
-            let is_wide = slots().any(|slot| slot == Slot::VectorSource(64));
-            let fixed = slots().filter(|slot| slot.class().is_some_and(|class| !class.is_vector())).count();
-            if is_wide { 1 } else { target.constant_bus_limit() }.saturating_sub(fixed)
-        };
-        let mut on_bus = 0;
-        let mut has_literal = false;
-        let mut inputs: SmallVec<[Operand; 8]> = SmallVec::new();
-        for (index, slot) in slots().enumerate() {
-            let value = values.get(index).copied().unwrap_or(Value::Constant(0));
-            let value = slot.class().map_or(value, |class| value.at_width(class.bits));
-            inputs.push(match (slot, value) {
-                (Slot::Immediate, Value::Constant(constant)) => Operand::Immediate(constant),
-                (Slot::VectorSource(_) | Slot::ScalarSource(_), Value::Constant(constant))
-                    if is_inline_constant(constant) =>
-                {
-                    Operand::Immediate(constant)
-                }
-                (Slot::ScalarSource(32), Value::Constant(constant)) if !std::mem::replace(&mut has_literal, true) => {
-                    Operand::Immediate(constant)
-                }
-                // A scratch access's scalar base is the one place where frame lowering can use an object directly.
-                (Slot::Register(RegClass { bank: Bank::Sgpr, bits: 32 }), Value::Frame(object))
-                    if instruction.input_named("saddr") == Some(index) =>
-                {
-                    Operand::Frame(object)
-                }
-                (Slot::VectorSource(bits), _) if !self.is_in_vector_register(value) && on_bus < free_on_bus() => {
-                    on_bus += 1;
-                    Operand::Reg(self.register(value, RegClass { bank: Bank::Sgpr, bits }))
-                }
-                _ => match slot.class() {
-                    Some(class) => Operand::Reg(self.register(value, class)),
-                    None => {
-                        self.fail("a pattern gives an immediate operand a value that is not constant");
-                        Operand::Immediate(0)
-                    }
-                },
-            });
+    fn instruction(&mut self, instruction: Instruction<'_>, inputs: &[Input], earlier: &[Value]) -> Option<VReg> {
+        let vocabulary = &self.target.vocabulary;
+        let (outputs, slots) =
+            (instruction.outputs(), instruction.inputs().map(|input| vocabulary.slot(input.class())));
+        // Its operands get their places first, since instructions that prepare them add their own.
+        let (start, count) = (self.machine.operands.len(), slots.len());
+        let first_input = start + outputs.len();
+        self.machine.operands.resize(first_input + count, Operand::Immediate(0));
+        let mut sources = Sources::default();
+        for (index, slot) in slots.enumerate() {
+            let value = inputs.get(index).map_or(Value::Constant(0), |&input| self.input(input, earlier));
+            self.machine.operands[first_input + index] = self.source(instruction, index, slot, value, &mut sources);
         }
-        let first_operand = self.machine.operands.len();
-        let mut first = None;
-        for class in instruction.outputs().filter_map(|output| vocabulary.slot(output.class()).class()) {
-            let result = self.new_register(class);
-            self.machine.operands.push(Operand::Reg(result));
-            first = first.or(Some(result));
+        let classes = outputs.filter_map(|output| vocabulary.slot(output.class()).class());
+        let (first, mut end) = (self.machine.classes.next_key(), start);
+        for class in classes {
+            self.machine.operands[end] = Operand::Reg(self.new_register(class));
+            end += 1;
         }
-        let results = self.machine.operands.len() - first_operand;
-        self.machine.operands.extend_from_slice(&inputs);
-        self.finish_instruction(InstrKind::Target(instruction.opcode()), first_operand, results);
-        first
+        if end < first_input {
+            self.machine.operands.copy_within(first_input..first_input + count, end);
+        }
+        self.finish_instruction(InstrKind::Target(instruction.opcode()), start, end - start, count);
+        (end > start).then_some(first)
     }
+
+    /// A value as the input with this number.
+    #[inline(always)]
+    fn source(
+        &mut self,
+        instruction: Instruction<'_>,
+        index: usize,
+        slot: Slot,
+        value: Value,
+        sources: &mut Sources,
+    ) -> Operand {
+        let Some(class) = slot.class() else {
+            if let Value::Constant(constant) = value {
+                return Operand::Immediate(constant);
+            }
+            self.fail("a pattern gives an immediate operand a value that is not constant");
+            return Operand::Immediate(0);
+        };
+        let value = value.at_width(class.bits);
+        match (slot, value) {
+            (Slot::VectorSource(_) | Slot::ScalarSource(_), Value::Constant(constant))
+                if is_inline_constant(constant) =>
+            {
+                Operand::Immediate(constant)
+            }
+            (Slot::ScalarSource(32), Value::Constant(constant))
+                if !std::mem::replace(&mut sources.has_literal, true) =>
+            {
+                Operand::Immediate(constant)
+            }
+            // A scratch access's scalar base is the one place where frame lowering can use an object directly.
+            (Slot::Register(RegClass { bank: Bank::Sgpr, bits: 32 }), Value::Frame(object))
+                if instruction.input_named("saddr") == Some(index) =>
+            {
+                Operand::Frame(object)
+            }
+            (Slot::VectorSource(bits), _)
+                if !self.is_in_vector_register(value) && sources.on_bus < self.room_on_bus(instruction) =>
+            {
+                sources.on_bus += 1;
+                Operand::Reg(self.register(value, RegClass { bank: Bank::Sgpr, bits }))
+            }
+            _ => Operand::Reg(self.register(value, class)),
+        }
+    }
+
+    /// How many of an instruction's vector sources may be SGPRs. Operands that can only be scalar count first.
+    fn room_on_bus(&self, instruction: Instruction<'_>) -> usize {
+        let (mut limit, mut fixed) = (self.target.constant_bus_limit(), 0);
+        for input in instruction.inputs() {
+            match self.target.vocabulary.slot(input.class()) {
+                // 64-bit operations keep the limit of 1 on every processor.
+                Slot::VectorSource(64) => limit = 1,
+                Slot::ScalarSource(_) => fixed += 1,
+                Slot::Register(class) => fixed += usize::from(!class.is_vector()),
+                Slot::VectorSource(_) | Slot::Immediate => {}
+            }
+        }
+        limit.saturating_sub(fixed)
+    }
+}
+
+/// What the inputs of one instruction have used up.
+#[derive(Default)]
+struct Sources {
+    on_bus: usize,
+    has_literal: bool,
 }

@@ -8,7 +8,7 @@ mod vocabulary;
 
 use cranelift_entity::EntityRef;
 use flatsel_dag::{Function, NodeId, Op};
-use flatsel_matcher::{Argument, Failure, Match, Trace};
+use flatsel_matcher::{Argument, Failure, PatternId, Trace};
 use rustc_hash::FxHashMap;
 pub(crate) use vocabulary::Vocabulary;
 
@@ -19,37 +19,49 @@ use operands::Value;
 const NEAREST_PATTERNS: usize = 3;
 
 /// What to emit for a node.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Plan {
     /// Nothing: it is dead, or its users fold it.
     Skip,
-    /// What its operation asks for without a pattern.
-    Plain,
-    /// The match with this number.
-    Matched(u32),
+    /// A generic instruction. A node that is needed has this plan until it is looked at.
+    Generic,
+    /// Copies of registers, which need no pattern.
+    Structural,
+    /// A pattern, whose inputs start at this place among [`Buffers::inputs`].
+    Matched(PatternId, u32),
+}
+
+/// An argument of a step of a pattern that has matched.
+#[derive(Clone, Copy)]
+enum Input {
+    Node(NodeId),
+    Constant(i64),
+    /// A node plus a constant.
+    Plus(NodeId, i64),
+    /// The result of an earlier step.
+    Step(usize),
+    Undefined,
 }
 
 /// Working memory that one thread can reuse from function to function.
 #[derive(Default)]
 pub struct Buffers {
     plans: Vec<Plan>,
-    matches: Vec<Match<AddressOperand>>,
+    inputs: Vec<Input>,
     /// The registers of the present block that hold a value in a class other than its own.
     copies: FxHashMap<(Value, RegClass), VReg>,
-    spare: MachineFunction,
-}
-
-impl Buffers {
-    /// Keeps the memory of a result that is no longer needed, for the next one.
-    pub fn recycle(&mut self, machine: MachineFunction) {
-        self.spare = machine;
-    }
 }
 
 /// Selects instructions for a function that [`prepare`](crate::prepare) has been through.
+/// They take the place of those that `machine` had, whose memory is used again.
 ///
 /// A FLAT-family access that no pattern covers is an error. Any other such node stays generic.
-pub fn select(target: &Subtarget, function: &Function, buffers: &mut Buffers) -> Result<MachineFunction, Error> {
+pub fn select(
+    target: &Subtarget,
+    function: &Function,
+    buffers: &mut Buffers,
+    machine: &mut MachineFunction,
+) -> Result<(), Error> {
     if !function.is_finished() {
         return Err(Error {
             message: "the function is not finished".to_owned(),
@@ -58,52 +70,62 @@ pub fn select(target: &Subtarget, function: &Function, buffers: &mut Buffers) ->
         });
     }
     plan(target, function, buffers)?;
-    emit::function(target, function, buffers)
+    emit::function(target, function, buffers, machine)
 }
 
+#[inline(never)]
 fn plan(target: &Subtarget, function: &Function, buffers: &mut Buffers) -> Result<(), Error> {
-    let Buffers { plans, matches, .. } = buffers;
+    let Buffers { plans, inputs, .. } = buffers;
     plans.clear();
     plans.resize(function.node_count(), Plan::Skip);
-    matches.clear();
-    let need = |plans: &mut [Plan], id: NodeId| {
-        if plans[id.index()] == Plan::Skip {
-            plans[id.index()] = Plan::Plain;
-        }
-    };
+    inputs.clear();
+    // Users come before their operands here, so this never undoes a match.
+    let need = |plans: &mut [Plan], id: NodeId| plans[id.index()] = Plan::Generic;
     let order = function.cfg().order();
     // A phi may use a value from further on, which the walk back would have passed already.
     for phi in order[1..].iter().flat_map(|&block| function.phis(block)) {
         function.operands(phi).iter().for_each(|&value| need(plans, value));
     }
     for &block in order.iter().rev() {
-        for id in std::iter::successors(function.terminator(block), |&id| function.previous_node(id)) {
-            if plans[id.index()] == Plan::Skip && !function.has_effects(id) {
+        let mut next = function.terminator(block);
+        while let Some(id) = next {
+            next = function.previous_node(id);
+            if matches!(plans[id.index()], Plan::Skip) && !function.has_effects(id) {
                 continue;
             }
-            let found =
-                if structure::needs_no_pattern(function, id) { None } else { target.match_node(function, id, &mut ()) };
-            let Some(found) = found else {
-                if family_of(target, function, id) == Some(Family::Flat) {
+            let is_structural = structure::needs_no_pattern(function, id);
+            let found = if is_structural { None } else { target.match_node(function, id, &mut ()) };
+            let Some(found) = &found else {
+                if !is_structural && family_of(target, function, id) == Some(Family::Flat) {
                     return Err(uncovered(target, function, id));
                 }
-                plans[id.index()] = Plan::Plain;
-                function.operands(id).iter().for_each(|&operand| need(plans, operand));
+                plans[id.index()] = if is_structural { Plan::Structural } else { Plan::Generic };
+                if function[id].op() != Op::Phi {
+                    function.operands(id).iter().for_each(|&operand| need(plans, operand));
+                }
                 continue;
             };
-            for argument in target.patterns().pattern(found.pattern).steps().flat_map(|(_, arguments)| arguments) {
+            plans[id.index()] = Plan::Matched(found.pattern, inputs.len() as u32);
+            let selected = &found.operands[..];
+            inputs.extend(target.patterns().pattern(found.pattern).arguments().map(|argument| {
                 let input = match argument {
-                    Argument::Node(position) => position.find(function, id),
-                    Argument::Selected(index) => match found.operands[index] {
-                        AddressOperand::Node(node) | AddressOperand::Plus(node, _) => Some(node),
-                        AddressOperand::Constant(_) | AddressOperand::Unfolded(_) => None,
+                    Argument::Node(position) => position.find(function, id).map_or(Input::Undefined, Input::Node),
+                    Argument::Selected(index) => match selected[index] {
+                        AddressOperand::Node(node) => Input::Node(node),
+                        AddressOperand::Plus(node, constant) => Input::Plus(node, constant),
+                        AddressOperand::Constant(value) => Input::Constant(value),
+                        AddressOperand::Unfolded(_) => Input::Undefined,
                     },
-                    Argument::Immediate(_) | Argument::Step(_) => None,
+                    Argument::Immediate(value) => Input::Constant(value),
+                    Argument::Step(index) => Input::Step(index),
                 };
-                input.into_iter().for_each(|input| need(plans, input));
-            }
-            plans[id.index()] = Plan::Matched(matches.len() as u32);
-            matches.push(found);
+                if let Input::Node(node) | Input::Plus(node, _) = input
+                    && node != id
+                {
+                    need(plans, node);
+                }
+                input
+            }));
         }
     }
     Ok(())

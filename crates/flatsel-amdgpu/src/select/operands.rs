@@ -40,12 +40,15 @@ const fn dword(bank: Bank) -> RegClass {
 impl Emitter<'_> {
     #[inline]
     pub fn value(&self, id: NodeId) -> Value {
+        if let Some(register) = self.machine.value(id) {
+            return Value::Register(register);
+        }
         let node = &self.function[id];
         match node.op() {
             Op::Constant => Value::Constant(node.signed_constant().unwrap_or(0)),
             Op::FrameIndex => Value::Frame(node.payload()),
             Op::GlobalAddress => Value::Global(id),
-            _ => self.machine.value(id).map_or(Value::Undefined, Value::Register),
+            _ => Value::Undefined,
         }
     }
 
@@ -57,7 +60,7 @@ impl Emitter<'_> {
             return RegClass { bank: Bank::Mask, bits: self.target.wave_size() };
         }
         let bank = if node.is_divergent() { Bank::Vgpr } else { Bank::Sgpr };
-        RegClass { bank, bits: node.ty().bits().max(1).next_multiple_of(32) }
+        RegClass { bank, bits: (node.ty().bits().max(1) + 31) & !31 }
     }
 
     #[inline]
@@ -75,8 +78,16 @@ impl Emitter<'_> {
     }
 
     /// A register of this class, or of a subclass, that holds `value`.
-    #[inline]
+    #[inline(always)]
     pub fn register(&mut self, value: Value, class: RegClass) -> VReg {
+        match value {
+            Value::Register(register) if self.machine.class(register) == class => register,
+            _ => self.convert(value, class),
+        }
+    }
+
+    #[inline(never)]
+    fn convert(&mut self, value: Value, class: RegClass) -> VReg {
         if let Value::Register(register) = value {
             let own = &mut self.machine.classes[register];
             match (own.bank, class.bank) {
@@ -86,7 +97,6 @@ impl Emitter<'_> {
                     return register;
                 }
                 (Bank::Vgpr, Bank::Av) | (Bank::Mask, Bank::Sgpr) | (Bank::Sgpr, Bank::Mask) => return register,
-                (own, wanted) if own == wanted => return register,
                 _ => {}
             }
         }

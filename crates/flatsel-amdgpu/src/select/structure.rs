@@ -9,7 +9,7 @@ use super::operands::Value;
 use crate::{Bank, InstrKind, Operand, RegClass, VReg};
 
 /// Whether a node is a matter of registers alone. A lane mask is not laid out as other values are, so it never is.
-#[inline]
+#[inline(always)]
 pub(super) fn needs_no_pattern(function: &Function, id: NodeId) -> bool {
     let node = &function[id];
     let operand = || function[function.operand(id, 0)].ty();
@@ -32,17 +32,18 @@ pub(super) fn needs_no_pattern(function: &Function, id: NodeId) -> bool {
 }
 
 impl Emitter<'_> {
-    pub fn without_pattern(&mut self, id: NodeId) -> Option<VReg> {
+    /// Emits a node that [needs no pattern](needs_no_pattern).
+    pub fn structural(&mut self, id: NodeId) -> Option<VReg> {
         let function = self.function;
         let node = &function[id];
-        if !needs_no_pattern(function, id) {
-            return self.generic(id);
+        match node.op() {
+            Op::Phi => return self.phi(id),
+            Op::Return => return self.ret(id),
+            _ => {}
         }
         let class = self.natural_class(id);
         let first = function.operands(id).first().map_or(Value::Undefined, |&operand| self.value(operand));
         let value = match node.op() {
-            Op::Phi => return self.phi(id),
-            Op::Return => return self.ret(id),
             Op::LaneCopy => {
                 // A copy of its own, since the point of it is to be made here.
                 let source = self.any_register(first, function.operand(id, 0));
@@ -71,6 +72,7 @@ impl Emitter<'_> {
         Some(self.any_register(value, id))
     }
 
+    #[inline(never)]
     pub fn generic(&mut self, id: NodeId) -> Option<VReg> {
         let function = self.function;
         let mut inputs: SmallVec<[Operand; 8]> = SmallVec::new();
@@ -91,6 +93,7 @@ impl Emitter<'_> {
     }
 
     /// Gives each phi its register, and notes what each block must hand to the phis after it.
+    #[inline(never)]
     pub fn declare_phis(&mut self, is_needed: impl Fn(NodeId) -> bool) {
         let (function, cfg) = (self.function, self.function.cfg());
         for phi in cfg.order()[1..].iter().flat_map(|&block| function.phis(block)).filter(|&phi| is_needed(phi)) {

@@ -33,6 +33,7 @@ struct Arguments {
 }
 
 impl<'a> Reader<'_, 'a> {
+    #[inline(never)]
     pub(super) fn call(&mut self, context: &Context) -> Result<Value> {
         self.flags(Flags::empty())?;
         let range = Attributes::read(&mut self.lexer, self.types)?.range;
@@ -70,11 +71,11 @@ impl<'a> Reader<'_, 'a> {
         let result = node_type(&ty);
         let id = match (kind, &arguments.values[..]) {
             (Intrinsic::Opaque(effects, uniformity), operands) => {
-                let id = self.opaque_call(&lossy(&name), (effects, uniformity), result, operands);
+                let id = self.opaque_call(&name, (effects, uniformity), result, operands);
                 range.into_iter().for_each(|range| self.dag.declare_range(id, range));
                 Some(id)
             }
-            (Intrinsic::Marker, _) if result == Type::VOID => return Ok(Value::Void(None)),
+            (Intrinsic::Marker, _) if result == Type::VOID => return Ok(Value::Void(None.into())),
             (Intrinsic::Marker, _) => Some(self.dag.undef(result)),
             (Intrinsic::WorkitemId(dimension), []) => {
                 let largest = context.largest_ids[dimension as usize].min(largest(range));
@@ -91,28 +92,24 @@ impl<'a> Reader<'_, 'a> {
 
     pub(super) fn opaque_call(
         &mut self,
-        name: &str,
+        name: &[u8],
         kind: (Effects, Uniformity),
         ty: Type,
         operands: &[NodeId],
     ) -> NodeId {
-        let callee = Callee { name: self.dag.symbol(name), effects: kind.0, uniformity: kind.1 };
+        let callee = Callee { name: self.dag.symbol(&*lossy(name)), effects: kind.0, uniformity: kind.1 };
         self.dag.call(callee, ty, operands)
     }
 
     /// The value of a call, with an aggregate taken apart.
     pub(super) fn call_result(&mut self, ty: Ty, call: NodeId) -> Result<Value> {
+        let mut numbers = 0..;
         match ty {
-            Ty::Single(Type::VOID) => Ok(Value::Void(Some(call))),
+            Ty::Single(Type::VOID) => Ok(Value::Void(call.into())),
             Ty::Single(_) => Ok(Value::Single(call)),
-            Ty::Aggregate(_) => {
-                let mut numbers = 0..;
-                let part = |dag: &mut flatsel_dag::Editor<'_>, ty, _| {
-                    dag.node(Op::Part, ty, &[call], Flags::empty(), numbers.next().unwrap_or(0))
-                };
-                let members = self.map_members(&ty, part)?;
-                Ok(Value::new(ty, members))
-            }
+            Ty::Aggregate(_) => self.make_value(&ty, |dag, ty, _| {
+                dag.node(Op::Part, ty, &[call], Flags::empty(), numbers.next().unwrap_or(0))
+            }),
         }
     }
 

@@ -10,7 +10,7 @@ use crate::{limits, module, numbers};
 
 impl<'a> Reader<'_, 'a> {
     /// A scalar or vector with its type before it.
-    #[inline]
+    #[inline(never)]
     pub(super) fn typed(&mut self) -> Result<NodeId> {
         let ty = self.types.read_single(&mut self.lexer)?;
         self.single(ty)
@@ -43,13 +43,22 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A scalar or vector of a known type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn single(&mut self, ty: Type) -> Result<NodeId> {
-        if self.lexer.peek() == b'%' && self.nesting == 0 {
-            return self.local(ty);
-        }
+        if self.lexer.peek() == b'%' && self.nesting == 0 { self.local(ty) } else { self.any_constant(ty) }
+    }
+
+    #[inline(never)]
+    fn any_constant(&mut self, ty: Type) -> Result<NodeId> {
         self.pointer_hints = Hints::empty();
-        self.locals.last_undefined = None;
+        self.last_undefined = None;
+        let is_negative = self.lexer.peek() == b'-';
+        if ty.is_int()
+            && ty.is_word()
+            && let Some(size) = self.lexer.short_number(is_negative.into())
+        {
+            return Ok(self.dag.constant(ty, if is_negative { size.wrapping_neg() } else { size }));
+        }
         match self.lexer.peek() {
             b'0'..=b'9' | b'-' | b'+' => self.number(ty),
             b'@' => self.global(ty),
@@ -68,15 +77,12 @@ impl<'a> Reader<'_, 'a> {
         result
     }
 
+    #[inline(never)]
     fn number(&mut self, ty: Type) -> Result<NodeId> {
         let start = self.lexer.position();
         let text = self.lexer.number_text();
         let words = match ty.kind() {
             _ if ty.is_vector() => None,
-            Kind::Int if ty.is_word() => match numbers::word(text) {
-                Some(bits) => return Ok(self.dag.constant(ty, bits)),
-                None => None,
-            },
             Kind::Int => {
                 self.spend(u64::from(ty.bits() / 64) * (text.len() as u64).div_ceil(64))?;
                 numbers::integer(text, ty.bits())
@@ -107,6 +113,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
+    #[inline(never)]
     fn global(&mut self, ty: Type) -> Result<NodeId> {
         let start = self.lexer.position();
         let (name, module::Global { space, size, align, is_constant, .. }) = self.read_global()?;
@@ -117,11 +124,12 @@ impl<'a> Reader<'_, 'a> {
         }
         self.pointer_hints.set(Hints::INVARIANT, is_constant);
         Ok(*self.globals.entry(name).or_insert_with_key(|name| {
-            let name = self.dag.symbol(&lossy(name));
+            let name = self.dag.symbol(&*lossy(name));
             self.dag.add_global(Global { name, space, size, align }, ty)
         }))
     }
 
+    #[inline(never)]
     fn constant(&mut self, ty: Type) -> Result<NodeId> {
         let before = self.lexer;
         let start = self.lexer.position();
@@ -175,10 +183,13 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A scalar in every element of `ty`, which may itself be a scalar.
+    #[inline(always)]
     pub(super) fn splat(&mut self, ty: Type, element: NodeId) -> Result<NodeId> {
-        if !ty.is_vector() || self.type_of(element).is_vector() {
-            return Ok(element);
-        }
+        if !ty.is_vector() || self.type_of(element).is_vector() { Ok(element) } else { self.repeat(ty, element) }
+    }
+
+    #[inline(never)]
+    fn repeat(&mut self, ty: Type, element: NodeId) -> Result<NodeId> {
         self.spend_on_splat(ty)?;
         Ok(self.dag.concat(ty, &Members::from_elem(element, ty.lanes() as usize)))
     }
@@ -192,10 +203,10 @@ impl<'a> Reader<'_, 'a> {
             Shape::Struct { fields, packed } => (fields.len() as u64, b'{', *packed),
         };
         match self.lexer.word() {
-            b"undef" | b"poison" => return self.map_members(ty, |dag, ty, _| dag.undef(ty)),
+            b"undef" | b"poison" => return self.map_members(ty, &mut |dag, ty, _| dag.undef(ty)),
             b"zeroinitializer" => {
                 self.spend(self.types.size(ty).min(limits::EXPANSION * 8) / 16)?;
-                return self.map_members(ty, |dag, ty, _| zero(dag, ty));
+                return self.map_members(ty, &mut |dag, ty, _| zero(dag, ty));
             }
             b"c" => {
                 let bytes = self.lexer.string()?;
@@ -204,7 +215,8 @@ impl<'a> Reader<'_, 'a> {
                     return self.not_of_type(start, ty);
                 }
                 let mut bytes = bytes.iter();
-                return self.map_members(ty, |dag, ty, _| dag.constant(ty, bytes.next().map_or(0, |&it| it.into())));
+                return self
+                    .map_members(ty, &mut |dag, ty, _| dag.constant(ty, bytes.next().map_or(0, |&it| it.into())));
             }
             b"" if (!packed || self.lexer.eat(b'<')) && self.lexer.eat(open) => {}
             _ => return before.expected(&format!("a value of the type {ty}")),

@@ -6,21 +6,20 @@ use smallvec::SmallVec;
 use super::calls::ANYTHING;
 use super::{Context, Members, Reader, Value};
 use crate::error::Result;
-use crate::lexer::lossy;
 use crate::types::Ty;
 
 /// A phi whose operands are read last, when every name and block exists.
 pub(super) struct PendingPhi {
     ty: Ty,
-    members: Members,
-    origin: Option<OriginId>,
+    value: Value,
+    origin: OriginId,
     start: u32,
     /// Where its first `[` stands.
     operands: u32,
 }
 
 impl Reader<'_, '_> {
-    pub(super) fn phi(&mut self) -> Result<Value> {
+    pub(super) fn phi(&mut self, origin: OriginId) -> Result<Value> {
         self.flags(Flags::empty())?;
         let ty = self.value_type()?;
         let operands = self.lexer.position();
@@ -30,18 +29,18 @@ impl Reader<'_, '_> {
                 return self.lexer.expected("`[`");
             }
         }
-        let members = self.map_members(&ty, |dag, ty, _| dag.phi(ty, false))?;
-        let (origin, start) = (self.origin, self.start);
-        self.phis.push(PendingPhi { ty: ty.clone(), members: members.clone(), origin, start, operands });
-        Ok(Value::new(ty, members))
+        let value = self.make_value(&ty, |dag, ty, _| dag.phi(ty, false))?;
+        self.phis.push(PendingPhi { ty, value, origin, start: self.start, operands });
+        Ok(value)
     }
 
+    #[inline(never)]
     pub(super) fn fill_phis(&mut self) -> Result<()> {
         let (mut blocks, mut values, mut incoming) = (Vec::new(), Vec::new(), Vec::new());
         for phi in std::mem::take(&mut self.phis) {
             self.lexer = self.lexer.moved_to(phi.operands);
             self.start = phi.start;
-            self.dag.set_origin(phi.origin);
+            self.dag.set_origin(Some(phi.origin));
             while self.lexer.eat(b'[') {
                 // The block comes second, but a constant expression must be built in it.
                 let value = self.lexer;
@@ -60,9 +59,9 @@ impl Reader<'_, '_> {
                     return self.lexer.expected("`,`");
                 }
             }
-            for (index, &member) in phi.members.iter().enumerate() {
-                incoming
-                    .extend(blocks.iter().copied().zip(values.iter().copied().skip(index).step_by(phi.members.len())));
+            let members = self.locals.members(&phi.value);
+            for (index, &member) in members.iter().enumerate() {
+                incoming.extend(blocks.iter().copied().zip(values.iter().copied().skip(index).step_by(members.len())));
                 self.dag.set_incoming(member, &incoming);
                 incoming.clear();
             }
@@ -87,7 +86,8 @@ impl Reader<'_, '_> {
     }
 
     fn terminate(&mut self, op: Op, operands: &[NodeId], successors: &[BlockId]) -> Value {
-        Value::Void(Some(self.dag.terminate(op, operands, successors)))
+        self.is_terminated = true;
+        Value::Void(self.dag.terminate(op, operands, successors).into())
     }
 
     pub(super) fn branch(&mut self) -> Result<Value> {
@@ -135,6 +135,7 @@ impl Reader<'_, '_> {
     }
 
     /// The instructions that kernels seldom have, most of which serve exceptions.
+    #[inline(never)]
     pub(super) fn rare_control(&mut self, word: &[u8], context: &Context) -> Result<Option<Value>> {
         let mut successors = SmallVec::new();
         let mut operands = Members::new();
@@ -157,11 +158,11 @@ impl Reader<'_, '_> {
                 operands.push(self.typed()?);
                 self.lexer.expect(b',')?;
                 self.label_list(&mut successors)?;
-                Value::Void(None)
+                Value::Void(None.into())
             }
             b"resume" => {
                 operands = self.typed_value()?.1;
-                Value::Void(None)
+                Value::Void(None.into())
             }
             b"catchswitch" | b"catchret" | b"cleanupret" => {
                 let is_switch = word == b"catchswitch";
@@ -175,11 +176,11 @@ impl Reader<'_, '_> {
                 if !self.lexer.eat_word("caller") {
                     successors.push(self.label()?);
                 }
-                if is_switch { Value::Single(self.dag.undef(Type::OPAQUE)) } else { Value::Void(None) }
+                if is_switch { Value::Single(self.dag.undef(Type::OPAQUE)) } else { Value::Void(None.into()) }
             }
             _ => return Ok(None),
         };
-        let choice = self.opaque_call(&lossy(word), ANYTHING, Type::I1, &operands);
+        let choice = self.opaque_call(word, ANYTHING, Type::I1, &operands);
         match successors.len() {
             0 => self.terminate(Op::Unreachable, &[], &[]),
             1 => self.terminate(Op::Jump, &[], &successors),
@@ -211,7 +212,7 @@ impl Reader<'_, '_> {
                 Ty::Single(Type::OPAQUE)
             }
         };
-        let call = self.opaque_call(&lossy(word), ANYTHING, super::calls::node_type(&ty), &operands);
+        let call = self.opaque_call(word, ANYTHING, super::calls::node_type(&ty), &operands);
         self.call_result(ty, call)
     }
 }

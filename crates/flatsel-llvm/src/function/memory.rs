@@ -5,10 +5,10 @@ use flatsel_dag::{
     StackObject, Type, Uniformity, sign_extend,
 };
 
+use super::names::NameId;
 use super::{Members, Reader, Value};
 use crate::attributes::read_alignment;
 use crate::error::{Result, fail};
-use crate::lexer::lossy;
 use crate::types::{Shape, Ty};
 
 /// The pointer operand of an access.
@@ -18,7 +18,7 @@ pub(super) struct Pointer {
     pub space: AddressSpace,
     hints: Hints,
     /// The local that it is, if that is not defined yet.
-    undefined: Option<u32>,
+    undefined: Option<NameId>,
 }
 
 impl Pointer {
@@ -73,7 +73,7 @@ impl Reader<'_, '_> {
             pointer = self.add_scaled_index(pointer, index, stride, flags)?;
         }
         self.pointer_hints = hints;
-        self.locals.last_undefined = None;
+        self.last_undefined = None;
         Ok(pointer)
     }
 
@@ -124,6 +124,7 @@ impl Reader<'_, '_> {
         self.dag.node(Op::PtrAdd, ty, &[pointer, offset], flags, 0)
     }
 
+    #[inline(never)]
     pub(super) fn alloca(&mut self) -> Result<Value> {
         self.lexer.eat_word("inalloca");
         self.lexer.eat_word("swifterror");
@@ -160,7 +161,7 @@ impl Reader<'_, '_> {
     pub(super) fn as_pointer(&self, id: NodeId) -> Result<Pointer> {
         let ty = self.type_of(id);
         match ty.space().filter(|_| ty.is_pointer()) {
-            Some(space) => Ok(Pointer { id, space, hints: self.pointer_hints, undefined: self.locals.last_undefined }),
+            Some(space) => Ok(Pointer { id, space, hints: self.pointer_hints, undefined: self.last_undefined }),
             None => self.refuse(format!("expected a pointer, but found {}", Ty::Single(ty))),
         }
     }
@@ -181,7 +182,7 @@ impl Reader<'_, '_> {
     }
 
     pub(super) fn scope_named(&self, name: &[u8], start: u32) -> Result<Scope> {
-        Scope::from_name(&lossy(name)).map_or_else(
+        Scope::from_name(name).map_or_else(
             || {
                 let known = "singlethread, wavefront, workgroup, cluster or agent, each with or without -one-as";
                 fail(self.lexer.since(start), format!("AMD GPUs have no such scope: expected {known}"))
@@ -203,7 +204,7 @@ impl Reader<'_, '_> {
     }
 
     fn ordering(&mut self) -> Result<Ordering> {
-        let named = |name: &str| Ordering::from_name(name).filter(|&it| it != Ordering::NotAtomic);
+        let named = |name: &[u8]| Ordering::from_bytes(name).filter(|&it| it != Ordering::NotAtomic);
         self.lexer.keyword("an ordering, such as `monotonic`", named)
     }
 
@@ -255,17 +256,19 @@ impl Reader<'_, '_> {
         if access.is_simple() {
             access.hints |= pointer.hints;
         }
-        let members = self.map_members(&ty, |dag, ty, offset| {
+        let value = self.make_value(&ty, |dag, ty, offset| {
             let address = member_address(dag, pointer.id, offset);
             dag.memory(Op::Load, ty, &[address], access.piece(ty, offset as u32))
         })?;
-        for &member in &members {
-            self.note_access(member, &pointer);
+        if pointer.undefined.is_some() {
+            for member in Members::from_slice(self.locals.members(&value)) {
+                self.note_access(member, &pointer);
+            }
         }
-        if let (Some(range), [only]) = (self.attachments.range, &members[..]) {
-            self.dag.declare_range(*only, range);
+        if let (Some(range), Value::Single(id)) = (self.attachments.range, value) {
+            self.dag.declare_range(id, range);
         }
-        Ok(Value::new(ty, members))
+        Ok(value)
     }
 
     pub(super) fn store(&mut self) -> Result<Value> {
@@ -275,16 +278,17 @@ impl Reader<'_, '_> {
         let pointer = self.pointer()?;
         let access = self.read_access(&pointer, &ty, is_atomic, is_volatile)?;
         let mut next = 0..;
-        let stores = self.map_members(&ty, |dag, ty, offset| {
+        let stores = self.make_value(&ty, |dag, ty, offset| {
             let operands = [values[next.next().unwrap_or(0)], member_address(dag, pointer.id, offset)];
             dag.memory(Op::Store, Type::VOID, &operands, access.piece(ty, offset as u32))
         })?;
-        Ok(Value::Void(stores.first().copied()))
+        Ok(Value::Void(self.locals.members(&stores).first().copied().into()))
     }
 
+    #[inline(never)]
     pub(super) fn atomic_rmw(&mut self) -> Result<Value> {
         let is_volatile = self.lexer.eat_word("volatile");
-        let rmw = self.lexer.keyword("an atomic operation, such as `add`", RmwOp::from_name)?;
+        let rmw = self.lexer.keyword("an atomic operation, such as `add`", RmwOp::from_bytes)?;
         let pointer = self.pointer()?;
         let value = self.next_typed()?;
         let mut access = Access { rmw, ..pointer.access(self.type_of(value)) };
@@ -296,6 +300,7 @@ impl Reader<'_, '_> {
     }
 
     /// A weak exchange may fail for no reason, but need not, so it is read as a strong one.
+    #[inline(never)]
     pub(super) fn compare_exchange(&mut self) -> Result<Value> {
         self.lexer.eat_word("weak");
         let is_volatile = self.lexer.eat_word("volatile");
@@ -308,16 +313,17 @@ impl Reader<'_, '_> {
         self.read_access_end(&mut access, is_volatile)?;
         let old = self.dag.memory(Op::CmpXchg, access.ty, &operands, access);
         let success = self.dag.compare(Condition::Eq, old, operands[1]);
-        Ok(Value::new(self.types.pair(access.ty, Type::I1), Members::from_slice(&[old, success])))
+        Ok(self.locals.value(self.types.pair(access.ty, Type::I1), Members::from_slice(&[old, success])))
     }
 
+    #[inline(never)]
     pub(super) fn fence(&mut self) -> Result<Value> {
         let mut access = Access::new(AddressSpace::FLAT, Type::VOID);
         self.read_synchronisation(&mut access)?;
         if access.ordering < Ordering::Acquire {
             return self.refuse("the ordering of a fence must be acquire, release, acq_rel or seq_cst");
         }
-        Ok(Value::Void(Some(self.dag.memory(Op::Fence, Type::VOID, &[], access))))
+        Ok(Value::Void(self.dag.memory(Op::Fence, Type::VOID, &[], access).into()))
     }
 }
 

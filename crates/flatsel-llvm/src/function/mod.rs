@@ -5,17 +5,20 @@ mod constants;
 mod control;
 mod locals;
 mod memory;
+mod names;
 mod operations;
 
 use std::sync::Arc;
 
-use flatsel_dag::{BlockId, Editor, Function, Hints, NodeId, OriginId, Parameter, Range, Span, Type};
+use cranelift_entity::packed_option::PackedOption;
+use flatsel_dag::{BlockId, Editor, Function, Hints, NodeId, Parameter, Range, Span, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use self::control::PendingPhi;
 use self::locals::Locals;
-use crate::attributes::{Attributes, PROMISE_ATTRIBUTE};
+use self::names::NameId;
+use crate::attributes::{Attributes, Other, owned};
 use crate::error::{Result, fail};
 use crate::lexer::{Lexer, Name, lossy};
 use crate::types::{Ty, Types};
@@ -27,22 +30,18 @@ type Members = SmallVec<[NodeId; 4]>;
 type SharedAttributes = Option<Arc<flatsel_dag::Attributes>>;
 
 /// What an instruction gives.
+#[derive(Clone, Copy, PartialEq)]
 enum Value {
     Single(NodeId),
-    Aggregate(Box<(Ty, Members)>),
+    /// A place among the aggregates of [`Locals`].
+    Aggregate(u32),
     /// No result, and perhaps a node that does the work.
-    Void(Option<NodeId>),
+    Void(PackedOption<NodeId>),
 }
 
-impl Value {
-    fn new(ty: Ty, members: Members) -> Self {
-        match ty {
-            Ty::Single(Type::VOID) => Self::Void(None),
-            Ty::Single(_) => Self::Single(members[0]),
-            Ty::Aggregate(_) => Self::Aggregate(Box::new((ty, members))),
-        }
-    }
-}
+/// Working memory that one thread can reuse from function to function.
+#[derive(Default)]
+pub struct Buffers(Locals);
 
 /// The metadata at the end of an instruction.
 #[derive(Default)]
@@ -58,15 +57,19 @@ struct Reader<'r, 'a> {
     types: &'r Types<'a>,
     lexer: Lexer<'a>,
     dag: Editor<'r>,
-    locals: Locals<'a>,
+    locals: &'r mut Locals,
+    long_names: FxHashMap<Name<'a>, NameId>,
     globals: FxHashMap<Name<'a>, NodeId>,
     phis: Vec<PendingPhi>,
     /// Where the present instruction starts.
     start: u32,
-    origin: Option<OriginId>,
+    /// Whether it has ended its block.
+    is_terminated: bool,
     attachments: Attachments,
     /// What the value that was read last says about accesses through it.
     pointer_hints: Hints,
+    /// The local that was read last, if it was not defined yet.
+    last_undefined: Option<NameId>,
     /// The block whose end a phi's operand is used at, while that operand is read.
     edge: Option<BlockId>,
     nesting: u32,
@@ -75,7 +78,12 @@ struct Reader<'r, 'a> {
 }
 
 /// Reads the definition that stands at `span` into `function`.
-pub(crate) fn read(module: &Module<'_>, span: Span, function: &mut Function) -> Result<()> {
+pub(crate) fn read(
+    module: &Module<'_>,
+    span: Span,
+    function: &mut Function,
+    Buffers(locals): &mut Buffers,
+) -> Result<()> {
     let types = &module.types;
     let mut lexer = module.start.moved_to(span.start + "define".len() as u32);
     let convention = Attributes::read(&mut lexer, types)?.convention;
@@ -90,16 +98,19 @@ pub(crate) fn read(module: &Module<'_>, span: Span, function: &mut Function) -> 
     function.convention = convention;
     function.outside_hsa = module.is_outside_hsa;
     function.legacy_implicit_arguments = module.has_legacy_code_object;
+    locals.restart(instructions);
     let mut reader = Reader {
         module,
         types,
         lexer,
         dag: Editor::new(function),
-        locals: Locals::new(instructions),
+        locals,
+        long_names: FxHashMap::default(),
+        last_undefined: None,
         globals: FxHashMap::default(),
         phis: Vec::new(),
         start: span.start,
-        origin: None,
+        is_terminated: false,
         attachments: Attachments::default(),
         pointer_hints: Hints::empty(),
         edge: None,
@@ -113,13 +124,15 @@ pub(crate) fn read(module: &Module<'_>, span: Span, function: &mut Function) -> 
     if reader.lexer.position() < span.end {
         return reader.lexer.expected("LLVM IR, such as `define`, `declare` or a global");
     }
-    reader.fill_phis()?;
-    let uses = reader.close_locals()?;
+    if !reader.phis.is_empty() {
+        reader.fill_phis()?;
+    }
+    reader.close_locals()?;
     drop(reader);
     function.attributes = attributes;
     function.workgroup_size = workgroup_size;
     function.finish().or_else(|error| fail(error.span, error.to_string()))?;
-    locals::check_dominance(function, &uses)
+    locals.check_dominance(function)
 }
 
 /// What a function's header says about its body.
@@ -145,22 +158,21 @@ impl<'a> Reader<'_, 'a> {
             self.start = self.lexer.position();
             let ty = self.value_type()?;
             let attributes = Attributes::read(&mut self.lexer, self.types)?;
-            let name = self.definition_name(b'%')?;
-            let origin = self.begin_origin(name.as_ref());
-            let members = self.map_members(&ty, |dag, ty, _| {
+            let (name, origin) = self.begin_definition()?;
+            let value = self.make_value(&ty, |dag, ty, _| {
                 dag.add_parameter(Parameter {
                     ty,
                     in_register: attributes.in_register,
                     no_alias: attributes.no_alias,
                     by_reference: attributes.by_reference.map(|size| size.min(u32::MAX.into()) as u32),
                     align: attributes.align.unwrap_or(1),
-                    offsets_fit_32_bits: attributes.strings.iter().any(|(key, _)| key == PROMISE_ATTRIBUTE),
+                    offsets_fit_32_bits: attributes.has_promise,
                 })
             })?;
-            if let (Some(range), [only]) = (attributes.range, &members[..]) {
-                self.dag.declare_range(*only, range);
+            if let (Some(range), Value::Single(id)) = (attributes.range, value) {
+                self.dag.declare_range(id, range);
             }
-            self.define(name, Value::new(ty, members), origin, Hints::empty())?;
+            self.define(name, value, origin, Hints::empty())?;
         }
         Ok(())
     }
@@ -168,19 +180,18 @@ impl<'a> Reader<'_, 'a> {
     /// The string attributes and the required workgroup size, from between the parameters and the body.
     fn function_attributes(&mut self) -> Result<(SharedAttributes, Option<[u32; 3]>)> {
         let mut all: SharedAttributes = None;
-        let mut workgroup_size = None;
+        let (mut own, mut workgroup_size) = (Vec::new(), None);
         while !self.lexer.eat(b'{') {
             let start = self.lexer.position();
-            let attributes = Attributes::read(&mut self.lexer, self.types)?;
-            for group in attributes.groups.iter().filter_map(|number| self.module.groups.get(number)) {
-                match &mut all {
-                    Some(all) => Arc::make_mut(all).0.extend_from_slice(&group.0),
-                    None => all = Some(group.clone()),
-                }
-            }
-            if !attributes.strings.is_empty() {
-                Arc::make_mut(all.get_or_insert_default()).0.extend(attributes.strings);
-            }
+            // A function's own strings win over those of its groups, wherever they stand.
+            Attributes::read_with(&mut self.lexer, self.types, |attribute| match attribute {
+                Other::String(key, value) => own.push(owned(&key, &value)),
+                Other::Group(number) => match (&mut all, self.module.groups.get(&number)) {
+                    (Some(all), Some(group)) => Arc::make_mut(all).0.extend_from_slice(&group.0),
+                    (None, group) => all = group.cloned(),
+                    (_, None) => {}
+                },
+            })?;
             self.types.read_space(&mut self.lexer)?;
             if self.lexer.peek() == b'!' {
                 let kind = self.lexer.name()?;
@@ -196,6 +207,9 @@ impl<'a> Reader<'_, 'a> {
                 return self.lexer.expected("an attribute or `{`");
             }
         }
+        if !own.is_empty() {
+            Arc::make_mut(all.get_or_insert_default()).0.extend(own);
+        }
         Ok((all, workgroup_size))
     }
 
@@ -203,7 +217,8 @@ impl<'a> Reader<'_, 'a> {
         let mut is_entry = true;
         loop {
             self.begin_block(std::mem::take(&mut is_entry))?;
-            while self.dag.terminator(self.dag.block()).is_none() {
+            self.is_terminated = false;
+            while !self.is_terminated {
                 self.instruction(context)?;
             }
             while self.lexer.eat_word("uselistorder") {
@@ -225,11 +240,10 @@ impl<'a> Reader<'_, 'a> {
             self.skip_debug_record()?;
         }
         self.start = self.lexer.position();
-        let name = self.definition_name(b'%')?;
+        let (name, origin) = self.begin_definition()?;
         if name.is_some() {
             self.lexer.expect(b'=')?;
         }
-        let origin = self.begin_origin(name.as_ref());
         self.attachments = Attachments::default();
         let start = self.lexer.position();
         let word = self.lexer.peek_word();
@@ -245,7 +259,7 @@ impl<'a> Reader<'_, 'a> {
             b"cmpxchg" => self.compare_exchange()?,
             b"fence" => self.fence()?,
             b"alloca" => self.alloca()?,
-            b"phi" => self.phi()?,
+            b"phi" => self.phi(origin)?,
             b"call" => self.call(context)?,
             b"tail" | b"musttail" | b"notail" => self.lexer.expect_word("call").and_then(|()| self.call(context))?,
             b"br" => self.branch()?,
@@ -265,7 +279,9 @@ impl<'a> Reader<'_, 'a> {
         };
         self.read_attachments()?;
         hints.set(Hints::UNIFORM_POINTER, self.attachments.is_uniform);
-        self.dag.origin_mut(origin).debug_location = self.attachments.debug_location;
+        if let Some(location) = self.attachments.debug_location {
+            self.dag.origin_mut(origin).debug_location = Some(location);
+        }
         self.define(name, value, origin, hints)
     }
 
@@ -278,20 +294,16 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Takes a comma, unless metadata follows it.
-    #[inline]
+    #[inline(always)]
     fn more_operands(&mut self) -> bool {
         if self.lexer.peek() != b',' {
             return false;
         }
-        if let [_, b' ', b'a'..=b'z', ..] = self.lexer.rest() {
-            return self.lexer.eat(b',');
-        }
-        let mut ahead = self.lexer;
-        let more = ahead.eat(b',') && ahead.peek() != b'!';
-        if more {
-            self.lexer = ahead;
-        }
-        more
+        let next = match self.lexer.window(1) {
+            Some(&[b' ', next @ (b'a'..=b'z' | b'!')]) => next,
+            _ => self.lexer.moved_to(self.lexer.position() + 1).peek(),
+        };
+        next != b'!' && self.lexer.eat(b',')
     }
 
     /// Reads the metadata that ends an instruction, unless that has been done.
@@ -351,7 +363,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// A type that a value can have.
-    #[inline]
+    #[inline(always)]
     fn value_type(&mut self) -> Result<Ty> {
         let start = self.lexer.position();
         let ty = self.types.read(&mut self.lexer)?;
@@ -362,17 +374,21 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Makes a node for each member of a type, from its own type and its byte offset.
-    #[inline]
-    fn map_members(&mut self, ty: &Ty, mut make: impl FnMut(&mut Editor<'_>, Type, u64) -> NodeId) -> Result<Members> {
-        let mut members = Members::new();
-        match ty {
-            Ty::Single(Type::VOID) => {}
-            Ty::Single(ty) => members.push(make(&mut self.dag, *ty, 0)),
-            Ty::Aggregate(_) => {
-                self.spend_on(ty)?;
-                ty.for_each_member(0, &mut |ty, offset| members.push(make(&mut self.dag, ty, offset)));
-            }
+    #[inline(always)]
+    fn make_value(&mut self, ty: &Ty, mut make: impl FnMut(&mut Editor<'_>, Type, u64) -> NodeId) -> Result<Value> {
+        match *ty {
+            Ty::Single(Type::VOID) => Ok(Value::Void(None.into())),
+            Ty::Single(ty) => Ok(Value::Single(make(&mut self.dag, ty, 0))),
+            Ty::Aggregate(_) => self.map_members(ty, &mut make).map(|members| self.locals.value(ty.clone(), members)),
         }
+    }
+
+    /// The same as a list of the members.
+    #[inline(never)]
+    fn map_members(&mut self, ty: &Ty, make: &mut dyn FnMut(&mut Editor<'_>, Type, u64) -> NodeId) -> Result<Members> {
+        let mut members = Members::new();
+        self.spend_on(ty)?;
+        ty.for_each_member(0, &mut |ty, offset| members.push(make(&mut self.dag, ty, offset)));
         Ok(members)
     }
 

@@ -114,8 +114,8 @@ impl Reader<'_, '_> {
         let Some((form, allowed)) = form(word) else { return Ok(None) };
         let flags = self.flags(allowed)?;
         let payload = match form {
-            Form::Compare(Op::ICmp) => self.lexer.keyword("a comparison, such as `ult`", Condition::from_name)? as u32,
-            Form::Compare(_) => self.lexer.keyword("a comparison, such as `olt`", FloatCondition::from_name)? as u32,
+            Form::Compare(Op::ICmp) => self.lexer.keyword("a comparison, such as `ult`", Condition::from_bytes)? as u32,
+            Form::Compare(_) => self.lexer.keyword("a comparison, such as `olt`", FloatCondition::from_bytes)? as u32,
             _ => 0,
         };
         if is_constant {
@@ -140,7 +140,7 @@ impl Reader<'_, '_> {
                 for member in &mut members {
                     *member = self.dag.node(op, self.type_of(*member), &[*member], flags, 0);
                 }
-                Value::new(ty, members)
+                self.locals.value(ty, members)
             }
             Form::Select => self.select()?,
             Form::ExtractElement => {
@@ -155,7 +155,7 @@ impl Reader<'_, '_> {
             Form::ExtractValue => {
                 let (ty, members) = self.typed_value()?;
                 let (part, range) = self.member_path(&ty)?;
-                Value::new(part, Members::from_slice(&members[range]))
+                self.locals.value(part, Members::from_slice(&members[range]))
             }
             Form::InsertValue => self.insert_value()?,
         };
@@ -211,7 +211,7 @@ impl Reader<'_, '_> {
         for (member, other) in members.iter_mut().zip(others) {
             *member = self.dag.select(condition, *member, other);
         }
-        Ok(Value::new(ty, members))
+        Ok(self.locals.value(ty, members))
     }
 
     fn shuffle(&mut self) -> Result<NodeId> {
@@ -284,7 +284,7 @@ impl Reader<'_, '_> {
             return self.refuse(format!("this member has the type {part}, but is given {inserted_type}"));
         }
         members[range].copy_from_slice(&inserted);
-        Ok(Value::new(ty, members))
+        Ok(self.locals.value(ty, members))
     }
 
     /// Reads the indices of `extractvalue` or `insertvalue`, and returns the type and the members that they name.

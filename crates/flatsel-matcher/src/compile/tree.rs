@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::table::tree::LEAF;
+use crate::table::tree::{LEAF, Switch};
 use crate::{Check, CheckId, Probe, Table};
 
 /// How many leaf entries there may be for each pattern.
@@ -95,17 +95,17 @@ impl<'t> Builder<'t> {
 
         self.path.push(probe);
         let default = self.node(&indifferent, budget * indifferent.len() / entries);
-        let mut words = vec![probe.kind as u32, probe.position.0, default, cases.len() as u32];
-        words.extend(cases.iter().map(|(value, _)| value));
-        for (_, own) in &cases {
-            words.push(*children.entry(own).or_default().get_or_insert_with(|| {
+        let mut pairs = Vec::with_capacity(cases.len());
+        for (value, own) in &cases {
+            let child = children.entry(own).or_default().get_or_insert_with(|| {
                 let mut all = [&own[..], &indifferent].concat();
                 all.sort_unstable();
                 self.node(&all, budget * all.len() / entries)
-            }));
+            });
+            pairs.push([*value, *child]);
         }
         self.path.pop();
-        Some(words)
+        Some(Switch::encode(probe, default, &pairs))
     }
 
     fn leaf(&self, patterns: &[u32]) -> Vec<u32> {

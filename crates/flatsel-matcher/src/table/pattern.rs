@@ -80,6 +80,18 @@ pub enum Argument {
     Step(usize),
 }
 
+impl Argument {
+    #[inline(always)]
+    fn of_row(row: &ArgumentRow) -> Self {
+        match row.kind {
+            ArgumentRow::NODE => Self::Node(Position(row.value.start)),
+            ArgumentRow::SELECTED => Self::Selected(row.value.start as usize),
+            ArgumentRow::IMMEDIATE => Self::Immediate(row.value.number()),
+            _ => Self::Step(row.value.start as usize),
+        }
+    }
+}
+
 impl Table {
     /// Every pattern, the highest rank first.
     pub fn patterns(&self) -> impl ExactSizeIterator<Item = Pattern<'_>> + Clone {
@@ -192,6 +204,14 @@ impl<'t> Pattern<'t> {
         self.table.numbers(self.row().checks).iter().map(|&id| CheckId(id))
     }
 
+    /// The arguments of all its steps, one step after another.
+    #[inline]
+    pub fn arguments(self) -> impl ExactSizeIterator<Item = Argument> + 't {
+        let steps = &self.table.steps[self.row().steps.range()];
+        let (first, last) = (steps[0].arguments.range(), steps[steps.len() - 1].arguments.range());
+        self.table.arguments[first.start..last.end].iter().map(Argument::of_row)
+    }
+
     /// What it emits, in order, each step with its arguments.
     #[inline]
     pub fn steps(self) -> impl ExactSizeIterator<Item = (Step<'t>, impl ExactSizeIterator<Item = Argument> + 't)> {
@@ -206,13 +226,7 @@ impl<'t> Pattern<'t> {
                 StepRow::COPY => Step::Copy(table.record(row.subject)),
                 _ => Step::Forward,
             };
-            let arguments = table.arguments[row.arguments.range()].iter().map(|row| match row.kind {
-                ArgumentRow::NODE => Argument::Node(Position(row.value.start)),
-                ArgumentRow::SELECTED => Argument::Selected(row.value.start as usize),
-                ArgumentRow::IMMEDIATE => Argument::Immediate(row.value.number()),
-                _ => Argument::Step(row.value.start as usize),
-            });
-            (step, arguments)
+            (step, table.arguments[row.arguments.range()].iter().map(Argument::of_row))
         })
     }
 

@@ -1,12 +1,17 @@
 //! The decision tree of a table.
 //!
-//! A switch is the words `kind, position, default, count`, then its sorted keys, then their children.
+//! A switch is the words `kind, position, default, multiplier, bits`, then a hash table of 2^bits pairs `key, child`.
+//! A free pair has the default as its child, and a key whose place is taken stands in the next free one.
 //! A leaf is `LEAF, count`, then for each candidate `pattern, count` and the checks that the path has not made.
 
 use super::Table;
 use crate::{CheckId, PatternId, Position, Probe, ProbeKind};
 
 pub(crate) const LEAF: u32 = u32::MAX;
+/// 2^32 over the golden ratio. A switch takes the power of this that gives its keys the fewest collisions.
+const GOLDEN_RATIO: u32 = 0x9e37_79b9;
+/// How many powers are tried.
+const MULTIPLIERS: u32 = 32;
 
 /// A node of one table's decision tree. Switches may share children.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -28,6 +33,70 @@ pub enum TreeNode {
     Leaf(Vec<(PatternId, Vec<CheckId>)>),
 }
 
+/// A switch where it lies in the table.
+pub(crate) struct Switch<'t> {
+    pub probe: Probe,
+    default: u32,
+    multiplier: u32,
+    bits: u32,
+    /// These go on past the switch's own.
+    cases: &'t [[u32; 2]],
+}
+
+/// Where the search for a key starts, among 2^bits places.
+#[inline(always)]
+fn first_place(key: u32, multiplier: u32, bits: u32) -> usize {
+    (key.wrapping_mul(multiplier) >> (32 - bits)) as usize
+}
+
+impl<'t> Switch<'t> {
+    /// None for a leaf.
+    #[inline(always)]
+    pub fn at(tree: &'t [u32], id: TreeNodeId) -> Option<Self> {
+        let start = id.0 as usize;
+        let (&[kind, position, default, multiplier, bits], rest) = tree.get(start..)?.split_first_chunk()?;
+        let probe = Probe { position: Position(position), kind: *ProbeKind::ALL.get(kind as usize)? };
+        Some(Self { probe, default, multiplier, bits, cases: rest.as_chunks().0 })
+    }
+
+    /// Where a value of the probe leads.
+    #[inline(always)]
+    pub fn child(&self, value: u32) -> TreeNodeId {
+        let mut place = first_place(value, self.multiplier, self.bits);
+        loop {
+            let [key, child] = self.cases[place];
+            if (key == value) | (child == self.default) {
+                return TreeNodeId(child);
+            }
+            place = (place + 1) % (1 << self.bits);
+        }
+    }
+
+    /// The words of a switch with these keys and children, none of which is the default.
+    pub fn encode(probe: Probe, default: u32, cases: &[[u32; 2]]) -> Vec<u32> {
+        let bits = (2 * cases.len()).next_power_of_two().max(2).ilog2();
+        let fill = |multiplier: u32| {
+            let (mut table, mut detours) = (vec![[0, default]; 1 << bits], 0);
+            for &case in cases {
+                let mut place = first_place(case[0], multiplier, bits);
+                while table[place][1] != default {
+                    (place, detours) = ((place + 1) % table.len(), detours + 1);
+                }
+                table[place] = case;
+            }
+            (detours, multiplier, table)
+        };
+        let mut best = fill(GOLDEN_RATIO);
+        for power in 2..=MULTIPLIERS {
+            if best.0 > 0 {
+                best = best.min(fill(GOLDEN_RATIO.wrapping_pow(power)));
+            }
+        }
+        let (_, multiplier, table) = best;
+        [&[probe.kind as u32, probe.position.0, default, multiplier, bits], table.as_flattened()].concat()
+    }
+}
+
 impl Table {
     /// Where matching starts.
     #[inline]
@@ -37,22 +106,15 @@ impl Table {
 
     /// A node of the tree, decoded for display.
     pub fn tree_node(&self, id: TreeNodeId) -> TreeNode {
-        match self.switch(id) {
-            Some((probe, keys, children, default)) => {
-                let cases = keys.iter().zip(children).map(|(&key, &child)| (key, TreeNodeId(child))).collect();
-                TreeNode::Switch { probe, cases, default }
+        match Switch::at(&self.tree, id) {
+            Some(Switch { probe, default, bits, cases, .. }) => {
+                let taken = cases[..1 << bits].iter().filter(|[_, child]| *child != default);
+                let mut cases: Vec<_> = taken.map(|&[key, child]| (key, TreeNodeId(child))).collect();
+                cases.sort_unstable();
+                TreeNode::Switch { probe, cases, default: TreeNodeId(default) }
             }
             None => TreeNode::Leaf(self.candidates(id).map(|(pattern, checks)| (pattern, checks.collect())).collect()),
         }
-    }
-
-    /// A switch's probe, keys, children and default.
-    #[inline]
-    pub(crate) fn switch(&self, id: TreeNodeId) -> Option<(Probe, &[u32], &[u32], TreeNodeId)> {
-        let [kind, position, default, count, rest @ ..] = &self.tree[id.0 as usize..] else { return None };
-        let probe = Probe { position: Position(*position), kind: *ProbeKind::ALL.get(*kind as usize)? };
-        let (keys, children) = rest[..2 * *count as usize].split_at(*count as usize);
-        Some((probe, keys, children, TreeNodeId(*default)))
     }
 
     #[inline]

@@ -32,7 +32,7 @@ impl<'e, 'f> Term<'e, 'f> {
     ) -> Self {
         let operands: SmallVec<[NodeId; 6]> = operands.iter().map(|operand| operand.id).collect();
         Self::build(editor, |editor| {
-            let name = editor.symbol(&["toy.", name].concat());
+            let name = editor.symbol(["toy.", name].concat());
             editor.call(Callee { name, effects, uniformity }, ty, &operands)
         })
     }

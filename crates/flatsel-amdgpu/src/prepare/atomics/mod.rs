@@ -12,7 +12,8 @@ use flatsel_dag::{Access, AddressSpace, Editor, Function, Hints, NodeId, Op, Rmw
 use crate::family::vector_family;
 use crate::{Error, Family, Subtarget};
 
-/// `atomics` has each block's in their order.
+/// `atomics` are in the order of their creation, which in a block is nearly always their order there.
+#[inline(never)]
 pub(super) fn expand(
     target: &Subtarget,
     function: &mut Function,
@@ -20,9 +21,6 @@ pub(super) fn expand(
 ) -> Result<Vec<AtomicDecision>, Error> {
     let mut pending = smallvec::SmallVec::<[NodeId; 4]>::from_slice(atomics);
     let mut decisions = Vec::new();
-    if pending.is_empty() {
-        return Ok(decisions);
-    }
     let mut editor = Editor::new(function);
     // Going backwards, each split of a block moves only what lies before the last split.
     while let Some(id) = pending.pop() {

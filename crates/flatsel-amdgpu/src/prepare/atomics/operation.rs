@@ -12,7 +12,7 @@ pub(super) fn new_value(editor: &mut Editor<'_>, id: NodeId, old: NodeId) -> Nod
     let ty = editor[old].ty();
     let binary = |editor: &mut Editor<'_>, op| editor.binary(op, old, value, Flags::empty());
     let intrinsic = |editor: &mut Editor<'_>, name: &str| {
-        let name = editor.symbol(&format!("llvm.{name}.{ty}"));
+        let name = editor.symbol(format!("llvm.{name}.{ty}"));
         editor.call(Callee { name, effects: Effects::None, uniformity: Uniformity::AsOperands }, ty, &[old, value])
     };
     match rmw {

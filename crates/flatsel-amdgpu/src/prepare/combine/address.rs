@@ -7,18 +7,20 @@ use crate::Segment;
 use crate::prepare::Rule;
 
 /// The operands of a sum in the cursor's block.
-#[inline]
+#[inline(always)]
 fn sum(editor: &Editor<'_>, id: NodeId) -> Option<(NodeId, NodeId)> {
     matches!(local_op(editor, id)?, Op::Add | Op::PtrAdd).then(|| (editor.operand(id, 0), editor.operand(id, 1)))
 }
 
 /// A sum with a constant, which has no other use and whose form is free to change.
+#[inline(always)]
 fn lone_offset(combiner: &Combiner<'_>, editor: &Editor<'_>, id: NodeId) -> Option<(NodeId, NodeId)> {
     let (value, constant) = sum(editor, id)?;
     (editor[constant].op() == Op::Constant && editor.use_count(id) == 1 && !combiner.marks(id).settled)
         .then_some((value, constant))
 }
 
+#[inline(never)]
 fn add(editor: &mut Editor<'_>, a: NodeId, b: NodeId, flags: Flags) -> NodeId {
     editor.binary(if editor[a].ty().space().is_some() { Op::PtrAdd } else { Op::Add }, a, b, flags)
 }
@@ -39,6 +41,7 @@ impl Combiner<'_> {
         self.target.is_legal_offset(segment, offset)
     }
 
+    #[inline(always)]
     pub(super) fn merge_offsets(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (inner, ty) = (editor.operand(id, 0), editor[id].ty());
         let second = editor[editor.operand(id, 1)].signed_constant()?;
@@ -57,6 +60,7 @@ impl Combiner<'_> {
         Some(editor.with_constant(editor[id].op(), base, total, flags))
     }
 
+    #[inline(always)]
     pub(super) fn constant_outermost(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (a, b) = (editor.operand(id, 0), editor.operand(id, 1));
         if editor[b].op() == Op::Constant {
@@ -86,6 +90,7 @@ impl Combiner<'_> {
         Some(editor.binary(Op::Shl, wide, editor.operand(id, 1), editor[id].flags()))
     }
 
+    #[inline(always)]
     pub(super) fn uniform_first(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (mut base, mut inner) = (editor.operand(id, 0), editor.operand(id, 1));
         if editor[id].op() == Op::Add && editor[base].is_divergent() {
@@ -106,6 +111,7 @@ impl Combiner<'_> {
         Some(add(editor, scalar, divergent, flags))
     }
 
+    #[inline(always)]
     pub(super) fn high_half_add(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (value, ty) = (editor.operand(id, 0), editor[id].ty());
         let constant =

@@ -5,9 +5,10 @@ use flatsel_dag::{AddressSpace, Editor, Flags, NodeId, Op, Type, low_mask};
 use super::{Combiner, local_op, with_constant};
 
 impl Combiner<'_> {
+    #[inline(always)]
     pub(super) fn constants(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let node = editor[id];
-        let (op, bits) = (node.op(), node.ty().bits());
+        let op = node.op();
         let (a, b) = (editor.operand(id, 0), editor.operand(id, 1));
         let Some(constant) = editor[b].constant() else {
             let misplaced = op.is_commutative() && editor[a].op() == Op::Constant;
@@ -16,6 +17,14 @@ impl Combiner<'_> {
         if let Some(folded) = editor.fold_binary(op, a, b) {
             return Some(folded);
         }
+        (op != Op::PtrAdd).then(|| Self::cheaper_operation(editor, id, a, constant))?
+    }
+
+    /// An operation on `a` and a constant that another one does for less.
+    #[inline(never)]
+    fn cheaper_operation(editor: &mut Editor<'_>, id: NodeId, a: NodeId, constant: u64) -> Option<NodeId> {
+        let node = editor[id];
+        let (op, bits) = (node.op(), node.ty().bits());
         let power = constant.is_power_of_two().then(|| i64::from(constant.trailing_zeros()));
         let (op, constant, flags) = match (op, power) {
             (Op::Sub, _) => (Op::Add, constant.wrapping_neg() as i64, Flags::empty()),

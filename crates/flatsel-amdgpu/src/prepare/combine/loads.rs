@@ -70,7 +70,7 @@ impl Combiner<'_> {
         let loaded = if ty == Type::I16 || by_halves { Type::I16 } else { Type::I32 };
         if ty.bits() < loaded.bits()
             || editor[load].ty().bits() >= loaded.bits()
-            || access.align < access.bytes() && self.legalising
+            || access.align < access.bytes() && self.is_legalising()
         {
             return None;
         }
@@ -86,7 +86,7 @@ impl Combiner<'_> {
         // Only the vector unit has 16-bit instructions, and only from gfx8 on.
         let has_halves = self.target.traits.gfx8 && (node.is_divergent() || node.op() != Op::ICmp);
         let wide = if has_halves && (node.op() == Op::ICmp || node.ty() == Type::F16) { Type::I16 } else { Type::I32 };
-        if self.legalising || wide == from {
+        if self.is_legalising() || wide == from {
             return None;
         }
         let Some(condition) = node.condition() else {
@@ -188,7 +188,7 @@ impl Combiner<'_> {
             }
             _ => return None,
         };
-        (access.align >= access.bytes() || !self.legalising)
+        (access.align >= access.bytes() || !self.is_legalising())
             .then(|| editor.memory(Op::Store, Type::VOID, &[wide, editor.operand(id, 1)], access))
     }
 
@@ -204,7 +204,7 @@ impl Combiner<'_> {
             && first.space == flatsel_dag::AddressSpace::FLAT;
         if !alike
             || !is_plain
-            || self.legalising
+            || self.is_legalising()
             || !is_unchanged_until(editor, a, id)
             || !is_unchanged_until(editor, b, id)
         {
@@ -225,7 +225,7 @@ impl Combiner<'_> {
     /// An `or` of shifted loads that together are the little-endian value of neighbouring bytes.
     pub(super) fn join_loads(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let ty = editor[id].ty();
-        if self.legalising || !matches!(ty, Type::I16 | Type::I32 | Type::I64) {
+        if self.is_legalising() || !matches!(ty, Type::I16 | Type::I32 | Type::I64) {
             return None;
         }
         let mut pending: SmallVec<[NodeId; 8]> = SmallVec::from_slice(&[editor.operand(id, 0), editor.operand(id, 1)]);

@@ -10,7 +10,7 @@ mod redundancy;
 use cranelift_entity::EntityRef;
 use flatsel_dag::{Editor, Function, NodeId, Op};
 
-use super::{Rule, Rules, Survey, legalise, local_op, pack};
+use super::{Rule, Rules, Survey, intrinsics, legalise, local_op, pack};
 use crate::Subtarget;
 pub(super) use merge::spaces_may_alias;
 pub(super) use parts::{bits_type, parts_between};
@@ -29,6 +29,17 @@ struct Marks {
     feeds_insert: bool,
 }
 
+/// What a sweep does with the nodes that no combine changes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Phase {
+    /// Intrinsics become the accesses that they stand for.
+    Combining,
+    /// Accesses get the sizes and types of instructions.
+    Legalising,
+    /// The same, and parts of registers become shifts and masks.
+    Packing,
+}
+
 pub(super) struct Combiner<'a> {
     target: &'a Subtarget,
     rules: Rules,
@@ -41,8 +52,7 @@ pub(super) struct Combiner<'a> {
     pub needs_legalising: bool,
     /// The same for packing.
     pub needs_packing: bool,
-    /// Whether legalisation has begun, which no combine may undo.
-    pub legalising: bool,
+    phase: Phase,
     /// Whether two halves were seen being packed.
     pub saw_halves: bool,
 }
@@ -55,7 +65,7 @@ impl<'a> Combiner<'a> {
         let is_plain = survey.inserted_into.is_empty() && survey.settled.is_empty();
         let mut marks = vec![Marks::default(); if is_plain { 0 } else { function.node_count() }];
         survey.inserted_into.iter().for_each(|vector| marks[vector.index()].feeds_insert = true);
-        let mut pending = survey.settled.clone();
+        let mut pending = survey.settled.to_vec();
         while let Some(id) = pending.pop() {
             let shapes_address =
                 matches!(function[id].op(), Op::PtrAdd | Op::Add | Op::Bitcast | Op::ZExt | Op::SExt | Op::Shl);
@@ -72,30 +82,46 @@ impl<'a> Combiner<'a> {
             reached_back: false,
             needs_legalising: false,
             needs_packing: false,
-            legalising: false,
+            phase: Phase::Combining,
             saw_halves: false,
         }
     }
 
-    /// Sweeps the function. `lower` gets each node that no combine changes, and says whether it changed anything.
-    pub fn run(&mut self, editor: &mut Editor<'_>, lower: impl Fn(&Subtarget, &mut Editor<'_>, NodeId) -> bool) {
+    /// Sweeps the function until it stays as it is.
+    #[inline(never)]
+    pub fn run(&mut self, editor: &mut Editor<'_>, phase: Phase) {
+        self.phase = phase;
         for _ in 0..MAX_SWEEPS {
             self.reached_back = false;
             self.memory.forget();
-            editor.rewrite(|editor, id| {
-                self.combine(editor, id) || lower(self.target, editor, id) || self.pass(editor, id)
-            });
+            editor.rewrite(|editor, id| self.combine(editor, id) || self.lower(editor, id) || self.pass(editor, id));
             if !self.reached_back {
                 return;
             }
         }
         // The last sweep may have left accesses behind it that are not legal.
         (self.needs_legalising, self.needs_packing) = (true, true);
-        editor.rewrite(|editor, id| lower(self.target, editor, id));
+        editor.rewrite(|editor, id| self.lower(editor, id));
+    }
+
+    /// Whether legalisation has begun, which no combine may undo.
+    fn is_legalising(&self) -> bool {
+        self.phase != Phase::Combining
+    }
+
+    /// Takes a step of the present phase, and says whether one was needed.
+    #[inline(always)]
+    fn lower(&self, editor: &mut Editor<'_>, id: NodeId) -> bool {
+        match self.phase {
+            Phase::Combining => intrinsics::lower(self.target, editor, id),
+            _ if editor[id].op().is_memory() => legalise::access(self.target, editor, id),
+            Phase::Legalising => false,
+            Phase::Packing => pack::lower(editor, id),
+        }
     }
 
     /// Notes what later nodes need to know of one that stays. It changes nothing.
-    #[inline]
+    #[inline(always)]
     fn pass(&mut self, editor: &Editor<'_>, id: NodeId) -> bool {
         match editor[id].op() {
             Op::Concat => {
@@ -115,12 +141,12 @@ impl<'a> Combiner<'a> {
         false
     }
 
-    #[inline]
+    #[inline(always)]
     fn marks(&self, id: NodeId) -> Marks {
         self.marks.get(id.index()).copied().unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     fn combine(&mut self, editor: &mut Editor<'_>, id: NodeId) -> bool {
         let op = editor[id].op();
         let is_free = !self.marks(id).settled;
@@ -180,7 +206,7 @@ impl<'a> Combiner<'a> {
 }
 
 /// The operands of a node in the cursor's block that is an `op` with a constant on the right.
-#[inline]
+#[inline(always)]
 fn with_constant(editor: &Editor<'_>, id: NodeId, op: Op) -> Option<(NodeId, i64)> {
     if local_op(editor, id)? != op {
         return None;

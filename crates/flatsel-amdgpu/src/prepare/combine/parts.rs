@@ -25,7 +25,9 @@ impl Combiner<'_> {
             return Some(editor.slice(ty, vector, place(editor, id, 1)? * ty.bits()));
         }
         // A chain of insertions is listed once, at its end.
-        if lanes > MAX_LISTED_ELEMENTS || !self.legalising && self.marks(id).feeds_insert && editor.use_count(id) == 1 {
+        if lanes > MAX_LISTED_ELEMENTS
+            || !self.is_legalising() && self.marks(id).feeds_insert && editor.use_count(id) == 1
+        {
             return None;
         }
         let mut inserted: SmallVec<[Option<NodeId>; 8]> = SmallVec::from_elem(None, lanes as usize);
@@ -87,7 +89,7 @@ impl Combiner<'_> {
             next += editor[part].ty().bits();
         }
         // A slice that crosses dwords from within one is lowered to just this concatenation.
-        (start.is_multiple_of(32) || !self.legalising).then(|| editor.slice(ty, source, start))
+        (start.is_multiple_of(32) || !self.is_legalising()).then(|| editor.slice(ty, source, start))
     }
 }
 

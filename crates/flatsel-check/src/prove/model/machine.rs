@@ -80,8 +80,8 @@ impl<'t> Model<'_, 't> {
                 }
                 Operand::Frame(object) => values.push((operand, self.frame(object).into())),
                 Operand::Physical(register) => {
-                    let live_in = self.subject.mir.machine.live_ins().iter().find(|it| it.0 == register);
-                    let value = live_in.map_or(self.terms.variable(32).into(), |&(_, argument, dword)| {
+                    let live_in = self.subject.mir.machine.live_ins().find(|it| it.0 == register);
+                    let value = live_in.map_or(self.terms.variable(32).into(), |(_, argument, dword)| {
                         let whole = self.floating(self.prepared, argument);
                         self.padded(argument, &whole, 32 * dword + 32).slice(32 * dword, 32)
                     });
