@@ -5,6 +5,7 @@
 mod across;
 mod cli;
 mod commands;
+mod contents;
 mod diagnostic;
 mod dump;
 mod input;
