@@ -7,6 +7,7 @@ use flatsel::matcher::{Pattern, PatternId, Table, Trace};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 
+use crate::document::{VERSION, json};
 use crate::patterns::{by_record, emitted, places};
 
 /// Counts of what selection did.
@@ -19,8 +20,7 @@ pub struct Tally {
 /// A tally, set against everything that could be reached.
 #[derive(Serialize)]
 pub struct Coverage<'t> {
-    /// The version of the JSON format.
-    pub version: u32,
+    version: u32,
     /// How many patterns won at least once.
     pub covered: usize,
     /// Every pattern, by rank.
@@ -29,6 +29,13 @@ pub struct Coverage<'t> {
     pub selectors: BTreeMap<&'t str, BTreeMap<String, u64>>,
     /// For each file, the wins of the patterns that each `def` or `defm` line leads to.
     pub lines: BTreeMap<&'t str, BTreeMap<u32, u64>>,
+}
+
+impl Coverage<'_> {
+    /// Every count, on one line.
+    pub fn json(&self) -> String {
+        json(self) + "\n"
+    }
 }
 
 /// How often a pattern won.
@@ -116,6 +123,6 @@ impl Tally {
         };
         let selectors = table.selectors().enumerate().map(|(index, name)| (name, outcomes(index).collect())).collect();
         let covered = patterns.iter().filter(|pattern| pattern.wins > 0).count();
-        Coverage { version: crate::report::VERSION, covered, patterns, selectors, lines }
+        Coverage { version: VERSION, covered, patterns, selectors, lines }
     }
 }

@@ -3,20 +3,18 @@
 use std::collections::BTreeMap;
 
 use flatsel::address::{Obstacle, Outcome};
-use flatsel::amdgpu::{Address, AddressOperand, AtomicStrategy, Refusal, family_of};
+use flatsel::amdgpu::{Address, AddressOperand, AtomicStrategy, Refusal, TargetError, family_of};
 use flatsel::dag::{self, NodeId, Op, OriginId, Span};
-use flatsel::matcher::{Argument, Check, Failure, Pattern, Position, Probe, ProbeKind, Trace, key};
+use flatsel::matcher::{Argument, Check, Failure, Trace};
 use flatsel::{Module, Options, SelectedAccess, Selection, Selector, Subtarget};
-use rustc_hash::FxHashSet;
 
 use crate::address::{describe_address, spell};
 use crate::divergence;
-use crate::hints::{Alternatives, remedy};
-use crate::report::{Access, Excluded, Function, Loser, Node, Piece};
-
-/// How much of an expression a report holds.
-const TREE_DEPTH: usize = 6;
-const TREE_NODES: usize = 28;
+use crate::experiments::Experiments;
+use crate::expression::tree;
+use crate::hints::remedy;
+use crate::report::{Access, Function, Loser, Piece};
+use crate::rivals::Rivals;
 
 /// The text that a module was read from.
 pub trait SourceText: Sync {
@@ -28,9 +26,9 @@ pub trait SourceText: Sync {
 
 /// Explains the functions of any number of modules.
 pub struct Explainer {
-    alternatives: Alternatives,
-    /// Runs the address optimiser again, with its report.
-    optimiser: Option<Selector>,
+    selector: Selector,
+    experiments: Experiments,
+    rivals: Rivals,
     /// Whether every higher-ranked pattern is listed by itself, even one for another kind of access.
     pub lists_all: bool,
 }
@@ -47,10 +45,20 @@ pub(crate) fn by_origin(selection: &Selection) -> BTreeMap<OriginId, Vec<Selecte
 }
 
 impl Explainer {
-    /// An explainer for what a selector with these options selects.
-    pub fn new(options: &Options) -> Self {
-        let optimiser = Selector::new(Options { explain_addresses: true, ..options.clone() }).ok();
-        Self { alternatives: Alternatives::new(options), optimiser, lists_all: false }
+    /// An explainer for what is selected with these options.
+    pub fn new(options: Options) -> Result<Self, TargetError> {
+        let selector = Selector::new(Options { explain_addresses: true, ..options.clone() })?;
+        Ok(Self {
+            selector,
+            rivals: Rivals::new(&options.patterns),
+            experiments: Experiments::new(options),
+            lists_all: false,
+        })
+    }
+
+    /// The selector whose selections it explains.
+    pub fn selector(&self) -> &Selector {
+        &self.selector
     }
 
     /// Explains the accesses on the lines that `is_wanted` accepts. `selection` is of the function numbered `index`.
@@ -72,9 +80,8 @@ impl Explainer {
             origins.entry(origin).or_default();
         }
         origins.retain(|&origin, _| is_wanted(text.line(function.origins()[origin].span)));
-        let mut experiments = self.alternatives.run(source, selection, &origins);
-
-        let mut optimised = self.optimised(source);
+        let mut experiments = self.experiments.run(source, selection, &origins);
+        let mut optimised = optimised(source, selection);
 
         let mut accesses = Vec::new();
         for (id, selected) in &origins {
@@ -98,20 +105,6 @@ impl Explainer {
         accesses.sort_by_key(|access| access.line);
         let (name, processor) = (function.name.clone(), Some(target.name().to_owned()));
         Function { name, line: text.line(function.span), processor, error: None, accesses }
-    }
-
-    /// What the address optimiser has to say of each source instruction, line by line.
-    fn optimised(&self, source: &flatsel::dag::Function) -> BTreeMap<OriginId, Vec<String>> {
-        let report = self.optimiser.as_ref().and_then(|it| it.worker().optimise_addresses(&mut source.clone()).ok());
-        let mut lines = BTreeMap::new();
-        for (access, outcome) in report.unwrap_or_default().accesses {
-            let is_news =
-                !matches!(outcome, Outcome::AlreadyBest | Outcome::Kept { obstacle: Obstacle::NoScalarBase, .. });
-            if let Some(origin) = source.origin_id(access).filter(|_| is_news) {
-                lines.entry(origin).or_insert_with(|| outcome.to_string().lines().map(String::from).collect());
-            }
-        }
-        lines
     }
 
     fn piece(
@@ -139,20 +132,13 @@ impl Explainer {
             describe_refusal(refusal, target, function)
         };
 
+        let field = self.rivals.above(table, function, root, winner, self.lists_all);
         let mut losers = Vec::new();
-        let mut excluded: Vec<(Probe, usize)> = Vec::new();
-        for pattern in table.patterns().take(winner.id().index()) {
+        for pattern in field.same_kind.iter().map(|&id| table.pattern(id)) {
             let (_, failure) =
                 trace.failure(table, function, root, pattern).expect("a pattern above the winner has failed");
-            if let Some(probe) = other_kind(target, function, root, pattern).filter(|_| !self.lists_all) {
-                match excluded.iter_mut().find(|(other, _)| *other == probe) {
-                    Some((_, count)) => *count += 1,
-                    None => excluded.push((probe, 1)),
-                }
-                continue;
-            }
             let reason = match failure {
-                Failure::Unavailable => self.alternatives.unavailable(pattern, target),
+                Failure::Unavailable => self.rivals.unavailable(pattern, target),
                 Failure::Check(check) => table.describe_failure_with(check, function, root, |id| spell(function, id)),
                 Failure::Refused(selector, refusal) => {
                     format!("{}: {}", table.selectors().nth(selector).unwrap_or_default(), refuse(refusal))
@@ -160,13 +146,6 @@ impl Explainer {
             };
             losers.push(Loser { pattern: pattern.id().index(), reason });
         }
-        let describe = |(probe, count): (Probe, usize)| {
-            let value = key::describe(table, probe.kind, probe.read(table, function, root));
-            let whose = if probe.position == Position::ROOT { "its" } else { "its operand's" };
-            let subject =
-                if probe.kind == ProbeKind::Atomic { "it".into() } else { format!("{whose} {}", probe.kind.name()) };
-            Excluded { count, reason: format!("{subject} is {value}") }
-        };
 
         let input = |argument| match argument {
             Argument::Node(position) => position.find(function, root),
@@ -192,10 +171,22 @@ impl Explainer {
             unfolded: address.and_then(|address| unfolded(selection, root, address)).map(refuse),
             pattern: Some(winner.id().index()),
             losers,
-            excluded: excluded.into_iter().map(describe).collect(),
+            excluded: field.excluded.clone(),
             tree: tree(text, function, root, Some(&inputs)),
         }
     }
+}
+
+/// What the address optimiser has to say of each source instruction, line by line.
+fn optimised(source: &dag::Function, selection: &Selection) -> BTreeMap<OriginId, Vec<String>> {
+    let mut lines = BTreeMap::new();
+    for (access, outcome) in &selection.addresses.accesses {
+        let is_news = !matches!(outcome, Outcome::AlreadyBest | Outcome::Kept { obstacle: Obstacle::NoScalarBase, .. });
+        if let Some(origin) = source.origin_id(*access).filter(|_| is_news) {
+            lines.entry(origin).or_insert_with(|| outcome.to_string().lines().map(String::from).collect());
+        }
+    }
+    lines
 }
 
 /// What happened to an access before matching.
@@ -243,65 +234,9 @@ pub(crate) fn unfolded(selection: &Selection, root: NodeId, address: &Address<'_
     operands.into_iter().find_map(|operand| if let AddressOperand::Unfolded(why) = operand { Some(why) } else { None })
 }
 
-/// The first property by which a pattern is for another kind of access: another operation, memory, size or type.
-fn other_kind(target: &Subtarget, function: &dag::Function, root: NodeId, pattern: Pattern<'_>) -> Option<Probe> {
-    let table = target.patterns();
-    pattern.checks().find_map(|check| {
-        let Check::Probe(probe, values) = table.check(check) else { return None };
-        let is_kind = match probe.kind {
-            ProbeKind::Uses | ProbeKind::Divergent => false,
-            ProbeKind::Type => probe.position.depth() <= 1,
-            _ => probe.position == Position::ROOT,
-        };
-        (is_kind && !values.contains(&probe.read(table, function, root))).then_some(probe)
-    })
-}
-
 fn describe_refusal(refusal: Refusal, target: &Subtarget, function: &dag::Function) -> String {
     match refusal {
         Refusal::DivergentBase { base } => format!("the base is divergent: {}", divergence::describe(function, base)),
         _ => refusal.describe_with(target, |id| spell(function, id)),
     }
-}
-
-/// A node's name, if it has one, and its operation.
-pub(crate) fn node_label(function: &dag::Function, id: NodeId) -> String {
-    // An access's details follow a `<`, and are in its MIR.
-    let operation = || match function.describe(id) {
-        text if function.access(id).is_some() => text.split('<').next().unwrap_or_default().to_owned(),
-        text => text,
-    };
-    match function.value_name(id) {
-        _ if function[id].op().is_floating() => function.label(id),
-        Some(_) => format!("{} = {}", function.label(id), operation()),
-        None => operation(),
-    }
-}
-
-/// The top of the expression under `root`. What lies above the `inputs` of its instruction is matched.
-fn tree(text: &dyn SourceText, function: &dag::Function, root: NodeId, inputs: Option<&[NodeId]>) -> Vec<Node> {
-    let mut queue = vec![(root, 0, inputs.is_some())];
-    let mut nodes = Vec::new();
-    let mut expanded = FxHashSet::default();
-    while let Some(&(id, depth, matched)) = queue.get(nodes.len()) {
-        let (node, operands) = (&function[id], function.operands(id));
-        // Another access has a tree of its own, and a shared node is spelled out once.
-        let is_boundary = id != root && (node.op().is_memory() || node.op() == Op::Phi) || depth >= TREE_DEPTH;
-        let expands = !is_boundary && queue.len() + operands.len() <= TREE_NODES && expanded.insert(id);
-        let first = queue.len();
-        if expands {
-            let is_input = |operand| inputs.is_none_or(|inputs| inputs.contains(operand));
-            queue.extend(operands.iter().map(|operand| (*operand, depth + 1, matched && !is_input(operand))));
-        }
-        nodes.push(Node {
-            label: node_label(function, id),
-            ty: (node.ty() != dag::Type::VOID).then(|| node.ty().to_string()),
-            divergent: node.is_divergent(),
-            matched,
-            line: function.origin(id).filter(|_| node.op() != Op::Constant).map(|origin| text.line(origin.span)),
-            operands: (first..queue.len()).collect(),
-            elided: !expands && !operands.is_empty(),
-        });
-    }
-    nodes
 }

@@ -6,8 +6,8 @@ use flatsel::Selection;
 use flatsel::dag::{NodeId, Quoted};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::explain::node_label;
-use crate::patterns::emitted;
+use crate::expression::node_label;
+use crate::patterns::title;
 use crate::text::dot_label;
 
 /// Appends one graph: a cluster for each block, with each pattern's instructions on its root and chains dashed.
@@ -15,13 +15,13 @@ pub fn write(out: &mut String, selection: &Selection) {
     let Selection { target, function, machine, .. } = selection;
     let winners: FxHashMap<_, _> =
         machine.instructions().iter().filter_map(|it| Some((it.node, it.pattern?))).collect();
-    let title = format!("@{} on {}", Quoted(&function.name), target.name());
-    let _ = writeln!(out, "digraph {{\n  label={};\n  node [shape=box, fontname=monospace];", dot_label(&[title]));
+    let caption = format!("@{} on {}", Quoted(&function.name), target.name());
+    let _ = writeln!(out, "digraph {{\n  label={};\n  node [shape=box, fontname=monospace];", dot_label(&[caption]));
     let write_node = |out: &mut String, id: NodeId| {
         let facts =
             format!("{} {}", function[id].ty(), if function[id].is_divergent() { "divergent" } else { "uniform" });
         let mut lines = vec![node_label(function, id), facts];
-        lines.extend(winners.get(&id).map(|&winner| emitted(target.patterns().pattern(winner)).join(" + ")));
+        lines.extend(winners.get(&id).map(|&winner| title(target.patterns().pattern(winner))));
         let style = if winners.contains_key(&id) { ", style=filled, fillcolor=palegreen" } else { "" };
         let _ = writeln!(out, "    {id} [label={}{style}];", dot_label(&lines));
     };

@@ -1,20 +1,11 @@
-//! What would give an access a better form.
-//!
-//! A change to the source follows from the selector's own reason for refusing. A change of option or processor is
-//! suggested only after selecting the function that way has shown a gain.
+//! The changes to the source that would give an access a better form. Each follows from a selector's own refusal.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, OnceLock};
-
-use flatsel::amdgpu::{AtomicStrategy, Mode, Refusal, Segment};
-use flatsel::dag::{Attributes, Function, Op, OriginId};
-use flatsel::matcher::Pattern;
-use flatsel::{Level, Options, SelectedAccess, Selection, Selector, Subtarget};
+use flatsel::SelectedAccess;
+use flatsel::amdgpu::{Refusal, Segment};
+use flatsel::dag::{Function, Op};
 
 use crate::address::spell;
 use crate::divergence;
-use crate::explain::{atomic_decisions, by_origin, unfolded};
-use crate::suite::Configuration;
 
 /// The change to the source that answers a refusal.
 pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAccess<'_>) -> Option<String> {
@@ -59,137 +50,4 @@ pub(crate) fn remedy(refusal: Refusal, function: &Function, access: &SelectedAcc
         Refusal::Swizzle => "make the uniform or the divergent part of the address a known multiple of 4".into(),
         Refusal::ConstantAddress | Refusal::NotUniformPlusDivergent { .. } | Refusal::Other(_) => return None,
     })
-}
-
-/// The ways in which a selected access can be good.
-const MERITS: [&str; 4] = ["needs no expansion", "gets a scalar base", "folds its whole offset", "is one instruction"];
-
-/// Which of [`MERITS`] an access has, if it is of the FLAT family.
-fn merits(selection: &Selection, origin: OriginId, pieces: &[SelectedAccess<'_>]) -> Option<[bool; 4]> {
-    let addresses: Vec<_> = pieces.iter().map(|piece| Some((piece.node, piece.address?))).collect::<Option<_>>()?;
-    let is_native =
-        atomic_decisions(selection, origin).iter().all(|decision| decision.strategy == AtomicStrategy::Native);
-    (!pieces.is_empty()).then(|| {
-        [
-            is_native,
-            addresses.iter().all(|(_, address)| address.mode != Mode::Vector),
-            addresses.iter().all(|(node, address)| unfolded(selection, *node, address).is_none()),
-            pieces.len() == 1 || !is_native,
-        ]
-    })
-}
-
-/// `function` without the attributes that tie it to a processor.
-pub fn for_any_processor(function: &Function) -> Function {
-    let mut function = function.clone();
-    let others = function
-        .attributes
-        .iter()
-        .flat_map(|all| &all.0)
-        .filter(|(key, _)| key != "target-cpu" && key != "target-features");
-    function.attributes = Some(Arc::new(Attributes(others.cloned().collect())));
-    function
-}
-
-/// Selectors that differ from the user's in one way.
-pub(crate) struct Alternatives {
-    options: Options,
-    flags: OnceLock<Vec<(&'static str, Selector)>>,
-    processors: OnceLock<Vec<Selector>>,
-    configurations: OnceLock<Vec<Configuration>>,
-}
-
-impl Alternatives {
-    pub fn new(options: &Options) -> Self {
-        Self {
-            options: options.clone(),
-            flags: OnceLock::new(),
-            processors: OnceLock::new(),
-            configurations: OnceLock::new(),
-        }
-    }
-
-    fn flags(&self) -> &[(&'static str, Selector)] {
-        self.flags.get_or_init(|| {
-            let optimised = Options { level: Level::O2, ..self.options.clone() };
-            let promised = Options { assume_32bit_offsets: true, ..optimised.clone() };
-            let all = [
-                (self.options.level == Level::O1, "with -O2", optimised),
-                (!self.options.assume_32bit_offsets, "with --assume-32bit-offsets, if you can promise that,", promised),
-            ];
-            all.into_iter()
-                .filter(|it| it.0)
-                .filter_map(|(_, flag, options)| Some((flag, Selector::new(options).ok()?)))
-                .collect()
-        })
-    }
-
-    fn processors(&self) -> &[Selector] {
-        self.processors.get_or_init(|| {
-            let names = self.options.patterns.records("Processor").filter(|it| !it.bit("IsSibling"));
-            names
-                .filter_map(|it| {
-                    Selector::new(Options { processor: Some(it.name().into()), ..self.options.clone() }).ok()
-                })
-                .collect()
-        })
-    }
-
-    /// Why `target` lacks a pattern, and the switch or else the processors that have it.
-    pub fn unavailable(&self, pattern: Pattern<'_>, target: &Subtarget) -> String {
-        let all = self.configurations.get_or_init(|| Configuration::all(&self.options.patterns).unwrap_or_default());
-        let having = || all.iter().filter(|configuration| configuration.has(pattern));
-        let plain: Vec<_> = having().filter(|it| it.switches.is_empty()).map(|it| it.target.name()).collect();
-        let place = match having().find(|it| it.target.name() == target.name()) {
-            Some(own) if own.switches.is_empty() => "; it applies with the default features".into(),
-            Some(own) => format!("; it applies with --mattr={}", own.switches),
-            None if plain.is_empty() => String::new(),
-            None => format!("; it applies on {}", plain.join(", ")),
-        };
-        format!(
-            "{} does not meet {}{place}",
-            target.name(),
-            pattern.requirement().unmet(target.features()).join(" or ")
-        )
-    }
-
-    /// For each of `accesses`, the options and processors with which it gains a merit and loses none.
-    pub fn run(
-        &self,
-        source: &Function,
-        selection: &Selection,
-        accesses: &BTreeMap<OriginId, Vec<SelectedAccess<'_>>>,
-    ) -> BTreeMap<OriginId, Vec<String>> {
-        let now = accesses.iter().filter_map(|(&origin, pieces)| Some((origin, merits(selection, origin, pieces)?)));
-        let lacking: BTreeMap<_, _> = now.filter(|(_, merits)| merits.contains(&false)).collect();
-        let mut hints: BTreeMap<_, Vec<String>> = BTreeMap::new();
-        if lacking.is_empty() {
-            return hints;
-        }
-        let gains = |selector: &Selector, function: Function| {
-            let Ok(other) = selector.select(function) else { return Vec::new() };
-            let gain = |(origin, pieces): (OriginId, Vec<_>)| {
-                let (old, new) = (lacking.get(&origin)?, merits(&other, origin, &pieces)?);
-                let gained = (0..MERITS.len()).find(|&merit| new[merit] && !old[merit])?;
-                (0..MERITS.len()).all(|merit| new[merit] || !old[merit]).then_some((origin, gained))
-            };
-            by_origin(&other).into_iter().filter_map(gain).collect()
-        };
-        for (flag, selector) in self.flags() {
-            for (origin, merit) in gains(selector, source.clone()) {
-                // The promise is worth naming only where -O2 alone does not do it.
-                hints.entry(origin).or_insert_with(|| vec![format!("{flag} it {}", MERITS[merit])]);
-            }
-        }
-        let mut better: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for selector in self.processors() {
-            for gain in gains(selector, for_any_processor(source)) {
-                better.entry(gain).or_default().extend(selector.options().processor.as_deref());
-            }
-        }
-        for ((origin, merit), processors) in better {
-            hints.entry(origin).or_default().push(format!("on {} it {}", processors.join(", "), MERITS[merit]));
-        }
-        hints
-    }
 }

@@ -13,6 +13,11 @@ pub fn emitted(pattern: Pattern<'_>) -> Vec<&str> {
     }
 }
 
+/// The same on one line, as in `V_MOV_B32 + GLOBAL_LOAD_DWORD_SADDR`.
+pub fn title(pattern: Pattern<'_>) -> String {
+    emitted(pattern).join(" + ")
+}
+
 /// The terms of a pattern's complexity that are not 0, as in `3 operators + 1 predicates - 7 selectors`.
 pub fn complexity_sum(pattern: Pattern<'_>) -> String {
     let terms = pattern.complexity_terms().into_iter().filter(|&(_, value)| value != 0);

@@ -1,31 +1,6 @@
 //! What is known about each access. The explanation, the JSON and the HTML page all show this.
 
-use std::collections::BTreeMap;
-
-use flatsel::matcher::{Pattern, Table};
 use serde::Serialize;
-
-use crate::patterns::{emitted, places};
-
-/// The version of the JSON formats. It changes when a field goes or changes its meaning.
-pub const VERSION: u32 = 1;
-
-/// Everything about some files.
-#[derive(Serialize)]
-pub struct Report<'t> {
-    version: u32,
-    files: Vec<File>,
-    patterns: BTreeMap<usize, PatternInfo<'t>>,
-}
-
-/// One input.
-#[derive(Serialize)]
-pub struct File {
-    /// Its name.
-    pub name: String,
-    /// Its functions, in order.
-    pub functions: Vec<Function>,
-}
 
 /// One function.
 #[derive(Default, Serialize)]
@@ -102,7 +77,7 @@ pub struct Loser {
 }
 
 /// Patterns that fail one check.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Excluded {
     /// How many.
     pub count: usize,
@@ -128,50 +103,4 @@ pub struct Node {
     pub operands: Vec<usize>,
     /// Whether it has operands that are left out.
     pub elided: bool,
-}
-
-#[derive(Serialize)]
-struct PatternInfo<'t> {
-    class: &'t str,
-    source: &'t str,
-    result: &'t str,
-    instructions: Vec<&'t str>,
-    places: Vec<String>,
-    complexity: i32,
-    terms: BTreeMap<&'static str, i32>,
-    requires: Vec<&'t str>,
-}
-
-impl<'t> PatternInfo<'t> {
-    fn of(pattern: Pattern<'t>) -> Self {
-        Self {
-            class: pattern.class(),
-            source: pattern.source(),
-            result: pattern.result(),
-            instructions: emitted(pattern),
-            places: places(pattern),
-            complexity: pattern.complexity(),
-            terms: pattern.complexity_terms().into_iter().filter(|&(_, value)| value != 0).collect(),
-            requires: pattern.requirement().names().collect(),
-        }
-    }
-}
-
-impl<'t> Report<'t> {
-    /// Adds the patterns of `table` that `files` mention.
-    pub fn new(table: &'t Table, files: Vec<File>) -> Self {
-        let all: Vec<_> = table.patterns().collect();
-        let pieces =
-            files.iter().flat_map(|file| &file.functions).flat_map(|it| &it.accesses).flat_map(|it| &it.pieces);
-        let mut patterns = BTreeMap::new();
-        for rank in pieces.flat_map(|piece| piece.losers.iter().map(|loser| loser.pattern).chain(piece.pattern)) {
-            patterns.entry(rank).or_insert_with(|| PatternInfo::of(all[rank]));
-        }
-        Self { version: VERSION, files, patterns }
-    }
-}
-
-/// A report or a coverage as JSON, on one line.
-pub fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("every key is a string or a number") + "\n"
 }

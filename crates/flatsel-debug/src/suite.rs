@@ -84,7 +84,7 @@ pub struct Witness<'c> {
 }
 
 /// What the evaluator says of the instructions that a witness gets.
-pub enum Verdict {
+pub(crate) enum Verdict {
     /// They do what the source does.
     Agrees,
     /// They do not, in this way.
@@ -95,7 +95,7 @@ pub enum Verdict {
 
 impl Witness<'_> {
     /// Runs the witness and its instructions on the same random inputs.
-    pub fn evaluate(&self) -> Verdict {
+    pub(crate) fn evaluate(&self) -> Verdict {
         let (source, target) = (read(&self.text).expect("it was read during the search"), &self.configuration.target);
         let Trial { prepared, machine } = Trial::run(&source, target);
         let machine = match &machine {

@@ -2,6 +2,9 @@
 
 /// Text from an input, with anything that a terminal would obey written as an escape.
 pub fn printable(text: &str) -> String {
+    if text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~')) {
+        return text.to_owned();
+    }
     let mut safe = String::with_capacity(text.len());
     for character in text.chars() {
         match character {

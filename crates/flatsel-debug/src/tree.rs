@@ -5,7 +5,7 @@ use std::fmt::Write;
 use flatsel::matcher::{Pattern, Table, TreeNode, TreeNodeId, key};
 use rustc_hash::FxHashMap;
 
-use crate::patterns::emitted;
+use crate::patterns::title;
 use crate::text::{count, dot_label, printable};
 
 /// A switch with its labelled edges, or a leaf with a line for each candidate.
@@ -43,7 +43,7 @@ impl Builder<'_> {
                     let tests = checks.into_iter().map(|check| table.describe_check(check));
                     let tests: Vec<_> = pattern.requirement().names().map(String::from).chain(tests).collect();
                     let condition = if tests.is_empty() { String::new() } else { format!(" if {}", tests.join(", ")) };
-                    format!("{} ({}){condition}", emitted(pattern).join(" + "), pattern.place())
+                    format!("{} ({}){condition}", title(pattern), pattern.place())
                 };
                 let lines: Vec<_> = kept.map(line).collect();
                 (!lines.is_empty()).then(|| Node { lines, edges: Vec::new(), depth: 0 })
@@ -85,7 +85,7 @@ impl TreeView {
     }
 
     /// Its size and depth.
-    pub fn summary(&self) -> String {
+    fn summary(&self) -> String {
         let leaves = self.nodes.iter().filter(|node| node.edges.is_empty()).count();
         let longest = self.nodes.iter().map(|node| node.lines.len()).max().unwrap_or(0);
         let depth = self.nodes.last().map_or(0, |root| root.depth);

@@ -8,23 +8,22 @@ use flatsel::amdgpu::AtomicStrategy;
 use flatsel::dag::{Function, Quoted, Span};
 use flatsel::{Error, Options, Selection, Selector, Worker};
 use flatsel_debug::address::describe_address;
-use flatsel_debug::hints::for_any_processor;
+use flatsel_debug::experiments::for_any_processor;
 
-use crate::cli::{DumpArgs, TargetArgs};
+use crate::cli::{RunArgs, TargetArgs};
 use crate::diagnostic::{Failure, printable, report_error};
 use crate::input::Input;
 use crate::listing::without_attachments;
-use crate::output::Output;
 use crate::run::{File, each_file};
 use crate::setup;
 
 /// Runs the command. A table of one processor would be no table, so the functions' own processors are set aside.
-pub fn run(args: &DumpArgs) -> Result<(), Failure> {
+pub fn run(args: &RunArgs) -> Result<(), Failure> {
     let options = setup::options(&TargetArgs { mcpu: Vec::new(), ..args.target.clone() }, &args.selection)?;
     let selector = |name: &String| Selector::new(Options { processor: Some(name.clone()), ..options.clone() });
     let selectors = args.target.mcpu.iter().map(selector).collect::<Result<Vec<_>, _>>()?;
-    let mut output = Output::open(args.output.as_deref())?;
-    each_file(&args.files, &args.target, &args.selection, |file| {
+    let mut output = args.output.open()?;
+    each_file(args, |file| {
         let File { input, module, .. } = *file;
         let work = |_: &mut Worker<'_>, batch: &[usize]| {
             let (mut text, mut errors) = (String::new(), Vec::new());

@@ -10,6 +10,7 @@ use flatsel::amdgpu::Rule;
 
 use crate::commands::Command;
 use crate::diagnostic::Failure;
+use crate::output::Output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,19 +42,45 @@ struct Plain {
 /// The arguments of the command without a subcommand.
 #[derive(Args)]
 pub struct DumpArgs {
-    /// LLVM IR as text; - is standard input
-    #[arg(value_name = "FILE", required = true)]
-    pub files: Vec<PathBuf>,
     /// What to print
     #[arg(long, value_enum, default_value_t = Emit::Listing)]
     pub emit: Emit,
-    /// Write to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub run: RunArgs,
+}
+
+/// The arguments of every command that selects the functions of some files.
+#[derive(Args, Clone)]
+pub struct RunArgs {
+    /// LLVM IR as text; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub output: OutputArgs,
     #[command(flatten)]
     pub target: TargetArgs,
     #[command(flatten)]
     pub selection: SelectionArgs,
+}
+
+/// The argument that says where results go.
+#[derive(Args, Clone)]
+pub struct OutputArgs {
+    /// Write to this file, and not to standard output
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    path: Option<PathBuf>,
+}
+
+impl OutputArgs {
+    /// Opens the destination.
+    pub fn open(&self) -> Result<Output, Failure> {
+        Output::open(self.path.as_deref())
+    }
+
+    /// Writes all that the destination is to hold.
+    pub fn write_whole(&self, text: String) -> Result<(), Failure> {
+        Output::write_whole(self.path.as_deref(), text)
+    }
 }
 
 /// The arguments that choose a processor and its patterns.

@@ -65,12 +65,6 @@ impl Input {
         (index + 1, start..start + bytes[start..end].trim_ascii_end().len())
     }
 
-    /// Every line, safe to show.
-    pub fn lines(&self) -> Vec<String> {
-        let text = String::from_utf8_lossy(&self.bytes).replace("\r\n", "\n");
-        text.trim_start_matches('\u{feff}').split_terminator(['\n', '\r']).map(printable).collect()
-    }
-
     /// The text of a span on one line, safe to print.
     pub fn text(&self, span: Span) -> String {
         let bytes = self.bytes.get(span.start as usize..span.end as usize).unwrap_or_default();

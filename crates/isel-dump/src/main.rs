@@ -13,6 +13,7 @@ mod listing;
 mod llc;
 mod output;
 mod progress;
+mod report;
 mod rewrite;
 mod run;
 mod setup;

@@ -1,13 +1,12 @@
 //! Takes a command through its files and their functions. One that fails does not hide the others' results.
 
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::sync::Once;
 
 use flatsel::dag::{Function, Quoted};
 use flatsel::{Error, Module, Options, Selection, Selector, Worker};
 
-use crate::cli::{SelectionArgs, TargetArgs};
+use crate::cli::RunArgs;
 use crate::diagnostic::{Failure, printable, report_error, warn};
 use crate::input::Input;
 use crate::llc::Llc;
@@ -31,9 +30,7 @@ pub struct File<'a> {
 
 /// Reads each file, through llc's IR passes if `--prepare` is given, and calls `work` on it.
 pub fn each_file(
-    paths: &[PathBuf],
-    target: &TargetArgs,
-    selection: &SelectionArgs,
+    RunArgs { files: paths, target, selection, .. }: &RunArgs,
     mut work: impl FnMut(&mut File<'_>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let llc = selection.prepare.then(|| Llc::find(selection.llc.as_deref(), target)).transpose()?;

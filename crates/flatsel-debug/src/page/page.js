@@ -2,7 +2,7 @@
 // Everything from the input reaches the page as a text node, never as markup.
 
 const byId = (id) => document.getElementById(id);
-const { report, texts } = JSON.parse(byId("report").textContent);
+const report = JSON.parse(byId("report").textContent);
 const list = byId("accesses");
 const entries = [];
 let chosen = null;
@@ -21,7 +21,7 @@ const faint = (text) => html("span", { class: "faint" }, text);
 
 function showFile(file) {
   if (source.file === file) return;
-  const lines = texts[file].map((text, index) => html("div", {}, number(index + 1), text));
+  const lines = report.files[file].lines.map((text, index) => html("div", {}, number(index + 1), text));
   for (const entry of entries.filter((entry) => entry.file === file).reverse()) {
     const line = lines[entry.access.line - 1];
     line?.classList.add("access");
@@ -204,7 +204,7 @@ document.onkeydown = (event) => {
 function followLink() {
   const entry = entries[Number(location.hash.slice(1))] ?? entries[0];
   if (entry) return choose(entry);
-  if (texts.length) showFile(0);
+  if (report.files.length) showFile(0);
   byId("detail").append(html("p", {}, "There are no memory accesses to show."));
 }
 

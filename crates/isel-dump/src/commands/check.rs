@@ -1,7 +1,6 @@
 //! `isel-dump check`
 
 use std::fmt::Write;
-use std::path::PathBuf;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use flatsel::Patterns;
@@ -11,18 +10,16 @@ use flatsel_debug::patterns::by_record;
 use flatsel_debug::suite::Configuration;
 use flatsel_debug::text::count;
 
-use crate::cli::TargetArgs;
+use crate::cli::{OutputArgs, TargetArgs};
 use crate::diagnostic::{Failure, printable};
-use crate::output::Output;
 use crate::setup;
 
 /// The arguments.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  isel-dump check --patterns=mine.td")]
 pub struct Args {
-    /// Write to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     target: TargetArgs,
 }
@@ -48,7 +45,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         // A pattern that never wins here may win on a processor that was left out.
         findings.retain(|finding| matches!(finding.fault, Fault::Tie | Fault::Hole));
     }
-    let mut output = Output::open(args.output.as_deref())?;
+    let mut output = args.output.open()?;
     let mut text: String = findings.iter().map(|it| render(it, &patterns, &sources, output.is_coloured())).collect();
     let number = |fault| findings.iter().filter(|finding| finding.fault == fault).count();
     let _ = writeln!(
@@ -70,8 +67,14 @@ pub fn render(finding: &Finding<'_>, patterns: &Patterns, sources: &SourceMap, c
     for &(pattern, part) in &finding.patterns {
         for (depth, place) in patterns.pattern(pattern).places().rev().enumerate() {
             let kind = if snippets.is_empty() { AnnotationKind::Primary } else { AnnotationKind::Context };
-            let mark = kind.span(place.span.range()).label(if depth == 0 { part } else { "by way of this" });
-            snippets.push(Snippet::source(sources.text(place.span.file)).path(printable(place.file)).annotation(mark));
+            // Only the place's own lines, because the renderer reads all that it is given.
+            let (text, bytes) = (sources.text(place.span.file), place.span.range());
+            let start = text[..bytes.start].rfind('\n').map_or(0, |at| at + 1);
+            let end = text[bytes.end..].find('\n').map_or(text.len(), |at| bytes.end + at);
+            let label = if depth == 0 { part } else { "by way of this" };
+            let mark = kind.span(bytes.start - start..bytes.end - start).label(label);
+            let lines = Snippet::source(&text[start..end]).line_start(place.line as usize);
+            snippets.push(lines.path(printable(place.file)).annotation(mark));
         }
     }
     let level = if finding.fault.is_error() { Level::ERROR } else { Level::WARNING };

@@ -1,18 +1,16 @@
 //! `isel-dump compare`
 
 use std::fmt::Write;
-use std::path::PathBuf;
 
 use clap::builder::styling::{AnsiColor, Style};
 use flatsel::{Error, Selection};
 use flatsel_debug::compare::{Choice, Comparison, compare, read_mir};
 
-use crate::cli::{SelectionArgs, TargetArgs};
+use crate::cli::RunArgs;
 use crate::diagnostic::{Failure, printable, report_error};
 use crate::input::Input;
 use crate::listing::without_attachments;
 use crate::llc::Llc;
-use crate::output::Output;
 use crate::run::each_file;
 use crate::setup;
 
@@ -25,53 +23,45 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// LLVM IR as text; - is standard input
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
     /// Show only the accesses on which the two differ
     #[arg(long)]
     differences: bool,
-    /// Write to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    target: TargetArgs,
-    #[command(flatten)]
-    selection: SelectionArgs,
+    run: RunArgs,
 }
 
 /// Prints both choices for each access, and how many agree. A difference is no failure.
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let selector = setup::selector(&args.target, &args.selection)?;
-    let llc = Llc::find(args.selection.llc.as_deref(), &args.target)?;
-    let mut output = Output::open(args.output.as_deref())?;
+    let selector = setup::selector(&args.run.target, &args.run.selection)?;
+    let llc = Llc::find(args.run.selection.llc.as_deref(), &args.run.target)?;
+    let mut output = args.run.output.open()?;
     let style = if output.is_coloured() { AnsiColor::Yellow.on_default() } else { Style::new() };
     let (mut agreeing, mut total, mut compared) = (0, 0, false);
-    let outcome =
-        each_file(&args.files, &args.target, &SelectionArgs { prepare: true, ..args.selection.clone() }, |file| {
-            let input = file.input;
-            // With no processor, llc would go on with one that has no FLAT instructions.
-            if let Some(Ok(first)) = file.functions.first().map(|&index| file.module.function(index)) {
-                selector.worker().target(&first).map_err(|error| {
-                    report_error(input, &error);
-                    Failure::Reported
-                })?;
-            }
-            let mir = llc.run(&input.name, &input.bytes, &["-start-before=amdgpu-isel", "-stop-after=amdgpu-isel"])?;
-            let theirs = read_mir(&String::from_utf8_lossy(&mir));
-            compared = true;
-            let add = |_, outcome: Result<&Selection, &Error>, all: &mut Vec<_>| {
-                let theirs =
-                    |selection: &Selection| theirs.get(&selection.function.name).map_or(&[][..], Vec::as_slice);
-                all.extend(outcome.map(|selection| compare(input, selection, theirs(selection))));
-            };
-            file.each_selection(&selector, add, |comparisons| {
-                comparisons.iter().try_for_each(|comparison| {
-                    (agreeing, total) = (agreeing + comparison.agreeing, total + comparison.total);
-                    output.write(render(input, comparison, args.differences, style))
-                })
+    let mut prepared = args.run.clone();
+    prepared.selection.prepare = true;
+    let outcome = each_file(&prepared, |file| {
+        let input = file.input;
+        // With no processor, llc would go on with one that has no FLAT instructions.
+        if let Some(Ok(first)) = file.functions.first().map(|&index| file.module.function(index)) {
+            selector.worker().target(&first).map_err(|error| {
+                report_error(input, &error);
+                Failure::Reported
+            })?;
+        }
+        let mir = llc.run(&input.name, &input.bytes, &["-start-before=amdgpu-isel", "-stop-after=amdgpu-isel"])?;
+        let theirs = read_mir(&String::from_utf8_lossy(&mir));
+        compared = true;
+        let add = |_, outcome: Result<&Selection, &Error>, all: &mut Vec<_>| {
+            let theirs = |selection: &Selection| theirs.get(&selection.function.name).map_or(&[][..], Vec::as_slice);
+            all.extend(outcome.map(|selection| compare(input, selection, theirs(selection))));
+        };
+        file.each_selection(&selector, add, |comparisons| {
+            comparisons.iter().try_for_each(|comparison| {
+                (agreeing, total) = (agreeing + comparison.agreeing, total + comparison.total);
+                output.write(render(input, comparison, args.differences, style))
             })
-        });
+        })
+    });
     let share = if total == 0 { 100.0 } else { 100.0 * agreeing as f64 / total as f64 };
     if compared {
         output.write(format!("{agreeing} of {total} FLAT-family instructions agree ({share:.2}%)\n"))?;

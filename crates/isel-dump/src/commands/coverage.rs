@@ -7,12 +7,11 @@ use flatsel::matcher::Pattern;
 use flatsel::{Error, Selection};
 use flatsel_debug::check::{judge, never_wins};
 use flatsel_debug::coverage::{Coverage, Tally};
-use flatsel_debug::patterns::{by_record, emitted, places};
-use flatsel_debug::report::json;
+use flatsel_debug::patterns::{by_record, places, title};
 use flatsel_debug::suite::{Outcome, Witness, search};
 
 use super::check::{configurations, render};
-use crate::cli::{SelectionArgs, TargetArgs};
+use crate::cli::RunArgs;
 use crate::diagnostic::{Failure, printable};
 use crate::output::Output;
 use crate::progress::Progress;
@@ -36,10 +35,8 @@ enum Emit {
 /// The arguments.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
+#[command(mut_arg("files", |files| files.required(false).help("LLVM IR as text; with none, a witness is made for each pattern")))]
 pub struct Args {
-    /// LLVM IR as text; with none, a witness is made for each pattern
-    #[arg(value_name = "FILE")]
-    files: Vec<PathBuf>,
     /// What to print
     #[arg(long, value_enum, default_value_t = Emit::Text)]
     emit: Emit,
@@ -49,19 +46,14 @@ pub struct Args {
     /// Also list the patterns that the files do not reach
     #[arg(long, requires = "files")]
     missing: bool,
-    /// Write to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    target: TargetArgs,
-    #[command(flatten)]
-    selection: SelectionArgs,
+    run: RunArgs,
 }
 
 /// Runs the command. Without files, it fails unless every pattern is covered.
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let mut output = Output::open(args.output.as_deref())?;
-    let outcome = if args.files.is_empty() { run_suite(args, &mut output) } else { measure(args, &mut output) }?;
+    let mut output = args.run.output.open()?;
+    let outcome = if args.run.files.is_empty() { run_suite(args, &mut output) } else { measure(args, &mut output) }?;
     output.finish()?;
     if outcome { Ok(()) } else { Err(Failure::Reported) }
 }
@@ -72,10 +64,10 @@ fn last_line(coverage: &Coverage<'_>) -> String {
 
 /// Whether every pattern has a witness.
 fn run_suite(args: &Args, output: &mut Output) -> Result<bool, Failure> {
-    let (patterns, sources) = setup::compile_patterns(&args.target.patterns)?;
-    let configurations = configurations(&patterns, &args.target)?;
+    let (patterns, sources) = setup::compile_patterns(&args.run.target.patterns)?;
+    let configurations = configurations(&patterns, &args.run.target)?;
     let is_wanted =
-        |pattern: Pattern<'_>| args.target.mcpu.is_empty() || configurations.iter().any(|it| it.has(pattern));
+        |pattern: Pattern<'_>| args.run.target.mcpu.is_empty() || configurations.iter().any(|it| it.has(pattern));
     let records = by_record(&patterns);
     let mut progress = Progress::new(records.len(), "patterns");
     let (mut tally, mut text) = (Tally::default(), String::new());
@@ -96,23 +88,23 @@ fn run_suite(args: &Args, output: &mut Output) -> Result<bool, Failure> {
     }
     drop(progress);
     let coverage = tally.coverage(&patterns, is_wanted);
-    output.write(if args.emit == Emit::Json { json(&coverage) } else { text + &last_line(&coverage) })?;
+    output.write(if args.emit == Emit::Json { coverage.json() } else { text + &last_line(&coverage) })?;
     Ok(coverage.covered == coverage.patterns.len())
 }
 
 fn write_witness(folder: &Path, pattern: Pattern<'_>, witness: &Witness<'_>) -> Result<(), Failure> {
     std::fs::create_dir_all(folder)
         .map_err(|error| Failure::Message(format!("cannot create {}: {error}", folder.display())))?;
-    let comment = format!("{} from {}", emitted(pattern).join(" + "), places(pattern).join(" < "));
+    let comment = format!("{} from {}", title(pattern), places(pattern).join(" < "));
     let path = folder.join(format!("{:04}-{}.ll", pattern.id().index(), witness.name()));
     Output::write_whole(Some(&path), witness.module(&comment))
 }
 
 /// Whether every function was selected.
 fn measure(args: &Args, output: &mut Output) -> Result<bool, Failure> {
-    let selector = setup::selector(&args.target, &args.selection)?;
+    let selector = setup::selector(&args.run.target, &args.run.selection)?;
     let mut tally = Tally::default();
-    let outcome = each_file(&args.files, &args.target, &args.selection, |file| {
+    let outcome = each_file(&args.run, |file| {
         let add = |_, outcome: Result<&Selection, &Error>, tally: &mut Tally| {
             outcome.into_iter().for_each(|it| tally.add(it.mir()))
         };
@@ -123,7 +115,7 @@ fn measure(args: &Args, output: &mut Output) -> Result<bool, Failure> {
     });
     let patterns = &selector.options().patterns;
     let coverage = tally.coverage(patterns, |_| true);
-    output.write(if args.emit == Emit::Json { json(&coverage) } else { summary(&coverage, args.missing) })?;
+    output.write(if args.emit == Emit::Json { coverage.json() } else { summary(&coverage, args.missing) })?;
     Ok(outcome.inspect_err(Failure::report).is_ok())
 }
 

@@ -1,21 +1,20 @@
 //! `isel-dump explain`
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::builder::styling::{AnsiColor, Style};
 use flatsel::dag::Quoted;
 use flatsel::matcher::Pattern;
 use flatsel_debug::explain::{Explainer, SourceText};
-use flatsel_debug::patterns::{complexity_sum, emitted, places};
+use flatsel_debug::patterns::{complexity_sum, places, title};
 use flatsel_debug::report::{Access, Function, Piece};
 use flatsel_debug::text::count;
 
-use crate::cli::{SelectionArgs, TargetArgs};
+use crate::cli::RunArgs;
 use crate::diagnostic::{Failure, printable};
 use crate::listing::without_attachments;
-use crate::output::Output;
 use crate::run::{File, each_file};
 use crate::setup;
 
@@ -28,33 +27,25 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// LLVM IR as text; - is standard input
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
     /// Only the accesses on this line of the IR
     #[arg(long, value_name = "N")]
     line: Option<usize>,
     /// List every pattern that ranks higher, even those for other kinds of access
     #[arg(long)]
     all: bool,
-    /// Write to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    target: TargetArgs,
-    #[command(flatten)]
-    selection: SelectionArgs,
+    run: RunArgs,
 }
 
 /// Prints the explanations. With `--line`, it fails if no access is there.
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let selector = setup::selector(&args.target, &args.selection)?;
-    let mut explainer = Explainer::new(selector.options());
+    let mut explainer = Explainer::new(setup::options(&args.run.target, &args.run.selection)?)?;
     explainer.lists_all = args.all;
-    let patterns: Vec<_> = selector.options().patterns.patterns().collect();
-    let mut output = Output::open(args.output.as_deref())?;
+    let selector = explainer.selector();
+    let patterns: Vec<_> = selector.options().patterns.patterns().map(|pattern| (pattern, OnceLock::new())).collect();
+    let mut output = args.run.output.open()?;
     let (coloured, found) = (output.is_coloured(), AtomicBool::new(false));
-    each_file(&args.files, &args.target, &args.selection, |file| {
+    each_file(&args.run, |file| {
         let File { input, module, .. } = *file;
         if let Some(line) = args.line {
             file.functions.retain(|&index| {
@@ -62,7 +53,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
                 (input.line(span)..=input.line_at(span.end).0).contains(&line)
             });
         }
-        file.print_each(&selector, &mut output, |index, selection, text| {
+        file.print_each(selector, &mut output, |index, selection, text| {
             let function =
                 explainer.function(input, module, index, selection, &|line| args.line.is_none_or(|it| it == line));
             if args.line.is_none() || !function.accesses.is_empty() {
@@ -81,16 +72,21 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
 struct Printer<'a> {
     text: &'a mut String,
-    /// By rank.
-    patterns: &'a [Pattern<'a>],
+    /// By rank, each with its two lines once they are needed.
+    patterns: &'a [(Pattern<'a>, OnceLock<[String; 2]>)],
     coloured: bool,
 }
 
 impl Printer<'_> {
     /// One line, with `label` in a column of its own.
     fn line(&mut self, indent: usize, label: &str, style: Style, text: &str) {
-        let style = if self.coloured { style } else { Style::new() };
-        let _ = writeln!(self.text, "{:indent$}{style}{label}{style:#}{}", "", printable(text));
+        self.text.extend(std::iter::repeat_n(' ', indent));
+        if self.coloured {
+            let _ = write!(self.text, "{style}{label}{style:#}");
+        } else {
+            self.text.push_str(label);
+        }
+        self.text.extend([&printable(text), "\n"]);
     }
 
     fn function(&mut self, file: &str, function: &Function) {
@@ -140,15 +136,14 @@ impl Printer<'_> {
     }
 
     fn pattern(&mut self, label: &str, colour: AnsiColor, rank: usize) {
-        let pattern = self.patterns[rank];
-        let ranking = format!(
-            "{}, complexity {} = {}",
-            emitted(pattern).join(" + "),
-            pattern.complexity(),
-            complexity_sum(pattern)
-        );
-        self.line(2, label, colour.on_default(), &ranking);
-        let place = format!("{} at {}", pattern.class(), places(pattern).join(" ← "));
-        self.line(11, &printable(&place), Style::new().dimmed(), "");
+        let (pattern, lines) = &self.patterns[rank];
+        let [ranking, place] = lines.get_or_init(|| {
+            [
+                format!("{}, complexity {} = {}", title(*pattern), pattern.complexity(), complexity_sum(*pattern)),
+                printable(&format!("{} at {}", pattern.class(), places(*pattern).join(" ← "))),
+            ]
+        });
+        self.line(2, label, colour.on_default(), ranking);
+        self.line(11, place, Style::new().dimmed(), "");
     }
 }

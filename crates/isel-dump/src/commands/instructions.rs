@@ -2,13 +2,11 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
-use std::path::PathBuf;
 
 use flatsel::amdgpu::real::{FlatInstruction, InstructionSet, PhysReg, RegisterFile};
 
-use crate::cli::TargetArgs;
+use crate::cli::{OutputArgs, TargetArgs};
 use crate::diagnostic::{Failure, printable};
-use crate::output::Output;
 use crate::setup;
 
 /// The arguments.
@@ -18,9 +16,8 @@ pub struct Args {
     /// Add each instruction's pseudo and older mnemonics to its comment
     #[arg(long)]
     pseudos: bool,
-    /// Write to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     target: TargetArgs,
 }
@@ -60,5 +57,5 @@ pub fn run(args: &Args) -> Result<(), Failure> {
             }
         }
     }
-    outcome.and(Output::write_whole(args.output.as_deref(), text))
+    outcome.and(args.output.write_whole(text))
 }

@@ -1,16 +1,14 @@
 //! `isel-dump patterns`, and the filter that `tree` shares.
 
 use std::fmt::Write;
-use std::path::PathBuf;
 
 use flatsel::Patterns;
 use flatsel::matcher::{Pattern, closest_name};
-use flatsel_debug::patterns::{by_record, complexity_sum, emitted, places};
+use flatsel_debug::patterns::{by_record, complexity_sum, emitted, places, title};
 use flatsel_debug::text::count;
 
-use crate::cli::TargetArgs;
+use crate::cli::{OutputArgs, TargetArgs};
 use crate::diagnostic::{Failure, printable};
-use crate::output::Output;
 use crate::setup;
 
 const EXAMPLES: &str = "\
@@ -22,9 +20,8 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Write to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     filter: Filter,
 }
@@ -88,7 +85,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
             format!(
                 "#{:<5}{}  {} at {}",
                 pattern.id().index(),
-                emitted(pattern).join(" + "),
+                title(pattern),
                 pattern.class(),
                 places(pattern).join(" ← ")
             ),
@@ -100,5 +97,5 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         text.extend(lines.iter().filter(|line| !line.is_empty()).map(|line| printable(line) + "\n"));
     }
     let _ = writeln!(text, "{}", count(records.len(), "pattern"));
-    Output::write_whole(args.output.as_deref(), text)
+    args.output.write_whole(text)
 }

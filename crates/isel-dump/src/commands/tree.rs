@@ -1,12 +1,10 @@
 //! `isel-dump tree`
 
-use std::path::PathBuf;
-
 use flatsel_debug::tree::TreeView;
 
 use super::patterns::Filter;
+use crate::cli::OutputArgs;
 use crate::diagnostic::Failure;
-use crate::output::Output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -28,9 +26,8 @@ pub struct Args {
     /// What to print
     #[arg(long, value_enum, default_value_t = Emit::Text)]
     emit: Emit,
-    /// Write to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    output: OutputArgs,
     #[command(flatten)]
     filter: Filter,
 }
@@ -43,5 +40,5 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         Emit::Text => view.text(),
         Emit::Dot => view.dot(),
     };
-    Output::write_whole(args.output.as_deref(), text)
+    args.output.write_whole(text)
 }

@@ -9,11 +9,10 @@ use flatsel::dag::Quoted;
 use flatsel::{Error, Module, Options, Selection, Selector};
 use flatsel_check::prove::{Prover, SolverError, Subject, Verdict};
 
-use crate::cli::{SelectionArgs, TargetArgs};
+use crate::cli::RunArgs;
 use crate::diagnostic::{Failure, printable};
 use crate::input::Input;
 use crate::listing::without_attachments;
-use crate::output::Output;
 use crate::run::each_file;
 use crate::setup;
 
@@ -28,9 +27,6 @@ The status is 1 if an access is refuted. One that is unknown is listed, but is n
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// LLVM IR as text; - is standard input
-    #[arg(value_name = "FILE", required = true)]
-    files: Vec<PathBuf>,
     /// The time that the solver has for one query
     #[arg(long, value_name = "MILLISECONDS", default_value_t = 5000, value_parser = clap::value_parser!(u32).range(1..))]
     time_limit: u32,
@@ -40,13 +36,8 @@ pub struct Args {
     /// List the accesses that are proved too
     #[arg(long)]
     all: bool,
-    /// Write to this file, and not to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
     #[command(flatten)]
-    target: TargetArgs,
-    #[command(flatten)]
-    selection: SelectionArgs,
+    run: RunArgs,
 }
 
 /// The verdicts on some functions.
@@ -66,16 +57,16 @@ struct Verifier<'a> {
 
 /// Lists each access that is not proved, and then how many are.
 pub fn run(args: &Args) -> Result<(), Failure> {
-    let options = Options { explain_addresses: true, ..setup::options(&args.target, &args.selection)? };
+    let options = Options { explain_addresses: true, ..setup::options(&args.run.target, &args.run.selection)? };
     let selector = Selector::new(options)?;
     let mut verifier = Verifier { args, idle: Mutex::default() };
     let first = verifier
         .prover()
         .map_err(|error| Failure::Message(format!("{error}; install cvc5, or name it with --cvc5")))?;
     verifier.idle = Mutex::new(vec![first]);
-    let mut output = Output::open(args.output.as_deref())?;
+    let mut output = args.run.output.open()?;
     let mut totals = [0; 3];
-    let outcome = each_file(&args.files, &args.target, &args.selection, |file| {
+    let outcome = each_file(&args.run, |file| {
         let (input, module) = (file.input, file.module);
         let add = |index, outcome: Result<&Selection, &Error>, findings: &mut Findings| {
             if let Ok(selection) = outcome
@@ -115,7 +106,7 @@ impl Verifier<'_> {
         let source = module.function(index).expect("the function has been read once");
         let (mir, hints) = (selection.mir(), &selection.addresses.lemmas[..]);
         let mut prover = self.prover()?;
-        let assume_32bit_offsets = self.args.selection.assume_32bit_offsets;
+        let assume_32bit_offsets = self.args.run.selection.assume_32bit_offsets;
         let verdicts = prover.prove(Subject { source: &source, mir, hints, assume_32bit_offsets })?;
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(prover);
         for (number, verdict) in verdicts {
