@@ -15,15 +15,20 @@ pub enum Mode {
     Scalar,
     /// In scratch, an SGPR plus a VGPR.
     ScalarAndVector,
+    /// No register: scratch's ST mode, `addtid` without a base, and cache control. Selection never gives it.
+    Immediate,
 }
 
 impl Mode {
-    /// Its name in listings.
+    pub(crate) const ALL: [Self; 4] = [Self::Vector, Self::Scalar, Self::ScalarAndVector, Self::Immediate];
+
+    /// Its name in listings and in records.
     pub fn name(self) -> &'static str {
         match self {
             Self::Vector => "vaddr",
             Self::Scalar => "saddr",
             Self::ScalarAndVector => "svs",
+            Self::Immediate => "st",
         }
     }
 }

@@ -20,7 +20,7 @@ pub struct Choice {
 
 impl Choice {
     /// Whether it is of the FLAT family.
-    fn is_flat(&self) -> bool {
+    pub fn is_flat(&self) -> bool {
         ["FLAT_", "GLOBAL_", "SCRATCH_", "CLUSTER_"].iter().any(|prefix| self.name.starts_with(prefix))
     }
 }
@@ -36,7 +36,8 @@ impl std::fmt::Display for Choice {
 /// A memory instruction, with what ties it to the source.
 #[derive(Clone)]
 pub struct Instruction {
-    choice: Choice,
+    /// What it is.
+    pub choice: Choice,
     /// The name of its pointer in the IR, without the `%`.
     pointer: Option<String>,
     writes: bool,

@@ -50,10 +50,12 @@ impl Builder<'_> {
             }
             TreeNode::Switch { probe, cases, default } => {
                 let mut edges: Vec<(String, usize)> = Vec::new();
+                let mut edge_to = FxHashMap::default();
                 for (value, child) in cases {
                     let Some(child) = self.visit(child) else { continue };
                     let label = key::describe(table, probe.kind, value);
-                    match edges.iter_mut().find(|(_, other)| *other == child) {
+                    let edge = *edge_to.entry(child).or_insert(edges.len());
+                    match edges.get_mut(edge) {
                         Some((labels, _)) => *labels += &format!(", {label}"),
                         None => edges.push((label, child)),
                     }

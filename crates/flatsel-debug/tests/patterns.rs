@@ -107,6 +107,15 @@ fn ties_shadows_and_holes_are_found_with_a_function_that_shows_each() {
 }
 
 #[test]
+fn a_tie_is_found_among_patterns_that_differ_in_a_literal() {
+    let extra = "
+        foreach n = 100...199 in def : GCNPat<(xor i32:$a, (i32 n)), (V_XOR_B32_e64 n, $a)>;
+        def : GCNPat<(xor i32:$a, (i32 170)), (V_OR_B32_e64 170, $a)>;";
+    let found = faults(str::to_owned, extra);
+    assert!(matches!(&found[..], [(Fault::Tie, _, witness)] if witness.contains(", 170")), "{found:#?}");
+}
+
+#[test]
 #[ignore = "needs llc-22: run cargo xtask oracle"]
 fn llc_picks_the_same_pseudo_on_each_flat_family_witness() {
     let patterns = Patterns::stock();

@@ -7,11 +7,12 @@
 
 mod check;
 mod compile;
+pub mod key;
 mod matcher;
 mod table;
 mod trace;
 
-pub use check::{Check, CheckId, Position, Probe, ProbeKind, key};
+pub use check::{Check, CheckId, Position, Probe, ProbeKind};
 pub use compile::{Hooks, MAX_VARIANTS, compile};
 pub use flatsel_tablegen::{Error, FileId, Source, SourceMap, Span, closest_name, limits};
 pub use matcher::{Match, Matcher, Observer, Operands, Target};

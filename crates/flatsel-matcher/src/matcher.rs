@@ -184,8 +184,10 @@ impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
         }
         let passed = match check {
             Check::Probe(probe, values) => values.contains(&probe.read(self.table, function, root)),
+            // A leaf may have thousands of these, so they stay out of the memo.
             Check::Constant(_, value) => {
-                function[node].signed_constant() == Some(value) || function[node].constant() == Some(value as u64)
+                return function[node].signed_constant() == Some(value)
+                    || function[node].constant() == Some(value as u64);
             }
             Check::Same(_, other) => other.find(function, root) == Some(node),
             Check::Predicate(_, predicate) => self.target.holds(predicate, function, node),

@@ -58,7 +58,13 @@ impl<T: Target> Trace<T> {
         pattern: Pattern<'_>,
     ) -> Option<(usize, Failure<T::Refusal>)> {
         for (passed, &(probe, value)) in self.switches.iter().enumerate() {
-            let excludes = |&id: &CheckId| matches!(table.check(id), Check::Probe(its, values) if its == probe && !values.contains(&value));
+            let excludes = |&id: &CheckId| match table.check(id) {
+                Check::Probe(its, values) => its == probe && !values.contains(&value),
+                Check::Constant(position, literal) => {
+                    probe == Probe { position, kind: ProbeKind::Literal } && !key::of_literal(literal).contains(&value)
+                }
+                _ => false,
+            };
             if let Some(check) = pattern.checks().find(excludes) {
                 return Some((passed, Failure::Check(check)));
             }

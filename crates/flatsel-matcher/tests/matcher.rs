@@ -215,3 +215,29 @@ fn mistakes_are_named() {
         assert!(error.contains(expected) && error.contains("1.td"), "{text}: {error}");
     }
 }
+
+#[test]
+fn the_tree_tells_many_literals_apart() {
+    let literals = [-3, -1, 0, 1, 5, 16, 255, 1 << 30, 1 << 31, 0xffff_fffd, 1 << 40, i64::MIN];
+    let patterns = literals.map(|literal| format!("def : Pat<(sub node, {literal}), (I)>;\n")).concat();
+    let table = try_table(&[&format!("{PRELUDE}{patterns}")]).unwrap();
+    let mut b = Builder::new("f", CallingConvention::Device);
+    let x = b.parameter(Type::I32);
+    for bits in literals.into_iter().chain([7, 1 << 29]) {
+        let constant = b.constant(Type::I32, i64::from(bits as i32));
+        b.binary(Op::Sub, x, constant, Flags::empty());
+    }
+    b.ret(&[]);
+    let (function, matcher) = (b.finish().unwrap(), Matcher::new(&table, &FeatureSet::default()));
+    let mut matched = 0;
+    for node in function.placed_nodes() {
+        let mut trace = Trace::default();
+        let found = matcher.find(&table, &Arbitrary, &function, node, &mut trace);
+        assert_eq!(found, matcher.scan(&table, &Arbitrary, &function, node, &mut ()), "{node} of {function}");
+        assert!(trace.rejections.len() <= 2, "{node} of {function}");
+        let above = found.as_ref().map_or(literals.len(), |found| found.pattern.index());
+        assert!(table.patterns().take(above).all(|it| trace.failure(&table, &function, node, it).is_some()));
+        matched += usize::from(found.is_some());
+    }
+    assert!(matched >= 9, "{matched} in {function}");
+}

@@ -31,7 +31,7 @@ mod value;
 
 pub use error::{Error, Note, closest_name};
 pub use records::{Record, RecordId, Records};
-pub use source::{FileId, Location, Source, SourceMap, Span};
+pub use source::{FileId, Source, SourceMap, Span};
 pub use value::{Dag, DagArg, List, Value};
 
 /// Evaluates `roots`, in order, into one set of records.

@@ -1,7 +1,6 @@
 //! Files, spans, and the lines and columns that they stand for.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -48,27 +47,10 @@ impl Span {
     }
 }
 
-/// Where a span starts. It displays as `file:line:column`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Location<'a> {
-    /// The file's name.
-    pub file: &'a str,
-    /// The line, from 1.
-    pub line: u32,
-    /// The column in characters, from 1.
-    pub column: u32,
-}
-
-impl fmt::Display for Location<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}:{}", self.file, self.line, self.column)
-    }
-}
-
 #[derive(Debug)]
 struct File {
     source: Source,
-    line_starts: OnceLock<Vec<usize>>,
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 /// Every file that an evaluation read.
@@ -83,7 +65,7 @@ impl SourceMap {
         if source.text.starts_with('\u{feff}') || source.text.contains('\r') {
             source.text = source.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").into();
         }
-        self.files.push(File { source, line_starts: OnceLock::new() });
+        self.files.push(File { source, line_ends: OnceLock::new() });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -107,15 +89,16 @@ impl SourceMap {
         &self.text(span.file)[span.range()]
     }
 
-    /// The file, line and column at which a span starts.
-    pub fn location(&self, span: Span) -> Location<'_> {
-        let file = &self.files[span.file.0 as usize];
-        let text = &*file.source.text;
-        let starts = file
-            .line_starts
-            .get_or_init(|| [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect());
-        let line = starts.partition_point(|&start| start <= span.start as usize);
-        let column = text[starts[line - 1]..span.start as usize].chars().count() + 1;
-        Location { file: &file.source.name, line: line as u32, column: column as u32 }
+    /// The line on which a span starts, from 1.
+    pub fn line(&self, span: Span) -> u32 {
+        let File { source, line_ends } = &self.files[span.file.0 as usize];
+        let ends = line_ends.get_or_init(|| source.text.match_indices('\n').map(|(at, _)| at).collect());
+        ends.partition_point(|&end| end < span.start as usize) as u32 + 1
+    }
+
+    /// Where a span starts, as `file:line:column`.
+    pub fn location(&self, span: Span) -> String {
+        let before = self.text(span.file)[..span.start as usize].rsplit('\n').next().unwrap_or_default();
+        format!("{}:{}:{}", self.name(span.file), self.line(span), before.chars().count() + 1)
     }
 }

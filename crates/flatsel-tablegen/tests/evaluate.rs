@@ -38,7 +38,7 @@ fn spans_lead_back_to_the_caller() {
     let (sources, records) = run("defm X : Outer<\"FlatOffset\">;\ndef Y : Op<42>;");
     let records = records.unwrap();
     let record = records.find("X_B_A").unwrap();
-    let chain: Vec<_> = record.instantiations().iter().map(|&span| sources.location(span).to_string()).collect();
+    let chain: Vec<_> = record.instantiations().iter().map(|&span| sources.location(span)).collect();
     assert_eq!(sources.snippet(record.span()), "def _A : Op<1>");
     assert_eq!(chain, ["library.td:4:33", "user.td:1:1"]);
     assert_eq!(sources.snippet(records.find("Y").unwrap().field_span("Size")), "42");

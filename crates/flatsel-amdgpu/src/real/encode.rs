@@ -2,9 +2,9 @@
 
 use std::fmt::Write;
 
-use super::{Encoded, Family, FlatInstruction, FlatPseudo, Half, InstructionSet, Kind, Mode, OperandClass};
+use super::{Encoded, Family, FlatInstruction, FlatPseudo, Half, InstructionSet, Kind, OperandClass};
 use super::{PhysReg, RegisterFile, cpol};
-use crate::Segment;
+use crate::{Mode, Segment};
 
 /// Why an instruction cannot be encoded. Nothing is ever truncated to fit.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -188,7 +188,7 @@ impl InstructionSet<'_> {
         let family = self.family;
         let no_saddr = match (family, pseudo.segment, pseudo.mode) {
             (Family::Gfx11, ..) => 0x7c,
-            (Family::Gfx10, Segment::Scratch, Mode::St) => 0x7f,
+            (Family::Gfx10, Segment::Scratch, Mode::Immediate) => 0x7f,
             (Family::Gfx10, ..) => 0x7d,
             (_, Segment::Flat, _) => 0,
             _ => 0x7f,

@@ -12,7 +12,7 @@ pub use encode::EncodeError;
 pub use memory_model::{Coherence, Counters, Operation, Step, StepKind};
 pub use operands::{Encoded, FlatInstruction, Half, PhysReg, RegisterFile, cpol};
 
-use crate::{Segment, Subtarget};
+use crate::{Mode, Segment, Subtarget};
 
 /// Processors that share a bit layout and a memory model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,19 +40,6 @@ const FAMILIES: [(&str, Family); 9] = [
     ("gfx1250", Family::Gfx1250),
 ];
 
-/// Which registers hold an instruction's address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Mode {
-    /// VGPRs alone. For scratch, this is the SV mode.
-    VAddr,
-    /// A scalar base: with a lane offset for flat and global, and alone for scratch (SS) and `addtid`.
-    SAddr,
-    /// For scratch, an SGPR plus a VGPR.
-    Svs,
-    /// No register: scratch's ST mode, `addtid` without a base, and cache control.
-    St,
-}
-
 /// What an instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -72,7 +59,6 @@ pub enum Kind {
     CacheControl,
 }
 
-const MODES: [(&str, Mode); 4] = [("vaddr", Mode::VAddr), ("saddr", Mode::SAddr), ("svs", Mode::Svs), ("st", Mode::St)];
 const KINDS: [(&str, Kind); 7] = [
     ("load", Kind::Load),
     ("store", Kind::Store),
@@ -216,7 +202,7 @@ impl<'t> InstructionSet<'t> {
     ) -> Result<FlatPseudo<'t>, RecordError> {
         let row = instruction.data();
         let text = |row: Data<'t>, field| row.string(field).unwrap_or_default();
-        let (mode, returns) = (named(row, "Mode", &MODES)?, row.bit("IsAtomicRet"));
+        let (mode, returns) = (named(row, "Mode", &Mode::ALL.map(|it| (it.name(), it)))?, row.bit("IsAtomicRet"));
         let operand = |name| {
             instruction.outputs().chain(instruction.inputs()).find(|it| it.name() == name).map(|it| self.class(it))
         };
@@ -314,9 +300,9 @@ impl<'t> InstructionSet<'t> {
         let pseudo = self.pseudo(opcode).filter(|pseudo| pseudo.segment == Segment::Scratch)?;
         let (immediate, remainder) = self.subtarget.split_offset(Segment::Scratch, offset);
         let opcode = match (pseudo.mode, base_register || remainder != 0) {
-            (Mode::St, true) => self.with_mode(opcode, Mode::SAddr)?,
-            (Mode::SAddr, false) => self.with_mode(opcode, Mode::St).unwrap_or(opcode),
-            (Mode::Svs, false) => self.with_mode(opcode, Mode::VAddr)?,
+            (Mode::Immediate, true) => self.with_mode(opcode, Mode::Scalar)?,
+            (Mode::Scalar, false) => self.with_mode(opcode, Mode::Immediate).unwrap_or(opcode),
+            (Mode::ScalarAndVector, false) => self.with_mode(opcode, Mode::Vector)?,
             _ => opcode,
         };
         Some(FrameOffset { opcode, immediate, remainder })

@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use flatsel_amdgpu::{Patterns, Subtarget};
+use flatsel_amdgpu::{Mode, Patterns, Subtarget};
 use flatsel_matcher::{Source, SourceMap};
 
 use crate::support::{assemble, llvm_mc, subtarget, variants};
-use flatsel_amdgpu::real::{
-    Encoded, FlatInstruction, FlatPseudo, Half, InstructionSet, Mode, PhysReg, RegisterFile, cpol,
-};
+use flatsel_amdgpu::real::{Encoded, FlatInstruction, FlatPseudo, Half, InstructionSet, PhysReg, RegisterFile, cpol};
 
 fn sample(set: &InstructionSet, name: &str) -> FlatInstruction {
     set.sample(set.by_name(name).unwrap())
@@ -68,11 +66,11 @@ fn forms_map_to_each_other_where_the_processor_has_them() {
     let (old, new) = (InstructionSet::new(&old).unwrap(), InstructionSet::new(&new).unwrap());
     let opcode = |name| new.by_name(name).unwrap().opcode;
     assert_eq!(
-        old.with_mode(opcode("GLOBAL_ATOMIC_ADD_RTN"), Mode::SAddr),
+        old.with_mode(opcode("GLOBAL_ATOMIC_ADD_RTN"), Mode::Scalar),
         Some(opcode("GLOBAL_ATOMIC_ADD_SADDR_RTN"))
     );
-    assert_eq!(new.with_mode(opcode("FLAT_LOAD_DWORD"), Mode::SAddr), None);
-    assert_eq!(old.with_mode(opcode("SCRATCH_LOAD_DWORD"), Mode::Svs), None);
+    assert_eq!(new.with_mode(opcode("FLAT_LOAD_DWORD"), Mode::Scalar), None);
+    assert_eq!(old.with_mode(opcode("SCRATCH_LOAD_DWORD"), Mode::ScalarAndVector), None);
     assert_eq!(old.with_result(opcode("GLOBAL_ATOMIC_ADD_F32"), true), None);
     assert_eq!(new.with_result(opcode("GLOBAL_ATOMIC_ADD_F32"), true), Some(opcode("GLOBAL_ATOMIC_ADD_F32_RTN")));
     assert_eq!(new.with_result(opcode("FLAT_ATOMIC_OR_RTN_agpr"), false), Some(opcode("FLAT_ATOMIC_OR")));

@@ -87,13 +87,11 @@ fn describe(record: Record<'_>, sources: &SourceMap, roots: &[FileId], writer: &
     let outermost = record.instantiations().last().copied().unwrap_or(record.span());
     let mut places = Vec::new();
     for span in spans {
-        let at = sources.location(span);
         let bytes = Slice { start: span.start, len: span.end - span.start };
         places.push(PlaceRow {
-            file: writer.text(at.file),
+            file: writer.text(sources.name(span.file)),
             file_id: span.file.0,
-            line: at.line,
-            column: at.column,
+            line: sources.line(span),
             bytes,
         });
     }

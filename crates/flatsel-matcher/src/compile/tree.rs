@@ -4,16 +4,21 @@
 //! matches in a leaf is the first that matches at all. A pattern that ignores a property goes to every child. A budget
 //! bounds such copies, and with them the size of the tree; what it leaves unswitched is checked in the leaves.
 
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
 use rustc_hash::FxHashMap;
 
 use crate::table::tree::{LEAF, Switch};
-use crate::{Check, CheckId, Probe, Table};
+use crate::{Check, CheckId, Probe, ProbeKind, Table, key};
 
 /// How many leaf entries there may be for each pattern.
 const ENTRIES_PER_PATTERN: usize = 16;
+/// Up to this many literals at one position are cheaper to try in turn than to switch on.
+const SCANNED_LITERALS: usize = 8;
 
 struct Candidate<'t> {
-    probes: Vec<(Probe, &'t [u32])>,
+    probes: Vec<(Probe, Cow<'t, [u32]>)>,
     checks: Vec<CheckId>,
 }
 
@@ -31,7 +36,12 @@ pub fn build(table: &Table) -> Vec<u32> {
     let candidates = table.patterns().map(|pattern| {
         let checks: Vec<CheckId> = pattern.checks().collect();
         let probes = checks.iter().filter_map(|&id| match table.check(id) {
-            Check::Probe(probe, values) => Some((probe, values)),
+            Check::Probe(probe, values) => Some((probe, values.into())),
+            Check::Constant(position, value) => {
+                let mut keys = key::of_literal(value).to_vec();
+                keys.dedup();
+                Some((Probe { position, kind: ProbeKind::Literal }, keys.into()))
+            }
             _ => None,
         });
         Candidate { probes: probes.collect(), checks }
@@ -48,7 +58,7 @@ pub fn build(table: &Table) -> Vec<u32> {
     builder.words
 }
 
-impl<'t> Builder<'t> {
+impl Builder<'_> {
     fn node(&mut self, patterns: &[u32], budget: usize) -> u32 {
         let words = self.switch(patterns, budget).unwrap_or_else(|| self.leaf(patterns));
         *self.built.entry(words).or_insert_with_key(|words| {
@@ -57,8 +67,8 @@ impl<'t> Builder<'t> {
         })
     }
 
-    fn allowed(&self, pattern: u32, probe: Probe) -> Option<&'t [u32]> {
-        self.candidates[pattern as usize].probes.iter().find(|(its, _)| *its == probe).map(|&(_, values)| values)
+    fn allowed(&self, pattern: u32, probe: Probe) -> Option<&[u32]> {
+        self.candidates[pattern as usize].probes.iter().find(|(its, _)| *its == probe).map(|(_, values)| &**values)
     }
 
     /// The unread property that the most patterns ask about, if several do.
@@ -70,9 +80,9 @@ impl<'t> Builder<'t> {
                 .filter(|(probe, _)| !self.path.contains(probe))
                 .for_each(|&(probe, _)| *counts.entry(probe).or_default() += 1);
         }
-        let best =
-            counts.into_iter().min_by_key(|&(probe, count)| (usize::MAX - count, probe.position.depth(), probe))?;
-        (best.1 > 1).then_some(best.0)
+        counts.retain(|probe, count| *count > if probe.kind == ProbeKind::Literal { SCANNED_LITERALS } else { 1 });
+        let best = counts.into_iter().min_by_key(|&(probe, count)| (Reverse(count), probe.position.depth(), probe));
+        best.map(|(probe, _)| probe)
     }
 
     fn switch(&mut self, patterns: &[u32], budget: usize) -> Option<Vec<u32>> {

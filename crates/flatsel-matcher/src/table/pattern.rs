@@ -31,8 +31,6 @@ pub struct Place<'t> {
     pub file: &'t str,
     /// The line, from 1.
     pub line: u32,
-    /// The column, from 1.
-    pub column: u32,
     /// The bytes, in the source map that the table was compiled with.
     pub span: Span,
 }
@@ -159,7 +157,6 @@ impl<'t> Pattern<'t> {
         self.table.places[self.source_row().places.range()].iter().map(move |row| Place {
             file: self.table.text(row.file),
             line: row.line,
-            column: row.column,
             span: Span { file: FileId(row.file_id), start: row.bytes.start, end: row.bytes.start + row.bytes.len },
         })
     }

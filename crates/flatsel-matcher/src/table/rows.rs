@@ -76,7 +76,6 @@ rows! {
         file: Text,
         file_id: u32,
         line: u32,
-        column: u32,
         bytes: Slice,
     }
     StepRow {

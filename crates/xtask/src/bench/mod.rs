@@ -1,5 +1,6 @@
 //! Times every interface, beside llc where it does the same job, and prints Markdown tables.
 
+mod directions;
 mod interfaces;
 mod measure;
 mod scaling;

@@ -1,157 +1,57 @@
-//! What ten times the input costs, in each direction in which an input can grow.
+//! What ten times the input costs each command, in the directions that matter to it.
 
 use anyhow::{Context, Result};
 
+use super::directions::{DIRECTIONS, literal_kernel, patterns};
 use super::{Bench, start_table};
 
 /// Ten times the input may cost this many times the time and the memory.
 const LIMIT: f64 = 12.0;
+/// Less growth than this is within the noise of the peak, and counts as this much.
+const MEMORY_NOISE_KIB: u64 = 512;
 
-const COMMANDS: [&str; 3] = ["isel-dump -O1 --emit=mir --jobs=1", "isel-dump -O2 --emit=mir --jobs=1", "toyc"];
+const EVERY: &[&str] = &[];
+/// What a command that only prints the selection can notice.
+const PRINTED: &[&str] =
+    &["functions", "accesses in one block", "shared subexpressions", "blocks", "phi and switch width"];
+const COUNTED: &[&str] = &["functions", "accesses in one block"];
 
-/// A name, the smaller size, and the module of a size.
-type Direction = (&'static str, usize, fn(usize) -> String);
-
-const DIRECTIONS: [Direction; 13] = [
-    ("functions", 3000, |size| repeat(size, |n, _| kernel(&store_at("a", "%id"), n))),
-    ("accesses in one block", 5000, |size| {
-        let access = |n, _| {
-            format!("%v{n} = load i32, ptr addrspace(1) %p\n%j{n} = add i32 %v{n}, %id\n")
-                + &store_at(&format!("a{n}"), &format!("%j{n}"))
-        };
-        kernel(&repeat(size, access), 0)
-    }),
-    ("accesses that share a base", 5000, |size| {
-        let access = |n, _| {
-            format!("%j{n} = add nuw nsw i32 %id, {}\n", 37 * n) + &store_at(&format!("a{n}"), &format!("%j{n}"))
-        };
-        kernel(&repeat(size, access), 0)
-    }),
-    ("length of an address chain", 10_000, |size| {
-        let step = |n, next| {
-            format!(
-                "%j{n} = xor i32 {}, {n}\n%c{next} = getelementptr inbounds i8, ptr addrspace(1) %c{n}, i32 %j{n}\n",
-                ["%id", "%n"][n % 2]
-            )
-        };
-        kernel(
-            &format!(
-                "%c0 = getelementptr i8, ptr addrspace(1) %p, i32 4\n{}store i32 0, ptr addrspace(1) %c{size}\n",
-                repeat(size, step)
-            ),
-            0,
-        )
-    }),
-    ("accesses along a chain", 5000, |size| {
-        let step = |n, next| {
-            format!(
-                "%c{next} = getelementptr inbounds i32, ptr addrspace(1) %c{n}, i32 %n\nstore i32 0, ptr addrspace(1) %c{next}\n"
-            )
-        };
-        kernel(&format!("%c0 = getelementptr inbounds i32, ptr addrspace(1) %p, i32 %id\n{}", repeat(size, step)), 0)
-    }),
-    ("shared subexpressions", 10_000, |size| {
-        let step = |n, next| format!("%h{n} = lshr i32 %x{n}, 1\n%x{next} = add nuw nsw i32 %x{n}, %h{n}\n");
-        kernel(&format!("%x0 = add i32 %id, %n\n{}{}", repeat(size, step), store_at("a", &format!("%x{size}"))), 0)
-    }),
-    ("D16 candidates", 3000, |size| {
-        let pair = |n, _| {
-            format!(
-                "%s{n} = getelementptr half, ptr addrspace(1) %own, i32 {n}\n%h{n} = load half, ptr addrspace(1) %s{n}\n\
-                 %v{n} = insertelement <2 x half> <half 1.0, half poison>, half %h{n}, i32 1\n\
-                 store volatile <2 x half> %v{n}, ptr addrspace(1) %p\n"
-            )
-        };
-        let body = format!("%own = getelementptr half, ptr addrspace(1) %p, i32 %id\n{}", repeat(size, pair));
-        // gfx942 has D16 loads only without SRAM ECC.
-        kernel(&body, 0).replacen(") {", ") \"target-features\"=\"-sramecc\" {", 1)
-    }),
-    ("blocks", 3000, |size| {
-        let guard = |n, _| {
-            format!(
-                "%c{n} = icmp ult i32 %id, {n}\nbr i1 %c{n}, label %t{n}, label %j{n}\nt{n}:\n{}br label %j{n}\nj{n}:\n",
-                store_at(&format!("a{n}"), "%id")
-            )
-        };
-        kernel(&repeat(size, guard), 0)
-    }),
-    ("nested guards", 3000, |size| {
-        let guard = |n, _| {
-            format!(
-                "%c{n} = icmp ne i32 %id, {n}\nbr i1 %c{n}, label %t{n}, label %end\nt{n}:\n{}",
-                store_at(&format!("a{n}"), "%id")
-            )
-        };
-        kernel(&(repeat(size, guard) + "br label %end\nend:\n"), 0)
-    }),
-    ("loops in a row", 2000, |size| kernel(&repeat(size, |n, _| open_loop(n) + &close_loop(n)), 0)),
-    ("loop depth", 1000, |size| {
-        kernel(&(repeat(size, |n, _| open_loop(n)) + &repeat(size, |n, _| close_loop(size - 1 - n))), 0)
-    }),
-    ("phi and switch width", 5000, |size| {
-        let cases = repeat(size, |n, _| format!("i32 {n}, label %b{n}\n"));
-        let blocks = repeat(size, |n, _| format!("b{n}:\n%j{n} = add nuw nsw i32 %id, {n}\nbr label %join\n"));
-        let inputs = repeat(size, |n, _| format!(", [%j{n}, %b{n}]"));
-        kernel(
-            &format!(
-                "switch i32 %id, label %join [{cases}]\n{blocks}join:\n%j = phi i32 [0, %entry]{inputs}\n{}",
-                store_at("a", "%j")
-            ),
-            0,
-        )
-    }),
-    ("phis in one loop", 3000, |size| {
-        let phis = repeat(size, |n, _| format!("%i{n} = phi i32 [%id, %entry], [%next{n}, %loop]\n"));
-        let steps = repeat(size, |n, next| {
-            format!("%next{n} = add nuw nsw i32 %i{n}, {next}\n") + &store_at(&format!("a{n}"), &format!("%i{n}"))
-        });
-        kernel(
-            &format!(
-                "br label %loop\nloop:\n{phis}{steps}%c = icmp ult i32 %i0, 999\nbr i1 %c, label %loop, label %end\nend:\n"
-            ),
-            0,
-        )
-    }),
+/// A command line, its directions, and what their sizes are divided by. llc's and cvc5's times count too.
+const ON_IR: [(&str, &[&str], usize); 15] = [
+    ("isel-dump -O1 --emit=mir", EVERY, 1),
+    ("isel-dump -O2 --emit=mir", EVERY, 1),
+    ("toyc", EVERY, 1),
+    ("isel-dump explain", EVERY, 4),
+    ("isel-dump --emit=llvm", EVERY, 2),
+    ("isel-dump --emit=listing", PRINTED, 2),
+    ("isel-dump --emit=dag", PRINTED, 2),
+    ("isel-dump --emit=dot", PRINTED, 2),
+    ("isel-dump --emit=json", COUNTED, 4),
+    ("isel-dump --emit=html", COUNTED, 4),
+    ("isel-dump --mcpu=gfx900,gfx1200", COUNTED, 4),
+    ("isel-dump coverage", COUNTED, 2),
+    ("isel-dump verify", COUNTED, 100),
+    ("isel-dump compare", &["functions"], 50),
+    ("isel-dump compile", &["functions"], 50),
 ];
 
-/// The pieces for each number below `size`. `piece` gets the number and the next.
-fn repeat(size: usize, piece: impl Fn(usize, usize) -> String) -> String {
-    (0..size).map(|n| piece(n, n + 1)).collect()
-}
-
-fn kernel(body: &str, number: usize) -> String {
-    let id = "%id = call i32 @llvm.amdgcn.workitem.id.x()";
-    format!("define amdgpu_kernel void @k{number}(ptr addrspace(1) %p, i32 %n) {{\nentry:\n{id}\n{body}ret void\n}}\n")
-}
-
-fn store_at(name: &str, index: &str) -> String {
-    format!(
-        "%{name} = getelementptr inbounds i32, ptr addrspace(1) %p, i32 {index}\nstore i32 %n, ptr addrspace(1) %{name}\n"
-    )
-}
-
-fn open_loop(n: usize) -> String {
-    let head = format!("br label %before{n}\nbefore{n}:\nbr label %loop{n}\nloop{n}:\n");
-    format!(
-        "{head}%i{n} = phi i32 [%id, %before{n}], [%next{n}, %latch{n}]\n{}",
-        store_at(&format!("a{n}"), &format!("%i{n}"))
-    )
-}
-
-fn close_loop(n: usize) -> String {
-    let step = format!("%next{n} = add nuw nsw i32 %i{n}, 64\n%c{n} = icmp ult i32 %next{n}, 4096\n");
-    format!("br label %latch{n}\nlatch{n}:\n{step}br i1 %c{n}, label %loop{n}, label %after{n}\nafter{n}:\n")
-}
-
-/// Patterns that differ in a constant, so that each is a branch of the decision tree.
-fn patterns(size: usize) -> String {
-    repeat(size, |n, _| format!("def : GCNPat<(i32 (xor i32:$a, (i32 {n}))), (V_XOR_B32_e64 {n}, $a)>;\n"))
-}
+/// The command lines that grow with the patterns, each with the smaller number of them.
+const ON_PATTERNS: [(&str, usize); 6] = [
+    ("isel-dump in.ll", 3000),
+    ("isel-dump explain in.ll", 3000),
+    ("isel-dump patterns", 3000),
+    ("isel-dump tree", 3000),
+    ("isel-dump check", 3000),
+    ("isel-dump coverage", 2000),
+];
 
 impl Bench {
-    /// One row. `make` gives the input of a size, and the command line reads it as `name`.
-    fn scale(&self, direction: &str, line: &str, name: &str, size: usize, make: fn(usize) -> String) -> Result<()> {
-        let cost = |size| self.write(name, &make(size)).and_then(|_| self.measure(line, None));
+    /// One row. `make` writes the input of a size, and gives the arguments to add to `line`.
+    fn scale(&self, direction: &str, line: &str, size: usize, make: impl Fn(usize) -> Result<String>) -> Result<()> {
+        if !self.wants(&format!("{direction} {line}")) {
+            return Ok(());
+        }
+        let cost = |size| self.measure(&format!("{line} {}", make(size)?), None);
         let least = cost(1)?.with_context(|| format!("`{line}` failed on {direction}"))?;
         let (Some(small), Some(large)) = (cost(size)?, cost(10 * size)?) else {
             // toyc runs out of registers in some directions.
@@ -159,10 +59,9 @@ impl Bench {
             return Ok(());
         };
         let time = large.cpu.saturating_sub(least.cpu).div_duration_f64(small.cpu.saturating_sub(least.cpu));
-        let memory =
-            large.peak_kib.saturating_sub(least.peak_kib) as f64 / small.peak_kib.saturating_sub(least.peak_kib) as f64;
-        let [time, memory] =
-            [time, memory].map(|ratio| if ratio > LIMIT { format!("**{ratio:.1}x**") } else { format!("{ratio:.1}x") });
+        let growth = |peak_kib: u64| peak_kib.saturating_sub(least.peak_kib).max(MEMORY_NOISE_KIB) as f64;
+        let [time, memory] = [time, growth(large.peak_kib) / growth(small.peak_kib)]
+            .map(|ratio| if ratio > LIMIT { format!("**{ratio:.1}x**") } else { format!("{ratio:.1}x") });
         println!("| {direction} | `{line}` | {size} | {small} | {time} | {memory} |");
         Ok(())
     }
@@ -171,14 +70,22 @@ impl Bench {
         let columns = ["Direction", "Command", "Size", "Time", "Memory", "Time at 10x", "Memory at 10x"];
         start_table("Ten times the input, less the cost of the smallest", &columns);
         for (direction, size, make) in DIRECTIONS {
-            for command in COMMANDS.into_iter().filter(|command| self.wants(&format!("{direction} {command}"))) {
-                self.scale(direction, &format!("{command} in.ll"), "in.ll", size, make)?;
+            for (line, directions, divisor) in ON_IR {
+                if directions == EVERY || directions.contains(&direction) {
+                    let one_thread = if line == "toyc" { "" } else { "--jobs=1" };
+                    self.scale(direction, line, size / divisor, |size| {
+                        self.write("in.ll", &make(size)).map(|_| format!("{one_thread} in.ll"))
+                    })?;
+                }
             }
         }
-        if self.wants("patterns") {
-            self.write("in.ll", &kernel(&store_at("a", "%id"), 0))?;
-            self.scale("patterns", "isel-dump --patterns=in.td in.ll", "in.td", 3000, patterns)?;
+        for (line, size) in ON_PATTERNS {
+            self.scale("patterns", line, size, |size| {
+                self.write("in.ll", &literal_kernel(size))?;
+                self.write("in.td", &patterns(size)).map(|_| "--patterns=in.td".into())
+            })?;
         }
-        Ok(())
+        self.write("in.ll", &literal_kernel(1))?;
+        self.scale("workgroups", "toyc run", 2000, |size| Ok(format!("in.ll --groups={size} i32[64] i32:7")))
     }
 }
