@@ -200,24 +200,34 @@ impl Optimiser<'_> {
         let mut ledger = self.opening_ledger(candidates);
         let mut taken = vec![true; groups.len()];
         let mut total: i64 = groups.iter().map(|group| self.switch_group(&mut ledger, group, candidates, true)).sum();
-        for (group, taken) in groups.iter().zip(&mut taken) {
+        let mut try_dropping = |set: &[usize]| {
+            let set: SmallVec<[usize; 4]> = set.iter().copied().filter(|&it| taken[it]).collect();
             if ledger.steps_left == 0 {
-                break;
+                return;
             }
             // A scalar base frees a pair of vector registers, which is worth half an instruction.
-            let frees_registers = group.iter().any(|it| {
+            let frees_registers = set.iter().flat_map(|&it| &groups[it]).any(|it| {
                 let candidate = &candidates[it.candidate];
                 matches!(it.plan.mode, Mode::ScalarBase(_) | Mode::Scaled)
                     && self.selected(candidate, candidate.address).1.is_none()
             });
-            let change = self.switch_group(&mut ledger, group, candidates, false);
+            let mut switch = |forward| -> i64 {
+                set.iter().map(|&it| self.switch_group(&mut ledger, &groups[it], candidates, forward)).sum()
+            };
+            let change = switch(false);
             if change <= if frees_registers { -INSTRUCTION } else { 0 } {
-                *taken = false;
+                set.iter().for_each(|&it| taken[it] = false);
                 total += change;
             } else {
-                self.switch_group(&mut ledger, group, candidates, true);
+                switch(true);
             }
-        }
+        };
+        let mut order: SmallVec<[usize; 8]> = (0..groups.len()).collect();
+        order.chunks(1).for_each(&mut try_dropping);
+        // Groups with the same lanes often replace one old address, which stays alive until the last of them goes.
+        let lanes = |group: &usize| &groups[*group][0].plan.offset.lanes;
+        order.sort_by_key(lanes);
+        order.chunk_by(|a, b| lanes(a) == lanes(b)).filter(|family| family.len() > 1).for_each(&mut try_dropping);
         if total > INSTRUCTION / 2 {
             taken.fill(false);
         }

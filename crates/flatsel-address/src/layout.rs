@@ -107,7 +107,7 @@ fn anchors(group: &[(usize, Plan)], candidates: &[Candidate]) -> Vec<i64> {
     // The anchors that would do for an access, if the immediate is to reach every piece of it.
     let window = |index: usize| {
         let (candidate, plan) = (&candidates[group[index].0], &group[index].1);
-        let (least, most) = candidate.immediates();
+        let (least, most) = (candidate.modes.min_immediate, candidate.modes.max_immediate);
         let (low, high) = (plan.constant.saturating_sub(most), plan.constant.saturating_sub(least));
         match plan.mode {
             // A scratch base must not become negative.

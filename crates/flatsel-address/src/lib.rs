@@ -7,6 +7,7 @@
 
 mod bounds;
 mod build;
+mod candidates;
 mod cost;
 mod dispatch;
 mod form;
@@ -26,11 +27,12 @@ mod target;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
-use flatsel_dag::{AddressSpace, BlockId, Cfg, Editor, Function, Hints, LoopId, NodeId, Op};
+use flatsel_dag::{BlockId, Cfg, Editor, Function, LoopId, NodeId, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::bounds::Bounds;
 use self::build::Recipe;
+use self::candidates::Candidate;
 use self::form::{Form, Sum};
 use self::guards::{Guards, Place};
 use self::layout::Proposal;
@@ -42,7 +44,7 @@ pub use self::report::{Lemma, Obstacle, Outcome, Report, Term};
 pub use self::rules::{RULES, Rule};
 pub use self::target::{Modes, Target};
 
-/// Rewrites the addresses of a finished function, and marks those accesses with [`Hints::SETTLED_ADDRESS`].
+/// Rewrites the addresses of a finished function, and marks those accesses with [`SETTLED_ADDRESS`](flatsel_dag::Hints::SETTLED_ADDRESS).
 ///
 /// `promise` says that every access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from.
 /// A parameter can promise that for itself.
@@ -61,24 +63,6 @@ pub fn explain(function: &mut Function, target: &Target, promise: bool) -> Repor
         }
     }
     report
-}
-
-/// An access whose address may be worth rewriting.
-struct Candidate {
-    access: NodeId,
-    address: NodeId,
-    space: AddressSpace,
-    modes: Modes,
-    bytes: u32,
-}
-
-impl Candidate {
-    /// The least and greatest immediates from which every piece of the access is in reach.
-    fn immediates(&self) -> (i64, i64) {
-        let is_whole = self.bytes <= 16 && (self.bytes.is_power_of_two() || self.bytes == 12);
-        let last_piece = if is_whole { 0 } else { i64::from(self.bytes) - 1 };
-        (self.modes.min_immediate, (self.modes.max_immediate - last_piece).max(0))
-    }
 }
 
 /// The state of one run. Its methods stand in the files of the stages that they belong to.
@@ -121,43 +105,28 @@ fn run(function: &mut Function, target: &Target, promise: bool, reports: bool) -
     let mut report = Report::default();
     let (mut candidates, mut assumptions, mut far_below) = (Vec::new(), Vec::new(), Vec::new());
     for id in cfg.order().iter().flat_map(|&block| function.block_nodes(block)) {
-        match (function[id].op(), function.access(id)) {
-            (Op::Assume, _) => assumptions.push(id),
-            (Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg, Some(access)) => {
-                let Some((modes, address)) = target.modes(access.space).zip(function.address(id)) else { continue };
-                if function[address].is_divergent() {
-                    candidates.push(Candidate {
-                        access: id,
-                        address,
-                        space: access.space,
-                        modes,
-                        bytes: access.bytes(),
-                    });
-                    continue;
-                }
-                let constant = function.operands(address).get(1).and_then(|&offset| function[offset].signed_constant());
-                if function[address].op() == Op::PtrAdd
-                    && access.space != AddressSpace::PRIVATE
-                    && constant.is_some_and(|it| it < modes.min_immediate)
-                {
-                    far_below.push(id);
-                }
-                report.accesses.extend(reports.then_some((id, Outcome::AlreadyBest)));
-            }
-            _ => {}
+        if function[id].op() == Op::Assume {
+            assumptions.push(id);
         }
+        candidates::for_each(function, target, id, |candidate| {
+            if function[candidate.address].is_divergent() {
+                return candidates.push(candidate);
+            }
+            report.accesses.extend(reports.then_some((id, Outcome::AlreadyBest)));
+            if candidate.is_far_below(function) {
+                far_below.push(candidate);
+            }
+        });
     }
     // Unless it is settled, LLVM's selectors add such a constant to a uniform address with vector instructions.
-    for id in far_below {
-        Editor::new(function).access_mut(id).into_iter().for_each(|access| access.hints |= Hints::SETTLED_ADDRESS);
-    }
+    far_below.iter().for_each(|candidate| candidate.settle(&mut Editor::new(function)));
     if !candidates.is_empty() {
         let mut optimiser = Optimiser::new(function, &assumptions, *target, promise);
         optimiser.report = reports.then_some(report);
         optimiser.improve(&candidates);
         report = optimiser.report.take().unwrap_or_default();
     }
-    report.accesses.sort_by_key(|entry| entry.0);
+    report.accesses.sort_by_key(|(id, outcome)| (*id, *outcome == Outcome::AlreadyBest));
     let mut seen = FxHashSet::default();
     report.lemmas.retain(|lemma| seen.insert(lemma.clone()));
     report
@@ -210,14 +179,12 @@ impl<'f> Optimiser<'f> {
             self.report_outcomes(candidates, &obstacles, &chosen);
         }
         for proposal in &chosen {
-            let access = candidates[proposal.candidate].access;
+            let candidate = &candidates[proposal.candidate];
             // An earlier change may have taken away the last use of either.
             let is_gone = |id: NodeId| self.dag[id].block().is_none() && !self.dag[id].op().is_floating();
-            if let Some(index) =
-                self.dag[access].op().address_operand().filter(|_| !is_gone(access) && !is_gone(proposal.address))
-            {
-                self.dag.set_operand(access, index, proposal.address);
-                self.dag.access_mut(access).into_iter().for_each(|access| access.hints |= Hints::SETTLED_ADDRESS);
+            if !is_gone(candidate.access) && !is_gone(proposal.address) {
+                self.dag.set_operand(candidate.access, candidate.operand, proposal.address);
+                candidate.settle(&mut self.dag);
             }
         }
         self.sweep();

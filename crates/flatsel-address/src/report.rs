@@ -84,16 +84,17 @@ impl Reasons {
 /// The optimiser's account of one function.
 #[derive(Clone, Debug, Default)]
 pub struct Report {
-    /// Each global, flat or scratch access, in the order of their ids.
+    /// Each global, flat or scratch access, in the order of their ids. A copy is there for each of its addresses.
     pub accesses: Vec<(NodeId, Outcome)>,
     /// What the optimiser believed of phis. A prover can check each by induction, and need trust none.
     pub lemmas: Vec<Lemma>,
 }
 
 impl Report {
-    /// What became of one access.
+    /// What became of one access. For a copy it is an address that differs between lanes, if one does.
     pub fn access(&self, id: NodeId) -> Option<&Outcome> {
-        Some(&self.accesses[self.accesses.binary_search_by_key(&id, |entry| entry.0).ok()?].1)
+        let first = self.accesses.get(self.accesses.partition_point(|entry| entry.0 < id))?;
+        (first.0 == id).then_some(&first.1)
     }
 }
 

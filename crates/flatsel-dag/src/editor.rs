@@ -280,6 +280,12 @@ impl<'f> Editor<'f> {
         node.op.is_memory().then(|| &mut self.function.accesses[node.payload as usize])
     }
 
+    /// The access to the source of a copy, for changing.
+    pub fn source_access_mut(&mut self, id: NodeId) -> Option<&mut Access> {
+        let node = self[id];
+        matches!(node.op, Op::MemCopy | Op::MemMove).then(|| &mut self.function.accesses[node.payload as usize + 1])
+    }
+
     /// Adds a node that belongs to no block.
     #[inline(always)]
     fn push_floating(&mut self, node: Node) -> NodeId {

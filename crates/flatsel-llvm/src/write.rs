@@ -95,17 +95,20 @@ impl Writer<'_, '_> {
     fn run(mut self) -> Result<Patch> {
         let function = self.function;
         let mut wanted = FxHashSet::default();
-        let mut operands = FxHashMap::default();
+        let mut operands: FxHashMap<NodeId, Vec<(Span, NodeId)>> = FxHashMap::default();
         for id in function.placed_nodes() {
-            if function.access(id).is_some_and(|access| access.hints.contains(Hints::SETTLED_ADDRESS))
-                && let Some(span) = self.names.address_operand(function, id)
-                && function
-                    .address(id)
-                    .and_then(|it| self.names.existing(function, it, id))
-                    .is_none_or(|name| name != self.text.slice(span))
-                && self.gather(id, &mut wanted)
+            let source = function.source_access(id).map(|access| (1, access));
+            for (index, access) in
+                function[id].op().address_operand().zip(function.access(id)).into_iter().chain(source)
             {
-                operands.insert(id, span);
+                let address = function.operand(id, index);
+                if access.hints.contains(Hints::SETTLED_ADDRESS)
+                    && let Some(span) = self.names.address_operand(function, id, index)
+                    && self.names.existing(function, address, id).is_none_or(|name| name != self.text.slice(span))
+                    && self.gather(address, id, &mut wanted)
+                {
+                    operands.entry(id).or_default().push((span, address));
+                }
             }
         }
         if operands.is_empty() {
@@ -125,7 +128,7 @@ impl Writer<'_, '_> {
                     for line in waiting.drain(..) {
                         self.insert_before(origin.span.start, line);
                     }
-                    if let Some((&span, address)) = operands.get(&id).zip(function.address(id)) {
+                    for &(span, address) in operands.get(&id).into_iter().flatten() {
                         self.patch.edits.push((span, self.operand(address, id)));
                         self.patch.accesses += 1;
                     }
@@ -139,10 +142,10 @@ impl Writer<'_, '_> {
     }
 
     /// Adds the nodes that an access's address needs written out. Returns false, and adds none, if one cannot be.
-    fn gather(&self, access: NodeId, wanted: &mut FxHashSet<NodeId>) -> bool {
+    fn gather(&self, address: NodeId, access: NodeId, wanted: &mut FxHashSet<NodeId>) -> bool {
         let function = self.function;
         let mut added = Vec::new();
-        let mut pending: Vec<(NodeId, NodeId)> = function.address(access).map(|it| (it, access)).into_iter().collect();
+        let mut pending = vec![(address, access)];
         while let Some((id, user)) = pending.pop() {
             let id = names::uncopied(function, id);
             if self.names.existing(function, id, user).is_some() || !wanted.insert(id) {

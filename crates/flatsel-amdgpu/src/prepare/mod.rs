@@ -84,6 +84,9 @@ impl Survey {
                     if access.hints.contains(Hints::SETTLED_ADDRESS) {
                         survey.settled.push(address);
                     }
+                    if function.source_access(id).is_some_and(|it| it.hints.contains(Hints::SETTLED_ADDRESS)) {
+                        survey.settled.push(function.operand(id, 1));
+                    }
                 }
             }
         }

@@ -165,8 +165,8 @@ impl<'a> Names<'a> {
         format!("%{name}").into_bytes()
     }
 
-    /// Where the pointer of a load, a store or an atomic is written, if it is a plain name.
-    pub fn address_operand(&self, function: &Function, access: NodeId) -> Option<Span> {
+    /// Where the pointer that is an access's operand `index` is written, if it is a plain name.
+    pub fn address_operand(&self, function: &Function, access: NodeId, index: usize) -> Option<Span> {
         let origin = function.origin_id(access).filter(|origin| !self.split.contains(origin))?;
         let mut lexer = self.text.moved_to(function.origins()[origin].span.start);
         if lexer.at_assignment() {
@@ -174,16 +174,22 @@ impl<'a> Names<'a> {
             lexer.eat(b'=');
         }
         match lexer.word() {
+            _ if matches!(function[access].op(), Op::MemCopy | Op::MemMove | Op::MemSet) => {
+                lexer.skip_to_global_name().ok()?;
+                lexer.name().ok().filter(|_| lexer.eat(b'('))?;
+                (0..index).try_for_each(|_| lexer.skip_list_item().ok().filter(|()| lexer.eat(b',')))?;
+            }
             b"load" | b"store" => lexer.skip_list_item().ok().filter(|()| lexer.eat(b','))?,
             b"atomicrmw" | b"cmpxchg" => while lexer.peek_word() != b"ptr" && !lexer.word().is_empty() {},
             _ => return None,
         }
         lexer.eat_word("ptr").then_some(())?;
-        if lexer.eat_word("addrspace") {
+        // The address space, and a call's attributes.
+        while !matches!(lexer.peek(), b'%' | b',' | b')') && lexer.position() < function.origins()[origin].span.end {
             lexer.skip_item().ok()?;
         }
         let start = lexer.position();
-        (lexer.peek() == b'%').then(|| lexer.name().ok())??;
+        (lexer.peek() == b'%' && start < function.origins()[origin].span.end).then(|| lexer.name().ok())??;
         Some(lexer.since(start))
     }
 }

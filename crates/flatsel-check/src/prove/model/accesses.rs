@@ -78,10 +78,17 @@ impl<'t> Model<'_, 't> {
         Some(offset.equals(low.zext(offset.width())) & !low.constant(u64::from(bytes).wrapping_neg()).ult(low))
     }
 
+    /// The pointer of an access to some bytes, and whether it has made a promise.
+    fn accessed(&mut self, address: NodeId, bytes: Option<u32>) -> Option<(Pointer<'t>, bool)> {
+        let (mut pointer, promise) = (self.pointer(address)?, bytes.and_then(|bytes| self.promise(address, bytes)));
+        pointer.valid = promise.map_or(pointer.valid, |promise| pointer.valid & promise);
+        Some((pointer, promise.is_some()))
+    }
+
     pub(super) fn add_site(&mut self, id: NodeId, place: Place) -> Place {
         self.sites[id] = self.site(id, place);
         match self.sites[id].filter(|site| site.is_promised && self.subject.source[id].op().is_memory()) {
-            Some(site) => self.paths.assume(place, site.written.valid, Evidence::Remote),
+            Some(site) => self.paths.assume(place, site.read.valid & site.written.valid, Evidence::Remote),
             None => place,
         }
     }
@@ -91,8 +98,12 @@ impl<'t> Model<'_, 't> {
         let operand = |index: usize| source.operand(id, index);
         let at = |read, written| Site { read, written, place, is_promised: false };
         match source[id].op() {
-            Op::MemCopy | Op::MemMove => Some(at(self.pointer(operand(1))?, self.pointer(operand(0))?)),
-            Op::MemSet => self.pointer(operand(0)).map(|pointer| at(pointer, pointer)),
+            op @ (Op::MemCopy | Op::MemMove | Op::MemSet) => {
+                let bytes = source[operand(2)].constant().and_then(|it| u32::try_from(it).ok()).filter(|&it| it > 0);
+                let written = self.accessed(operand(0), bytes)?;
+                let read = if op == Op::MemSet { written } else { self.accessed(operand(1), bytes)? };
+                Some(Site { is_promised: read.1 || written.1, ..at(read.0, written.0) })
+            }
             Op::Call => {
                 let kind = IntrinsicAccess::of(source, id)?;
                 let mut pointer = self.pointer(*source.operands(id).first()?)?;
@@ -114,9 +125,8 @@ impl<'t> Model<'_, 't> {
             Op::ZExt | Op::SExt | Op::Trunc | Op::Bitcast => self.sites[operand(0)],
             _ => {
                 let (address, access) = (source.address(id)?, source.access(id)?);
-                let (mut pointer, promise) = (self.pointer(address)?, self.promise(address, access.bytes()));
-                pointer.valid = promise.map_or(pointer.valid, |promise| pointer.valid & promise);
-                Some(Site { is_promised: promise.is_some(), ..at(pointer, pointer) })
+                let (pointer, is_promised) = self.accessed(address, Some(access.bytes()))?;
+                Some(Site { is_promised, ..at(pointer, pointer) })
             }
         }
     }
@@ -138,7 +148,7 @@ impl<'t> Model<'_, 't> {
                         blocks => blocks.is_some_and(|(a, b)| source.cfg().dominates(a, b)),
                     };
                     match earlier.iter().copied().find(dominates).and_then(|other| self.sites[other]) {
-                        Some(other) => promises = other.read.valid,
+                        Some(other) => promises = other.read.valid & other.written.valid,
                         None => earlier.push(id),
                     }
                 }
