@@ -1,5 +1,6 @@
 //! Forms back to nodes. What is built here and not used in the end is swept away.
 
+use cranelift_entity::EntityRef;
 use flatsel_dag::{BlockId, Flags, Function, NodeId, Op, Type, sign_extend};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -52,6 +53,28 @@ impl Optimiser<'_> {
 
     pub(crate) fn site_at_end(&self, block: BlockId) -> Site {
         Site(self.dag.terminator(block).expect("a finished function's blocks have terminators"))
+    }
+
+    /// The first site that has the terms of some sums, unless that is in a loop which `user` is outside of.
+    pub(crate) fn earliest_site(&self, sums: &[&Sum], user: NodeId) -> Site {
+        let placed =
+            sums.iter().flat_map(|sum| &sum.0).map(|term| term.node).filter(|&id| self.dag[id].block().is_some());
+        let latest = placed.reduce(|a, b| if self.comes_before(a, b) { b } else { a });
+        let is_around = |&id: &NodeId| {
+            self.cfg.innermost_loop(self.home(id)).is_none_or(|around| self.cfg.loop_contains(around, self.home(user)))
+        };
+        let site = latest.filter(is_around).map(|id| self.site_after(id));
+        site.filter(|site| self.comes_before(site.0, user)).unwrap_or(Site(user))
+    }
+
+    /// A site soon after a node. It is no pure node, since building its twin there would leave it behind its users.
+    fn site_after(&self, id: NodeId) -> Site {
+        let is_fixed = |&id: &NodeId| {
+            id.index() < self.source_nodes && !self.dag[id].op().is_pure() && self.dag[id].op() != Op::Phi
+        };
+        let of_block = |block| self.dag.block_nodes(block).filter(is_fixed).collect();
+        let fixed = &self.fixed_nodes.get_or_init(|| self.dag.blocks().map(of_block).collect())[self.home(id).index()];
+        Site(fixed[fixed.partition_point(|&it| !self.dag.precedes(id, it))])
     }
 
     /// Whether control always passes `a` before it gets to `b`.
@@ -133,7 +156,7 @@ impl Optimiser<'_> {
                 if node.is_divergent() && (depth == 0 || node.op() == Op::Mul) =>
             {
                 let operands = [narrow(a, sign), narrow(b, sign)];
-                if self.source_uses(id) == 1 || node.op() != Op::Mul {
+                if self.use_count(id) <= 1 || node.op() != Op::Mul {
                     return self.make(node.op(), ty, &operands, site);
                 }
             }
@@ -185,11 +208,10 @@ impl Optimiser<'_> {
     /// A uniform value in scalar registers, extended if it is narrower than one. Arithmetic on a single value from a
     /// vector register is redone after that value is moved, so that other bases share the move.
     fn lifted(&mut self, id: NodeId, sign: Sign, access: NodeId, depth: u32) -> NodeId {
-        if !self.is_in_vector_registers(id) {
+        if !self.is_in_vector_registers(id) || !self.is_scalar(id) {
             return id;
         }
-        let site =
-            self.dag.next_node(id).filter(|_| !self.is_patchy(id)).map_or(Site(access), |next| self.site_before(next));
+        let site = if self.is_patchy(id) { Site(access) } else { self.site_after(id) };
         let (node, mut operands) = (self.dag[id], SmallVec::<[NodeId; 3]>::from_slice(self.dag.operands(id)));
         let is_arithmetic =
             matches!(node.op(), Op::PtrAdd | Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::ZExt | Op::SExt | Op::Bitcast);
@@ -207,12 +229,14 @@ impl Optimiser<'_> {
             32 | 64 => id,
             bits => self.make(extension, if bits < 32 { Type::I32 } else { Type::I64 }, &[id], site),
         };
+        self.first_lane(value, site, access)
+    }
+
+    /// A uniform value as `readfirstlane` gives it to `user`: by a new node at a site, unless one will do.
+    fn first_lane(&mut self, value: NodeId, site: Site, user: NodeId) -> NodeId {
         let recipe = (Op::ReadFirstLane, self.dag[value].ty(), SmallVec::from_slice(&[value]));
-        let known = self
-            .made
-            .get(&recipe)
-            .copied()
-            .filter(|&known| self.comes_before(known, access) && !self.escapes(known, self.home(access)));
+        let is_usable = |&known: &NodeId| self.comes_before(known, user) && !self.escapes(known, self.home(user));
+        let known = self.made.get(&recipe).copied().filter(is_usable);
         let lifted = known.unwrap_or_else(|| self.make_here(recipe.0, recipe.1, &[value], Flags::empty(), site));
         self.made.insert(recipe, lifted);
         lifted
@@ -234,6 +258,15 @@ impl Optimiser<'_> {
         self.with_constant(op, value, constant, site)
     }
 
+    /// A uniform sum in 32 bits that lanes will be added to. llc would fuse a product with that addition into a slow
+    /// vector multiply, unless `readfirstlane` hides it, which it folds away after selection.
+    pub(crate) fn build_scalar_addend(&mut self, scalars: &Sum, constant: i64, site: Site) -> NodeId {
+        let sum = self.build_sum(scalars, constant, 32, site);
+        let sum = self.make(Op::Bitcast, Type::I32, &[sum], site);
+        let is_exposed = self.dag[sum].op() == Op::Mul && !self.is_in_vector_registers(sum);
+        if is_exposed { self.first_lane(sum, site, site.0) } else { sum }
+    }
+
     /// A lane offset in 32 bits. The facts of `at` hold wherever it is used.
     pub(crate) fn build_lane_offset(
         &mut self,
@@ -246,8 +279,7 @@ impl Optimiser<'_> {
         let mut terms = self.by_loop_depth(lanes);
         terms.iter_mut().for_each(|term| term.coefficient = (term.coefficient as i32).into());
         terms.retain(|term| term.coefficient != 0);
-        let rest = self.build_sum(scalars, constant, 32, site);
-        let rest = self.make(Op::Bitcast, Type::I32, &[rest], site);
+        let rest = self.build_scalar_addend(scalars, constant, site);
         let has_rest = self.dag[rest].constant() != Some(0);
         let is_early = terms.first().is_none_or(|first| {
             first.coefficient < 0 || self.cfg.loop_depth(self.home(rest)) < self.cfg.loop_depth(self.home(first.node))

@@ -1,138 +1,100 @@
-//! The cost model, and the choice of which proposals to take.
-//!
-//! The cost of a function is that of the vector instructions that stay alive, so a value that something else
-//! still uses saves nothing. Counting references gives the change that each group makes.
+//! The cost model: what vector instructions cost, and which of an address's nodes selection folds away.
 
-use cranelift_entity::EntityRef;
+use std::ops::{Add, Neg};
+
 use flatsel_dag::{AddressSpace, Flags, NodeId, Op};
 
-use smallvec::SmallVec;
-
-use crate::layout::Proposal;
-use crate::plan::Mode;
-use crate::{Candidate, Optimiser};
+use crate::Optimiser;
+use crate::candidates::Candidate;
 
 /// One full-rate vector instruction. Half of it stands for one that selection often fuses or shares.
 pub(crate) const INSTRUCTION: i64 = 2;
+const HALF: i64 = INSTRUCTION / 2;
 /// A 32-bit multiply issues at a quarter of the rate.
 const MULTIPLY: i64 = 4 * INSTRUCTION;
-/// How many references may be followed, for each node of the function.
-const STEPS_PER_NODE: usize = 32;
+const PRODUCTS: [Op; 3] = [Op::Mul, Op::MulU24, Op::MulI24];
 
-/// Reference counts under a choice of addresses.
-struct Ledger {
-    uses: Vec<i32>,
-    steps_left: usize,
+/// What some vector instructions take, in parts of an [`INSTRUCTION`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Cost {
+    /// The time to issue them.
+    pub time: i64,
+    /// Their number.
+    pub length: i64,
+}
+
+impl Add for Cost {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { time: self.time + other.time, length: self.length + other.length }
+    }
+}
+
+impl Neg for Cost {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self { time: -self.time, length: -self.length }
+    }
+}
+
+/// What an access takes in registers, once selection has folded the rest of its address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Operands {
+    pub vector: NodeId,
+    pub base: Option<NodeId>,
 }
 
 impl Optimiser<'_> {
     /// What a node in vector registers costs.
-    fn node_cost(&self, id: NodeId) -> i64 {
+    pub(crate) fn node_cost(&self, id: NodeId) -> Cost {
         let node = &self.dag[id];
-        let operand_is = |ops: &[Op]| {
-            self.dag.operands(id).iter().any(|&it| self.is_in_vector_registers(it) && ops.contains(&self.dag[it].op()))
-        };
         let is_narrow = |&it: &NodeId| {
             matches!(self.dag[it].op(), Op::SExt | Op::ZExt) || self.dag.known_bits(it).active_bits(64) <= 32
         };
+        let multiplies = |count: i64| Cost { time: count * MULTIPLY, length: count * INSTRUCTION };
         let wide_add = if self.target.has_shift_add_64 { INSTRUCTION } else { 2 * INSTRUCTION };
-        match (node.op(), node.ty().bits() > 32) {
+        let time = match (node.op(), node.ty().bits() > 32) {
             (Op::Trunc | Op::Bitcast | Op::Freeze | Op::ExtractElement | Op::Part | Op::WorkitemId, _) => 0,
-            (Op::ZExt, _) => INSTRUCTION / 2,
+            (Op::ReadFirstLane, _) if !self.is_in_vector_registers(self.dag.operand(id, 0)) => 0,
+            (Op::ZExt, _) => HALF,
             (Op::Add | Op::PtrAdd, true) => wide_add,
-            (Op::Shl, true) if self.target.has_shift_add_64 => INSTRUCTION / 2,
+            (Op::Shl, true) if self.target.has_shift_add_64 && self.use_count(id) == 1 => HALF,
             (Op::Sub | Op::Select | Op::ReadFirstLane, true) => 2 * INSTRUCTION,
-            (Op::Mul, true) if !self.dag.operands(id).iter().all(is_narrow) => 3 * MULTIPLY,
+            (Op::Mul, true) if !self.dag.operands(id).iter().all(is_narrow) => return multiplies(3),
             (Op::Mul, false)
                 if self.dag.operands(id).iter().all(|&it| self.dag.known_bits(it).active_bits(32) <= 24) =>
             {
                 INSTRUCTION
             }
-            (Op::Mul, _) => MULTIPLY,
-            (Op::Add | Op::PtrAdd | Op::Or, false) if operand_is(&[Op::Shl, Op::MulU24, Op::MulI24, Op::Add]) => {
-                INSTRUCTION / 2
+            (Op::Mul, _) => return multiplies(1),
+            (Op::Add, false) if self.fuses(id, &PRODUCTS) => return Cost { time: HALF, length: 0 },
+            (Op::Add | Op::PtrAdd | Op::Or, false)
+                if self.fuses(id, &[Op::Shl, Op::Add]) || self.fuses(id, &PRODUCTS) =>
+            {
+                HALF
             }
             // A phi's back edge is not counted as a use, so the phi bears the cost of its step.
             (Op::Phi, _) if !self.inductions.contains(&id) => 0,
             (Op::Phi, true) => wide_add,
-            (Op::Phi, false) => INSTRUCTION / 2,
+            (Op::Phi, false) => HALF,
             _ => INSTRUCTION,
-        }
+        };
+        Cost { time, length: time }
     }
 
-    /// Whether a node goes when its last use does.
-    fn is_counted(&self, id: NodeId) -> bool {
-        let op = self.dag[id].op();
-        op.is_pure() || matches!(op, Op::Phi | Op::ReadFirstLane)
+    /// Whether a node has one of some operations as an operand that nothing else uses, so that one three-operand
+    /// instruction can do both.
+    fn fuses(&self, id: NodeId, ops: &[Op]) -> bool {
+        self.dag.operands(id).iter().any(|&it| {
+            let is_own = self.use_count(it) == 1 && self.dag[it].block() == self.dag[id].block();
+            is_own && self.is_in_vector_registers(it) && ops.contains(&self.dag[it].op())
+        })
     }
 
-    /// Gives the values that a node keeps alive.
-    fn for_each_held(&self, id: NodeId, mut hold: impl FnMut(NodeId)) {
-        let operands = self.dag.operands(id);
-        match self.dag[id].op() {
-            // An induction variable would otherwise keep itself alive.
-            Op::Phi if self.inductions.contains(&id) => {
-                let inputs = self.dag.incoming(id).iter().zip(operands);
-                inputs.filter(|input| self.cfg.is_forward(*input.0, self.home(id))).for_each(|input| hold(*input.1));
-            }
-            // Selection makes a sum in 32 bits if nothing needs the rest of it.
-            Op::Trunc
-                if self.dag[operands[0]].op() == Op::Add && self.dag[operands[0]].block() == self.dag[id].block() =>
-            {
-                let narrow = |&it: &NodeId| {
-                    if matches!(self.dag[it].op(), Op::ZExt | Op::SExt) { self.dag.operand(it, 0) } else { it }
-                };
-                self.dag.operands(operands[0]).iter().map(narrow).for_each(hold);
-            }
-            _ => operands.iter().copied().for_each(hold),
-        }
-    }
-
-    /// Adds or drops one reference to a node, and returns what that does to the cost.
-    fn refer(&self, ledger: &mut Ledger, id: NodeId, change: i32) -> i64 {
-        let mut pending: SmallVec<[NodeId; 8]> = SmallVec::from_slice(&[id]);
-        let mut cost = 0;
-        while let Some(id) = pending.pop() {
-            let is_vector = self.is_in_vector_registers(id);
-            if !self.is_counted(id) || !is_vector && id.index() < self.source_nodes {
-                continue;
-            }
-            ledger.steps_left = ledger.steps_left.saturating_sub(1);
-            let uses = &mut ledger.uses[id.index()];
-            *uses += change;
-            if *uses == i32::from(change > 0) {
-                cost += if is_vector || self.dag[id].op() == Op::ReadFirstLane { self.node_cost(id) } else { 0 };
-                self.for_each_held(id, |held| pending.push(held));
-            }
-        }
-        cost * i64::from(change)
-    }
-
-    /// The references that the function has as it stands.
-    fn opening_ledger(&self, candidates: &[Candidate]) -> Ledger {
-        let nodes = self.dag.node_count();
-        let mut ledger = Ledger { uses: vec![0; nodes], steps_left: 0 };
-        for id in (0..self.source_nodes).map(NodeId::new) {
-            if !self.is_counted(id) || !self.is_in_vector_registers(id) {
-                for &operand in self.dag.operands(id) {
-                    self.refer(&mut ledger, operand, 1);
-                }
-            }
-        }
-        for candidate in candidates {
-            self.refer_to_address(&mut ledger, candidate, candidate.address, 1);
-            self.refer(&mut ledger, candidate.address, -1);
-        }
-        Ledger { steps_left: STEPS_PER_NODE * nodes, ..ledger }
-    }
-
-    fn refer_to_address(&self, ledger: &mut Ledger, candidate: &Candidate, address: NodeId, change: i32) -> i64 {
-        let (vector, base) = self.selected(candidate, address);
-        self.refer(ledger, vector, change) + base.map_or(0, |base| self.refer(ledger, base, change))
-    }
-
-    /// The vector register that selection would give an access for this address, and its scalar base.
-    pub(crate) fn selected(&self, candidate: &Candidate, address: NodeId) -> (NodeId, Option<NodeId>) {
+    /// What selection would give an access for this address.
+    pub(crate) fn selected(&self, candidate: &Candidate, address: NodeId) -> Operands {
         let block = self.dag[candidate.access].block();
         let parts = |id: NodeId, op: Op| {
             (self.dag[id].op() == op && self.dag[id].block() == block).then(|| self.dag.operands(id))
@@ -157,14 +119,15 @@ impl Optimiser<'_> {
         {
             register = inner;
         }
-        let Some(&[base, mut offset]) = parts(register, Op::PtrAdd) else { return (register, None) };
+        let whole = Operands { vector: register, base: None };
+        let Some(&[base, mut offset]) = parts(register, Op::PtrAdd) else { return whole };
         if !modes.scalar_base || self.dag[base].is_divergent() {
-            return (register, None);
+            return whole;
         }
         if is_scratch {
             let low_bits = |id: NodeId| self.dag.known_bits(id).max(2);
             let is_usable = may_split(register) && (!modes.swizzle_bug || low_bits(base) + low_bits(offset) < 4);
-            return if is_usable { (offset, Some(base)) } else { (register, None) };
+            return if is_usable { Operands { vector: offset, base: Some(base) } } else { whole };
         }
         let factor = |id: NodeId| {
             let by = |op| Some((parts(id, op)?[0], self.dag[parts(id, op)?[1]].constant()?));
@@ -175,62 +138,8 @@ impl Optimiser<'_> {
             offset = inner;
         }
         match parts(offset, if modes.signed_lane_offset { Op::SExt } else { Op::ZExt }) {
-            Some(&[lane]) if self.dag[lane].ty().bits() == 32 => (lane, Some(base)),
-            _ => (register, None),
+            Some(&[lane]) if self.dag[lane].ty().bits() == 32 => Operands { vector: lane, base: Some(base) },
+            _ => whole,
         }
-    }
-
-    /// Moves an access from one address to another in the ledger.
-    fn switch(&self, ledger: &mut Ledger, candidate: &Candidate, from: NodeId, to: NodeId) -> i64 {
-        self.refer_to_address(ledger, candidate, to, 1) + self.refer_to_address(ledger, candidate, from, -1)
-    }
-
-    fn switch_group(&self, ledger: &mut Ledger, group: &[Proposal], candidates: &[Candidate], forward: bool) -> i64 {
-        let switch = |proposal: &Proposal| {
-            let candidate = &candidates[proposal.candidate];
-            let (old, new) = (candidate.address, proposal.address);
-            if forward { self.switch(ledger, candidate, old, new) } else { self.switch(ledger, candidate, new, old) }
-        };
-        group.iter().map(switch).sum()
-    }
-
-    /// Whether each group pays. Groups that share a computation only pay together, so all are taken first, and
-    /// then each is dropped if that helps.
-    pub(crate) fn choose(&self, groups: &[Vec<Proposal>], candidates: &[Candidate]) -> Vec<bool> {
-        let mut ledger = self.opening_ledger(candidates);
-        let mut taken = vec![true; groups.len()];
-        let mut total: i64 = groups.iter().map(|group| self.switch_group(&mut ledger, group, candidates, true)).sum();
-        let mut try_dropping = |set: &[usize]| {
-            let set: SmallVec<[usize; 4]> = set.iter().copied().filter(|&it| taken[it]).collect();
-            if ledger.steps_left == 0 {
-                return;
-            }
-            // A scalar base frees a pair of vector registers, which is worth half an instruction.
-            let frees_registers = set.iter().flat_map(|&it| &groups[it]).any(|it| {
-                let candidate = &candidates[it.candidate];
-                matches!(it.plan.mode, Mode::ScalarBase(_) | Mode::Scaled)
-                    && self.selected(candidate, candidate.address).1.is_none()
-            });
-            let mut switch = |forward| -> i64 {
-                set.iter().map(|&it| self.switch_group(&mut ledger, &groups[it], candidates, forward)).sum()
-            };
-            let change = switch(false);
-            if change <= if frees_registers { -INSTRUCTION } else { 0 } {
-                set.iter().for_each(|&it| taken[it] = false);
-                total += change;
-            } else {
-                switch(true);
-            }
-        };
-        let mut order: SmallVec<[usize; 8]> = (0..groups.len()).collect();
-        order.chunks(1).for_each(&mut try_dropping);
-        // Groups with the same lanes often replace one old address, which stays alive until the last of them goes.
-        let lanes = |group: &usize| &groups[*group][0].plan.offset.lanes;
-        order.sort_by_key(lanes);
-        order.chunk_by(|a, b| lanes(a) == lanes(b)).filter(|family| family.len() > 1).for_each(&mut try_dropping);
-        if total > INSTRUCTION / 2 {
-            taken.fill(false);
-        }
-        taken
     }
 }

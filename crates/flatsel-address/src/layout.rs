@@ -2,61 +2,80 @@
 
 use flatsel_dag::{Flags, NodeId, Op, Type};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::build::Site;
+use crate::cost::Operands;
 use crate::form::Sum;
-use crate::guards::Place;
 use crate::interval::Sign;
-use crate::plan::{LaneOffset, Mode, Plan};
+use crate::plan::{LaneOffset, Mode, Plan, Round};
 use crate::{Candidate, Optimiser};
 
-/// A new address for an access.
+/// A plan for an access, and the address that has been built from it.
 pub(crate) struct Proposal {
-    /// Its place among the candidates.
+    /// The access's place among the candidates.
     pub candidate: usize,
+    pub round: Round,
+    /// A number that it shares with those that it stands or falls with.
+    pub group: usize,
     pub plan: Plan,
     pub address: NodeId,
-
+    pub operands: Operands,
     pub immediate: i64,
 }
 
-/// Splits the accesses into those that stand or fall together, in the order of their first members.
-pub(crate) fn groups(plans: Vec<(usize, Plan)>) -> Vec<Vec<(usize, Plan)>> {
-    let mut numbers: FxHashMap<(LaneOffset, bool, Option<Sum>), usize> = FxHashMap::default();
-    let mut groups: Vec<Vec<_>> = Vec::new();
-    for (candidate, plan) in plans {
-        let key = (
-            plan.offset.clone(),
-            plan.mode == Mode::Wide,
-            matches!(plan.mode, Mode::Vector(_)).then(|| plan.base.clone()),
-        );
-        let number = *numbers.entry(key).or_insert(groups.len());
-        groups.resize_with(groups.len().max(number + 1), Vec::new);
-        groups[number].push((candidate, plan));
+impl Proposal {
+    /// One whose address is yet to be built.
+    pub fn new(index: usize, candidate: &Candidate, round: Round, plan: Plan) -> Self {
+        let (address, immediate) = (candidate.address, plan.constant);
+        Self {
+            candidate: index,
+            round,
+            group: 0,
+            plan,
+            address,
+            operands: Operands { vector: address, base: None },
+            immediate,
+        }
     }
-    groups
+}
+
+/// Sorts proposals by round, and then into groups with one lane offset, in the order of their first members.
+fn sort_into_groups(proposals: &mut [Proposal]) {
+    if proposals.len() < 2 {
+        return;
+    }
+    let mut numbers: FxHashMap<(Round, &LaneOffset, bool, Option<&Sum>), usize> = FxHashMap::default();
+    let mut groups = Vec::with_capacity(proposals.len());
+    for (index, Proposal { round, plan, .. }) in proposals.iter().enumerate() {
+        let base = matches!(plan.mode, Mode::Vector(_)).then_some(&plan.base);
+        groups.push(*numbers.entry((*round, &plan.offset, plan.mode == Mode::Wide, base)).or_insert(index));
+    }
+    proposals.iter_mut().zip(groups).for_each(|(proposal, group)| proposal.group = group);
+    proposals.sort_by_cached_key(|it| (it.round, it.group));
 }
 
 impl Optimiser<'_> {
-    /// Builds the addresses of one group.
-    pub(crate) fn propose(&mut self, group: Vec<(usize, Plan)>, candidates: &[Candidate]) -> Vec<Proposal> {
-        let accesses = || group.iter().map(|(index, _)| candidates[*index].access);
-        let site = self.common_site(accesses());
-        let offset = &group[0].1.offset;
-        let at: Place = self.guards.before(&self.dag, site.0);
-        let lane = (*offset != LaneOffset::default()).then(|| match group[0].1.mode {
-            Mode::Wide => self.build_sum(&offset.lanes, 0, 64, site),
-            _ => self.build_lane_offset(&offset.lanes, &offset.scalars, offset.constant, at, site),
-        });
-        let anchors = anchors(&group, candidates);
-        let mut proposals = Vec::with_capacity(group.len());
-        for ((index, plan), anchor) in group.into_iter().zip(anchors) {
-            let candidate = &candidates[index];
-            let immediate = plan.constant.wrapping_sub(anchor);
-            let address = self.address(candidate, &plan, anchor, lane);
-            proposals.push(Proposal { candidate: index, plan, address, immediate });
+    /// Sorts proposals into groups, and builds their addresses.
+    pub(crate) fn lay_out(&mut self, proposals: &mut [Proposal], candidates: &[Candidate]) {
+        sort_into_groups(proposals);
+        for group in proposals.chunk_by_mut(|a, b| a.group == b.group) {
+            let Plan { mode, offset, .. } = &group[0].plan;
+            let lane = (*offset != LaneOffset::default()).then(|| {
+                let site = self.common_site(group.iter().map(|it| candidates[it.candidate].access));
+                let at = self.guards.before(&self.dag, site.0);
+                match mode {
+                    Mode::Wide => self.build_sum(&offset.lanes, 0, 64, site),
+                    _ => self.build_lane_offset(&offset.lanes, &offset.scalars, offset.constant, at, site),
+                }
+            });
+            set_immediates(group, candidates);
+            for proposal in group {
+                let candidate = &candidates[proposal.candidate];
+                proposal.address = self.address(candidate, &proposal.plan, proposal.immediate, lane);
+                proposal.operands = self.selected(candidate, proposal.address);
+            }
         }
-        proposals
     }
 
     /// The latest site that every one of some accesses comes after. The first is the earliest.
@@ -67,10 +86,10 @@ impl Optimiser<'_> {
     }
 
     /// The whole address. Selection folds only within a block, so the last steps stay by the access.
-    fn address(&mut self, candidate: &Candidate, plan: &Plan, anchor: i64, lane: Option<NodeId>) -> NodeId {
+    fn address(&mut self, candidate: &Candidate, plan: &Plan, immediate: i64, lane: Option<NodeId>) -> NodeId {
         let (site, ty) = (Site(candidate.access), self.dag[candidate.address].ty());
         let none = Flags::empty();
-        let immediate = plan.constant.wrapping_sub(anchor);
+        let anchor = plan.constant.wrapping_sub(immediate);
         let flags = if let Mode::Scratch(flags) | Mode::Vector(flags) = plan.mode { flags } else { none };
         let offset_by = |this: &mut Self, pointer: NodeId, constant: i64, flags: Flags| {
             let amount = this.dag.constant(ty.as_int(), constant as u64);
@@ -102,11 +121,12 @@ impl Optimiser<'_> {
     }
 }
 
-/// For each access, the part of its constant that goes to the base. The fewest bases cover them all.
-fn anchors(group: &[(usize, Plan)], candidates: &[Candidate]) -> Vec<i64> {
+/// Leaves to each immediate what it can take of the constant. The rest is an anchor, which goes to the base, and the
+/// fewest anchors cover the group.
+fn set_immediates(group: &mut [Proposal], candidates: &[Candidate]) {
     // The anchors that would do for an access, if the immediate is to reach every piece of it.
-    let window = |index: usize| {
-        let (candidate, plan) = (&candidates[group[index].0], &group[index].1);
+    let window = |Proposal { candidate, plan, .. }: &Proposal| {
+        let candidate = &candidates[*candidate];
         let (least, most) = (candidate.modes.min_immediate, candidate.modes.max_immediate);
         let (low, high) = (plan.constant.saturating_sub(most), plan.constant.saturating_sub(least));
         match plan.mode {
@@ -117,20 +137,17 @@ fn anchors(group: &[(usize, Plan)], candidates: &[Candidate]) -> Vec<i64> {
             _ => (low, high),
         }
     };
-    let mut anchors = vec![0; group.len()];
-    let mut far: Vec<usize> = (0..group.len()).filter(|&index| window(index).0 > 0 || window(index).1 < 0).collect();
-    far.sort_by_key(|&index| (&group[index].1.base, window(index).1));
-    let mut rest = &far[..];
-    while let Some(&first) = rest.first() {
-        let (plan, high) = (&group[first].1, window(first).1);
-        let count =
-            rest.iter().take_while(|&&index| group[index].1.base == plan.base && window(index).0 <= high).count();
-        let (covered, others) = rest.split_at(count.max(1));
-        let low = covered.iter().map(|&index| window(index).0).max().unwrap_or(high).min(high);
+    let mut far: SmallVec<[_; 4]> =
+        group.iter_mut().map(|it| (window(it), it)).filter(|((low, high), _)| *low > 0 || *high < 0).collect();
+    far.sort_by(|a, b| (&a.1.plan.base, a.0.1).cmp(&(&b.1.plan.base, b.0.1)));
+    let mut rest = &mut far[..];
+    while let Some(&((_, high), ref first)) = rest.first() {
+        let count = rest.iter().take_while(|((low, _), it)| it.plan.base == first.plan.base && *low <= high).count();
+        let (covered, others) = rest.split_at_mut(count.max(1));
+        let low = covered.iter().map(|it| it.0.0).max().unwrap_or(high).min(high);
         // The roundest number is the likeliest to serve another group too.
         let roundest = (0..63).rev().map(|zeros| high >> zeros << zeros).find(|&anchor| anchor >= low).unwrap_or(high);
-        covered.iter().for_each(|&index| anchors[index] = roundest);
+        covered.iter_mut().for_each(|(_, it)| it.immediate = it.plan.constant.wrapping_sub(roundest));
         rest = others;
     }
-    anchors
 }

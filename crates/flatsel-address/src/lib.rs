@@ -8,6 +8,7 @@
 mod bounds;
 mod build;
 mod candidates;
+mod choose;
 mod cost;
 mod dispatch;
 mod form;
@@ -23,12 +24,15 @@ mod report;
 mod rules;
 mod saturate;
 mod target;
+mod wide;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use cranelift_entity::EntityRef;
 use flatsel_dag::{BlockId, Cfg, Editor, Function, LoopId, NodeId, Op};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use self::bounds::Bounds;
 use self::build::Recipe;
@@ -37,7 +41,7 @@ use self::form::{Form, Sum};
 use self::guards::{Guards, Place};
 use self::layout::Proposal;
 use self::normalise::{Query, View};
-use self::plan::{Anchor, Blame, Mode};
+use self::plan::{Anchor, Blame};
 use self::registers::Registers;
 use self::report::Reasons;
 pub use self::report::{Lemma, Obstacle, Outcome, Report, Term};
@@ -76,7 +80,7 @@ struct Optimiser<'f> {
     /// The nodes below this number were there at the start.
     source_nodes: usize,
     /// How many uses each of those had.
-    uses: Vec<u32>,
+    uses: SmallVec<[u32; 32]>,
     guards: Guards,
     registers: Registers,
     /// How many more values may be looked at for the present address.
@@ -95,6 +99,8 @@ struct Optimiser<'f> {
     /// The new bases that each loop keeps alive, with the window of constants that each serves.
     loop_bases: FxHashMap<LoopId, Vec<(Sum, i64)>>,
     made: FxHashMap<Recipe, NodeId>,
+    /// For each block, the nodes of the source that nothing moves.
+    fixed_nodes: OnceCell<Vec<Vec<NodeId>>>,
     /// The last phi made in each block.
     last_twins: FxHashMap<BlockId, NodeId>,
     report: Option<Report>,
@@ -103,7 +109,7 @@ struct Optimiser<'f> {
 fn run(function: &mut Function, target: &Target, promise: bool, reports: bool) -> Report {
     let cfg = function.cfg().clone();
     let mut report = Report::default();
-    let (mut candidates, mut assumptions, mut far_below) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut candidates, mut assumptions, mut far_below) = (SmallVec::<[_; 4]>::new(), Vec::new(), Vec::new());
     for id in cfg.order().iter().flat_map(|&block| function.block_nodes(block)) {
         if function[id].op() == Op::Assume {
             assumptions.push(id);
@@ -153,32 +159,31 @@ impl<'f> Optimiser<'f> {
             anchors: FxHashMap::default(),
             loop_bases: FxHashMap::default(),
             made: build::reusable_nodes(function),
+            fixed_nodes: OnceCell::new(),
             last_twins: FxHashMap::default(),
             report: None,
             dag: Editor::new(function),
         }
     }
 
-    /// How many uses a node had before anything was built.
-    fn source_uses(&self, id: NodeId) -> u32 {
-        self.uses.get(id.index()).copied().unwrap_or(1)
+    /// How many uses a node has. For one of the source, what was built does not count.
+    fn use_count(&self, id: NodeId) -> u32 {
+        self.uses.get(id.index()).copied().unwrap_or_else(|| self.dag.use_count(id))
     }
 
     fn improve(&mut self, candidates: &[Candidate]) {
-        let mut plans = Vec::new();
-        let mut obstacles = Vec::with_capacity(candidates.len());
+        let mut proposals: SmallVec<[Proposal; 2]> = SmallVec::new();
+        let mut obstacles: SmallVec<[Blame; 4]> = SmallVec::new();
         for (index, candidate) in candidates.iter().enumerate() {
-            let (plan, blame) = self.plan(candidate);
-            obstacles.push(blame);
-            plans.extend(plan.map(|plan| (index, plan)));
+            let mut propose = |round, plan| proposals.push(Proposal::new(index, candidate, round, plan));
+            obstacles.push(self.plan(candidate, &mut propose));
         }
-        let groups: Vec<_> = layout::groups(plans).into_iter().map(|group| self.propose(group, candidates)).collect();
-        let taken = if groups.is_empty() { Vec::new() } else { self.choose(&groups, candidates) };
-        let chosen: Vec<&Proposal> = groups.iter().zip(taken).filter(|it| it.1).flat_map(|it| it.0).collect();
+        self.lay_out(&mut proposals, candidates);
+        let chosen = self.choose(&proposals, candidates);
         if self.report.is_some() {
             self.report_outcomes(candidates, &obstacles, &chosen);
         }
-        for proposal in &chosen {
+        for proposal in chosen.into_iter().flatten() {
             let candidate = &candidates[proposal.candidate];
             // An earlier change may have taken away the last use of either.
             let is_gone = |id: NodeId| self.dag[id].block().is_none() && !self.dag[id].op().is_floating();
@@ -188,36 +193,6 @@ impl<'f> Optimiser<'f> {
             }
         }
         self.sweep();
-    }
-
-    fn report_outcomes(&mut self, candidates: &[Candidate], obstacles: &[Blame], chosen: &[&Proposal]) {
-        let unchanged = |(candidate, &(obstacle, culprit)): (&Candidate, &Blame)| match self
-            .selected(candidate, candidate.address)
-        {
-            (_, Some(_)) => Outcome::AlreadyBest,
-            _ => Outcome::Kept {
-                obstacle,
-                culprit: culprit.map(|id| self.describe(id, 2)),
-                promise_helps: false,
-                rewrites: Vec::new(),
-            },
-        };
-        let mut outcomes: Vec<Outcome> = candidates.iter().zip(obstacles).map(unchanged).collect();
-        for proposal in chosen {
-            let mut outcome = self.outcome(proposal);
-            // What a user most wants to know of a vector address is why it is one.
-            if let (
-                Mode::Vector(_) | Mode::Wide,
-                Outcome::Kept { rewrites: kept, .. },
-                Outcome::Rewritten { rewrites, .. },
-            ) = (proposal.plan.mode, &mut outcomes[proposal.candidate], &mut outcome)
-            {
-                std::mem::swap(kept, rewrites);
-            } else {
-                outcomes[proposal.candidate] = outcome;
-            }
-        }
-        self.report.get_or_insert_default().accesses.extend(candidates.iter().map(|it| it.access).zip(outcomes));
     }
 
     /// Removes what was built and not used, and the induction variables that only feed themselves.

@@ -1,6 +1,6 @@
 //! A value to its linear form. An extension is crossed only where something shows that nothing wraps inside it.
 
-use flatsel_dag::{BlockId, Flags, NodeId, Op, sign_extend};
+use flatsel_dag::{BlockId, Flags, NodeId, Op, Type, sign_extend};
 
 use crate::Optimiser;
 use crate::bounds::{exact_result, no_wrap_flag};
@@ -34,11 +34,11 @@ pub(crate) struct Query {
 }
 
 impl Optimiser<'_> {
-    /// The form of an access's address.
-    pub(crate) fn address_form(&mut self, access: NodeId, address: NodeId, is_shallow: bool) -> Form {
+    /// The form of a value that an access's address is made from.
+    pub(crate) fn form_at(&mut self, access: NodeId, id: NodeId, is_shallow: bool) -> Form {
         self.fuel = FUEL;
         let query = Query { at: self.guards.before(&self.dag, access), is_shallow, probed: None };
-        self.used_form(address, self.home(access), None, query, DEPTH)
+        self.used_form(id, self.home(access), None, query, DEPTH)
     }
 
     /// The form of a value as the block `user` sees it.
@@ -108,7 +108,9 @@ impl Optimiser<'_> {
             Op::Phi => self.phi_form(id, view, query, depth),
             _ => self.through_operation(id, view, query, depth).or_else(|| {
                 let plain = self.plain_spelling(id).map(|plain| (plain, Reasons::IDIOM));
-                let rewritten = plain.or_else(|| self.saturate(id, query.at))?;
+                let rewritten = plain
+                    .or_else(|| self.distributed(id, view, query, depth))
+                    .or_else(|| self.saturate(id, query.at))?;
                 Some(self.form(rewritten.0, view, query, depth).because(rewritten.1))
             }),
         };
@@ -141,6 +143,36 @@ impl Optimiser<'_> {
         (!is_looser || view.is_none() && ty.bits() < 64).then_some(form)
     }
 
+    /// A product with a uniform factor, as the product of its lanes plus that of the rest. The rows of a matrix then
+    /// share one multiply.
+    fn distributed(&mut self, id: NodeId, view: View, query: Query, depth: u32) -> Option<(NodeId, Reasons)> {
+        let (op, ty) = (self.dag[id].op(), self.dag[id].ty());
+        let (Op::Mul | Op::Shl, &[a, b]) = (op, self.dag.operands(id)) else { return None };
+        let (sum, factor) = if op == Op::Mul && self.is_scalar(a) { (b, a) } else { (a, b) };
+        let is_open = self.is_scalar(factor) && !self.escapes(factor, self.home(id)) && query.probed.is_none();
+        (is_open && self.dag[factor].op() != Op::Constant && matches!(ty, Type::I32 | Type::I64)).then_some(())?;
+        if view.is_some() {
+            // Under an extension it helps only if the lanes stay close together.
+            let bounds = self.bounds(factor, query.at);
+            let spread = if op == Op::Mul { bounds.signed.span() } else { 1 << bounds.unsigned.high.min(64) };
+            (spread < SMALL_SPAN).then_some(())?;
+        }
+        let form = self.used_form(sum, self.home(id), None, query, depth);
+        (!form.scalars.is_empty() || form.constant != 0).then_some(())?;
+        let site = self.site_before(id);
+        let early = self.earliest_site(&[&form.lanes, &Sum::of(factor, Sign::Unsigned)], id);
+        let lanes = match ty {
+            Type::I32 => self.build_lane_offset(&form.lanes, &Sum::default(), 0, Place::default(), early),
+            _ => self.build_sum(&form.lanes, 0, 64, early),
+        };
+        let rest = self.build_sum(&form.scalars, form.constant, ty.bits(), site);
+        let [lanes, rest] = [(lanes, early), (rest, site)].map(|(part, site)| {
+            let part = self.make(Op::Bitcast, ty, &[part], site);
+            self.make(op, ty, &[part, factor], site)
+        });
+        Some((self.add(lanes, rest, site), form.reasons | Reasons::PRODUCT))
+    }
+
     /// Whether a value is another one times a constant, which merges with the element size for free.
     fn is_scaling(&self, id: NodeId) -> bool {
         self.dag[id].op() == Op::Shl && self.dag.use_count(id) == 1
@@ -148,11 +180,12 @@ impl Optimiser<'_> {
 
     /// What a sum of terms may be.
     pub(crate) fn range_of(&mut self, sum: &Sum, at: Place) -> Interval {
-        sum.0.iter().fold(Interval::default(), |total, term| {
-            let bounds = self.bounds(term.node, at);
-            let sign = if self.dag[term.node].ty().bits() == 64 { Sign::Signed } else { term.sign };
-            total + bounds.read(sign) * Interval::point(term.coefficient)
-        })
+        sum.0.iter().fold(Interval::default(), |total, &term| total + self.term_range(term, at))
+    }
+
+    pub(crate) fn term_range(&mut self, term: Term, at: Place) -> Interval {
+        let sign = if self.dag[term.node].ty().bits() == 64 { Sign::Signed } else { term.sign };
+        self.bounds(term.node, at).read(sign) * Interval::point(term.coefficient)
     }
 
     /// The form of a value from those of its operands, if its operation is linear under this view.

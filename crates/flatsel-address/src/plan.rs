@@ -19,6 +19,21 @@ const BASES_PER_LOOP: usize = 16;
 /// Why an address has no scalar base, and the value to blame.
 pub(crate) type Blame = (Obstacle, Option<NodeId>);
 
+/// The kinds of plan, in the order in which they are weighed against the best so far.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Round {
+    First,
+    /// `base + (row + column)`, for neighbours that differ in their base.
+    SharedLanes,
+    /// `(base + column) + row`, for those that differ in their row.
+    SharedColumn,
+    /// The same, with a row's 32-bit index made from lanes that they share.
+    SharedIndex,
+}
+
+/// Takes a plan for an access.
+pub(crate) type Propose<'a> = &'a mut dyn FnMut(Round, Plan);
+
 /// A lane offset, which accesses with the same one share.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct LaneOffset {
@@ -63,55 +78,41 @@ pub(crate) struct Anchor {
 }
 
 impl Optimiser<'_> {
-    /// The best plan for an access, and what stands in the way of a scalar base if it has none.
-    pub(crate) fn plan(&mut self, candidate: &Candidate) -> (Option<Plan>, Blame) {
+    /// Proposes the plans for an access, and returns what stands in the way of a scalar base if it has none.
+    pub(crate) fn plan(&mut self, candidate: &Candidate, propose: Propose<'_>) -> Blame {
         let &Candidate { access, address, modes, space, .. } = candidate;
         let at = self.guards.before(&self.dag, access);
         let no_gain = (Obstacle::NoGain, None);
         if space == AddressSpace::PRIVATE {
-            return self.scratch_plan(candidate, at).map_or_else(|blame| (None, blame), |plan| (Some(plan), no_gain));
+            return self.scratch_plan(candidate, at).map(|plan| propose(Round::First, plan)).err().unwrap_or(no_gain);
         }
         if !modes.scalar_base {
-            return (self.vector_plan(candidate), (Obstacle::NoScalarBase, None));
+            self.propose_anchor(candidate, propose);
+            return (Obstacle::NoScalarBase, None);
         }
-        let deep = self.address_form(access, address, false);
+        let deep = self.form_at(access, address, false);
         if let Some(pointer) = self.lane_pointer(&deep).filter(|_| !self.promises_anything) {
-            return (self.vector_plan(candidate), (Obstacle::DivergentPointer, Some(pointer)));
+            self.propose_anchor(candidate, propose);
+            return (Obstacle::DivergentPointer, Some(pointer));
         }
         let fitted = self.fitted(&deep, candidate);
         let fits = fitted.is_some();
         if let Some(plan) = fitted.filter(|plan| self.reserve_base(plan, candidate)) {
-            return (Some(plan), no_gain);
+            propose(Round::First, plan);
+            return no_gain;
         }
-        let shallow = self.address_form(access, address, true);
+        let shallow = self.form_at(access, address, true);
         let fitted = self.fitted(&shallow, candidate).filter(|plan| self.reserve_base(plan, candidate));
         if let Some(plan) = fitted.or_else(|| self.promised(&deep, &shallow, candidate, at)) {
-            return (Some(plan), no_gain);
+            propose(Round::First, plan);
+            return no_gain;
         }
-        let blame = if fits || self.report.is_none() { no_gain } else { self.obstacle(&deep, at) };
-        (self.wide_plan(if deep.lanes.0.len() <= shallow.lanes.0.len() { deep } else { shallow }, candidate), blame)
-    }
-
-    /// The plan for lanes that may lie too far apart: whatever is uniform is still added by scalar instructions.
-    fn wide_plan(&mut self, form: Form, candidate: &Candidate) -> Option<Plan> {
-        let is_possible =
-            candidate.space != AddressSpace::FLAT && self.lane_pointer(&form).is_none() && !form.scalars.is_empty();
-        let is_cheap = matches!(form.lanes.0[..], [term] if term.coefficient > 0 && term.coefficient.count_ones() == 1);
-        let plan = Plan {
-            mode: Mode::Wide,
-            base: form.scalars,
-            offset: LaneOffset { lanes: form.lanes, ..LaneOffset::default() },
-            constant: form.constant,
-            range: form.lane_range,
-            reasons: form.reasons | Reasons::WIDE,
-        };
-        let is_new = plan.base.0.len() > 1 || plan.constant != 0 || plan.reasons.contains(Reasons::IDIOM);
-        let is_worthwhile = is_possible && is_cheap && is_new && !plan.reasons.contains(Reasons::INDUCTION);
-        if is_worthwhile && self.reserve_base(&plan, candidate) { Some(plan) } else { self.vector_plan(candidate) }
+        self.propose_wide(&deep, &shallow, candidate, at, propose);
+        if fits || self.report.is_none() { no_gain } else { self.obstacle(&deep, at) }
     }
 
     /// Whether the scalar registers can hold a plan's base, if that would stay alive through a loop.
-    fn reserve_base(&mut self, plan: &Plan, candidate: &Candidate) -> bool {
+    pub(crate) fn reserve_base(&mut self, plan: &Plan, candidate: &Candidate) -> bool {
         let Some(around) = self.cfg.innermost_loop(self.home(candidate.access)) else { return true };
         let window = (plan.constant.wrapping_sub(candidate.modes.min_immediate))
             .div_euclid(candidate.modes.max_immediate - candidate.modes.min_immediate + 1);
@@ -128,7 +129,7 @@ impl Optimiser<'_> {
         has_room || is_known
     }
 
-    fn lane_pointer(&self, form: &Form) -> Option<NodeId> {
+    pub(crate) fn lane_pointer(&self, form: &Form) -> Option<NodeId> {
         form.lanes.0.iter().map(|term| term.node).find(|&id| self.dag[id].ty().is_pointer())
     }
 
@@ -286,7 +287,7 @@ impl Optimiser<'_> {
     }
 
     fn scratch_plan(&mut self, candidate: &Candidate, at: Place) -> Result<Plan, Blame> {
-        let form = self.address_form(candidate.access, candidate.address, false);
+        let form = self.form_at(candidate.access, candidate.address, false);
         let safe = Interval::all(30, Sign::Unsigned);
         let is_safe = safe.contains(form.lane_range) && safe.contains(self.range_of(&form.scalars, at));
         if self.lane_pointer(&form).is_some() || form.scalars.is_empty() || form.lanes.is_empty() {
@@ -306,39 +307,12 @@ impl Optimiser<'_> {
         })
     }
 
-    /// The plan for an address that stays in vector registers: the pointer under its constants.
-    fn vector_plan(&self, candidate: &Candidate) -> Option<Plan> {
-        let (mut base, mut constant, mut flags) = (candidate.address, 0i64, Flags::INBOUNDS);
-        for _ in 0..ANCHORS_TRIED {
-            let (Op::PtrAdd, &[inner, offset]) = (self.dag[base].op(), self.dag.operands(base)) else { break };
-            let Some(offset) = self.dag[offset].signed_constant() else { break };
-            if self.escapes(inner, self.home(candidate.access)) {
-                break;
-            }
-            flags &= self.dag[base].flags();
-            (base, constant) = (inner, constant.checked_add(offset)?);
-        }
-        // A flat immediate must not change the aperture, which only staying in bounds guarantees.
-        let is_allowed = match candidate.space {
-            AddressSpace::FLAT => flags == Flags::INBOUNDS && constant > 0 && candidate.modes.max_immediate > 0,
-            space => space != AddressSpace::PRIVATE && constant != 0,
-        };
-        is_allowed.then(|| Plan {
-            mode: Mode::Vector(if candidate.space == AddressSpace::FLAT { flags } else { Flags::empty() }),
-            base: Sum::of(base, Sign::Unsigned),
-            offset: LaneOffset::default(),
-            constant,
-            range: Interval::default(),
-            reasons: Reasons::SHARED_ANCHOR,
-        })
-    }
-
     /// Blames the term that spreads the lanes furthest.
     fn obstacle(&mut self, form: &Form, at: Place) -> Blame {
         if form.scalars.is_empty() || self.lane_pointer(form).is_some() {
             return (Obstacle::DivergentPointer, self.lane_pointer(form));
         }
-        let spread = |term: &&Term| self.range_of(&Sum([**term].into_iter().collect()), at).span();
+        let spread = |term: &&Term| self.term_range(**term, at).span();
         let culprit = form.lanes.0.iter().max_by_key(spread).map(|term| term.node);
         let Some(id) = culprit else { return (Obstacle::Unbounded, None) };
         let has_scalar =

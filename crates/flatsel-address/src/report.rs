@@ -5,10 +5,11 @@ use std::fmt;
 use flatsel_dag::{NodeId, Op};
 
 use crate::Optimiser;
+use crate::candidates::Candidate;
 use crate::form::Sum;
 use crate::interval::Sign;
 use crate::layout::Proposal;
-use crate::plan::Mode;
+use crate::plan::{Blame, Mode};
 use crate::rules::RULES;
 
 bitflags::bitflags! {
@@ -36,14 +37,17 @@ bitflags::bitflags! {
         const ASSUMPTION = 1 << 18;
         const GUARD = 1 << 19;
         const LOOP_BOUND = 1 << 20;
-        const REWRITES = !(0xffff << 16);
+        const PRODUCT = 1 << 24;
+        const WRAPPING_INDEX = 1 << 25;
+        const REWRITES = !(0xff << 16);
     }
 }
 
 const FIRST_RULE: usize = 32;
 
-const REWRITE_NAMES: [(Reasons, &str); 16] = [
+const REWRITE_NAMES: [(Reasons, &str); 18] = [
     (Reasons::IDIOM, "respell-index"),
+    (Reasons::PRODUCT, "product-of-sum"),
     (Reasons::WRAP_FLAGS, "extend-by-flags"),
     (Reasons::DISJOINT_BITS, "extend-disjoint-or"),
     (Reasons::RANGES, "extend-by-range"),
@@ -57,6 +61,7 @@ const REWRITE_NAMES: [(Reasons, &str); 16] = [
     (Reasons::SHARED_PROMISE, "share-promised-offset"),
     (Reasons::SCALED, "scale-lane-offset"),
     (Reasons::SCALAR_BASE, "regroup"),
+    (Reasons::WRAPPING_INDEX, "regroup-wrapping-index"),
     (Reasons::WIDE, "regroup-vector-address"),
     (Reasons::SHARED_ANCHOR, "share-anchor"),
 ];
@@ -74,6 +79,15 @@ const FACTS: [(Reasons, &str); 9] = [
 ];
 
 impl Reasons {
+    fn named(self, table: &[(Self, &'static str)]) -> impl Iterator<Item = &'static str> {
+        table.iter().filter(move |it| self.contains(it.0)).map(|it| it.1)
+    }
+
+    fn rewrites(self) -> Vec<&'static str> {
+        let rules = RULES.iter().map(|rule| rule.name).filter(|name| self.contains(Self::of_rule(name)));
+        rules.chain(self.named(&REWRITE_NAMES)).collect()
+    }
+
     pub fn of_rule(name: &str) -> Self {
         Self::from_bits_retain(
             RULES.iter().position(|rule| rule.name == name).map_or(0, |index| 1 << (FIRST_RULE + index)),
@@ -209,7 +223,6 @@ impl fmt::Display for Obstacle {
         f.write_str(match self {
             Self::NoScalarBase => "this processor has no scalar base for this segment",
             Self::DivergentPointer => "the pointer itself differs between lanes",
-
             Self::RunTimeStride => "a lane index is multiplied by a stride that is known only at run time",
             Self::MayWrap => "arithmetic without `nuw` or `nsw` may wrap between one lane and the next",
             Self::UnboundedPhi => "a phi has no bound and no uniform step",
@@ -253,7 +266,7 @@ impl Optimiser<'_> {
     }
 
     /// A value in the source's names, or as an expression of them.
-    pub(crate) fn describe(&self, id: NodeId, depth: u32) -> String {
+    fn describe(&self, id: NodeId, depth: u32) -> String {
         let node = &self.dag[id];
         let operands = |ids: &[NodeId]| ids.iter().take(3).map(|&it| self.describe(it, depth - 1)).collect::<Vec<_>>();
         let origin_name = self.dag.origin(id).map(|origin| self.dag.text(origin.name)).filter(|name| !name.is_empty());
@@ -288,14 +301,36 @@ impl Optimiser<'_> {
         text
     }
 
-    pub(crate) fn outcome(&self, proposal: &Proposal) -> Outcome {
+    pub(crate) fn report_outcomes(
+        &mut self,
+        candidates: &[Candidate],
+        obstacles: &[Blame],
+        chosen: &[Option<&Proposal>],
+    ) {
+        for ((candidate, &(obstacle, culprit)), chosen) in candidates.iter().zip(obstacles).zip(chosen) {
+            let is_vector = self.selected(candidate, candidate.address).base.is_none();
+            let kept = |rewrites| {
+                let culprit = culprit.map(|id| self.describe(id, 2));
+                Outcome::Kept { obstacle, culprit, promise_helps: false, rewrites }
+            };
+            let outcome = match chosen {
+                // What a user most wants to know of a vector address is why it is one.
+                Some(it) if is_vector && matches!(it.plan.mode, Mode::Vector(_) | Mode::Wide) => {
+                    kept(it.plan.reasons.rewrites())
+                }
+                Some(proposal) => self.outcome(proposal),
+                None if is_vector => kept(Vec::new()),
+                None => Outcome::AlreadyBest,
+            };
+            self.report.get_or_insert_default().accesses.push((candidate.access, outcome));
+        }
+    }
+
+    fn outcome(&self, proposal: &Proposal) -> Outcome {
         let Proposal { plan, immediate, address, .. } = proposal;
-        let named = |table: &'static [(Reasons, &'static str)]| {
-            table.iter().filter(|it| plan.reasons.contains(it.0)).map(|it| it.1)
-        };
         let offset = &plan.offset;
         let lanes = self.describe_sum(&[&offset.lanes, &offset.scalars], offset.constant, 32);
-        let mut facts: Vec<String> = named(&FACTS).map(String::from).collect();
+        let mut facts: Vec<String> = plan.reasons.named(&FACTS).map(String::from).collect();
         if !offset.lanes.is_empty() && !plan.reasons.contains(Reasons::PROMISE) {
             let subject = if plan.mode == Mode::Scaled {
                 "the scaled lane offset".into()
@@ -304,7 +339,6 @@ impl Optimiser<'_> {
             };
             facts.push(format!("so {subject} lies in [{}, {}]", plan.range.low, plan.range.high));
         }
-        let rules = RULES.iter().map(|rule| rule.name).filter(|name| plan.reasons.contains(Reasons::of_rule(name)));
         Outcome::Rewritten {
             base: self.describe_sum(
                 &[&plan.base],
@@ -314,7 +348,7 @@ impl Optimiser<'_> {
             lane_offset: Some(lanes).filter(|text| !text.is_empty()),
             immediate: *immediate,
             facts,
-            rewrites: rules.chain(named(&REWRITE_NAMES)).collect(),
+            rewrites: plan.reasons.rewrites(),
         }
     }
 }

@@ -24,8 +24,6 @@ pub const RULES: &[Rule] = &[
     rule("select-common-addend", "(ite ?c (bvadd ?a ?b) (bvadd ?a ?d))", "(bvadd ?a (ite ?c ?b ?d))"),
     rule("select-addend-if-true", "(ite ?c (bvadd ?a ?b) ?a)", "(bvadd ?a (ite ?c ?b (zero ?b)))"),
     rule("select-addend-if-false", "(ite ?c ?a (bvadd ?a ?b))", "(bvadd ?a (ite ?c (zero ?b) ?b))"),
-    rule("product-of-sum", "(bvmul (bvadd ?a ?b) ?d)", "(bvadd (bvmul ?a ?d) (bvmul ?b ?d))"),
-    rule("left-shift-of-sum", "(bvshl (bvadd ?a ?b) ?d)", "(bvadd (bvshl ?a ?d) (bvshl ?b ?d))"),
     rule("mask-of-parts", "(bvand (bvor ?a ?b) ?d)", "(bvor (bvand ?a ?d) (bvand ?b ?d))"),
     rule("right-shift-of-parts", "(bvlshr (bvor ?a ?b) ?d)", "(bvor (bvlshr ?a ?d) (bvlshr ?b ?d))"),
     rule("signed-shift-of-parts", "(bvashr (bvor ?a ?b) ?d)", "(bvor (bvashr ?a ?d) (bvashr ?b ?d))"),

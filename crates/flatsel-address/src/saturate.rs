@@ -16,14 +16,12 @@ use crate::rules::RULES;
 const DEPTH: u32 = 3;
 const NODE_LIMIT: usize = 200;
 const ITERATION_LIMIT: usize = 4;
-/// A product helps only if its uniform factor is this small, or its lanes would spread too far.
-const FACTOR_SPAN: i128 = 1 << 24;
+/// A mask or a shift is taken apart only if its result may spread this far.
+const WIDE_SPAN: i128 = 1 << 24;
 
 egg::define_language! {
     enum Expression {
         "bvadd" = Add([Id; 2]),
-        "bvmul" = Mul([Id; 2]),
-        "bvshl" = Shl([Id; 2]),
         "bvlshr" = LShr([Id; 2]),
         "bvashr" = AShr([Id; 2]),
         "bvand" = And([Id; 2]),
@@ -122,23 +120,16 @@ impl Optimiser<'_> {
                     self.is_scalar(it) && self.dag[it].op() != Op::Constant && addends(b).any(|other| other == it)
                 })
             }
-            (Op::Mul | Op::Shl | Op::And | Op::LShr | Op::AShr, &[a, b]) => {
+            (Op::And | Op::LShr | Op::AShr, &[a, b]) => {
                 let op = self.dag[id].op();
                 let (parts, factor) = if op.is_commutative() && self.is_scalar(a) { (b, a) } else { (a, b) };
-                if !self.is_scalar(factor) || !self.has_scalar_addend(parts, !matches!(op, Op::Mul | Op::Shl)) {
-                    return false;
-                }
-                match op {
-                    Op::Mul => self.bounds(factor, at).signed.span() < FACTOR_SPAN,
-                    Op::Shl => self.bounds(factor, at).unsigned.high < FACTOR_SPAN.ilog2().into(),
-                    _ => self.bounds(id, at).signed.span() >= FACTOR_SPAN,
-                }
+                self.is_scalar(factor) && self.has_scalar_part(parts) && self.bounds(id, at).signed.span() >= WIDE_SPAN
             }
             _ => false,
         }
     }
 
-    fn has_scalar_addend(&self, mut id: NodeId, must_be_disjoint: bool) -> bool {
+    fn has_scalar_part(&self, mut id: NodeId) -> bool {
         if matches!(self.dag[id].op(), Op::ZExt | Op::SExt) {
             id = self.dag.operand(id, 0);
         }
@@ -146,7 +137,7 @@ impl Optimiser<'_> {
         matches!(self.dag[id].op(), Op::Add | Op::Or)
             && self.dag[id].ty().is_word()
             && self.dag.operands(id).iter().any(is_variable)
-            && (self.is_disjoint(id) || !must_be_disjoint && self.dag[id].op() == Op::Add)
+            && self.is_disjoint(id)
     }
 
     /// Copies a value in. Every extension in the graph gives `bits` bits, so that none needs a type.
@@ -168,9 +159,7 @@ impl Optimiser<'_> {
             (Op::Add | Op::Or, _) if self.is_disjoint(id) => &[Expression::Add, Expression::Or],
             (Op::Add | Op::PtrAdd, _) => &[Expression::Add],
             (Op::Or, _) => &[Expression::Or],
-            (Op::Mul, _) => &[Expression::Mul],
             (Op::And, _) => &[Expression::And],
-            (Op::Shl, _) => &[Expression::Shl],
             (Op::LShr, _) => &[Expression::LShr],
             _ => &[Expression::AShr],
         };
@@ -207,8 +196,6 @@ impl Optimiser<'_> {
                     (Op::PtrAdd, self.dag[operands[0]].ty())
                 }
                 Expression::Add(_) => (Op::Add, last),
-                Expression::Mul(_) => (Op::Mul, last),
-                Expression::Shl(_) => (Op::Shl, last),
                 Expression::LShr(_) => (Op::LShr, last),
                 Expression::AShr(_) => (Op::AShr, last),
                 Expression::And(_) => (Op::And, last),

@@ -144,7 +144,22 @@ impl Kernel {
     fn pointer(&mut self) -> String {
         let (index, base) = (self.index(), self.pick(&self.pointers.clone()));
         let (wide, size) = (self.wide(&index), self.pick(&[1, 1, 2, 4, 4, 12]));
-        define!(self, "getelementptr [{size} x i8], ptr addrspace(1) {base}, i64 {wide}")
+        let pointer = define!(self, "getelementptr [{size} x i8], ptr addrspace(1) {base}, i64 {wide}");
+        if self.rng.u32(..4) > 0 {
+            return pointer;
+        }
+        // A row of a matrix, whose stride is known only at run time.
+        let (row, step) = (self.known(), self.pick(&CONSTANTS));
+        let offset = if self.rng.bool() {
+            let (row, operation) = (define!(self, "add i32 {row}, {step}"), self.pick(&["mul", "mul nsw", "shl"]));
+            let offset = define!(self, "{operation} i32 {row}, {}", self.pick(&["%b", "%small", "%shared"]));
+            self.wide(&offset)
+        } else {
+            let row = self.wide(&row);
+            let row = define!(self, "add i64 {row}, {step}");
+            define!(self, "mul i64 {row}, %c")
+        };
+        define!(self, "getelementptr i16, ptr addrspace(1) {pointer}, i64 {offset}")
     }
 
     fn enter(&mut self, label: String) {
@@ -162,6 +177,11 @@ impl Kernel {
                         let offset = self.pick(&[0, 0, 4, -8, 5000, 9000, -70000]);
                         let field = define!(self, "getelementptr i8, ptr addrspace(1) {pointer}, i32 {offset}");
                         writeln!(self.text, "  store volatile i8 1, ptr addrspace(1) {field}").unwrap();
+                    }
+                    if self.rng.u32(..6) == 0 {
+                        let (source, length) = (self.pick(&self.pointers.clone()), self.pick(&[1, 8, 20]));
+                        let operands = format!("ptr addrspace(1) {pointer}, ptr addrspace(1) {source}, i64 {length}");
+                        writeln!(self.text, "  call void @llvm.memmove.p1.p1.i64({operands}, i1 true)").unwrap();
                     }
                     self.pointers.push(pointer);
                 }

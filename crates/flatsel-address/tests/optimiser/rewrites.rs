@@ -101,13 +101,50 @@ fn an_induction_variable_gets_a_scalar_twin() {
 }
 
 #[test]
-fn egg_brings_an_addend_out_of_a_select_and_a_product() {
+fn an_addend_comes_out_of_a_select_and_a_product() {
     let select =
         "%z = zext i32 %t to i64  %c = icmp ult i32 %t, 7  %s = add i64 %w, %z  %i = select i1 %c, i64 %s, i64 %w";
     assert_rewritten(&indexed(select), "select-addend-if-true", "%p + 4 * %w | 4 * select(%c, %z, 0) | 0");
     let product = "%z = zext i32 %t to i64  %stride = and i64 %w, 255  %s = add i64 %w, %z  %i = mul i64 %s, %stride";
     assert_rewritten(&indexed(product), "product-of-sum", "%p + 4 * mul(%w, %stride) | 4 * mul(%z, %stride) | 0");
-    assert_kept(&indexed(&product.replace("255", "-2")), Obstacle::RunTimeStride, "%i", true);
+    assert_kept(&indexed(&product.replace("255", "-2")), Obstacle::RunTimeStride, "mul(%z, %stride)", true);
+}
+
+#[test]
+fn rows_with_a_run_time_stride_share_one_multiply() {
+    let row = |n: u32| {
+        format!(
+            "%r{n} = add i32 %row, {n}  %m{n} = mul i32 %r{n}, %u  %e{n} = sext i32 %m{n} to i64
+             %p{n} = getelementptr i32, ptr addrspace(1) %p, i64 %e{n}
+             %a{n} = getelementptr i32, ptr addrspace(1) %p{n}, i64 %column  store i32 0, ptr addrspace(1) %a{n}\n"
+        )
+    };
+    let start = "%row = lshr i32 %t, 3  %low = and i32 %t, 7  %column = zext i32 %low to i64\n".to_owned();
+    let text = kernel(&(start + &[16, 32, 48, 64].map(row).concat())).replace("(1) %a\n", "(1) %a64\n");
+    let Outcome::Kept { rewrites, .. } = outcome_on("gfx1100", &text) else { panic!() };
+    assert_eq!(rewrites, ["product-of-sum", "regroup-wrapping-index", "regroup-vector-address"]);
+    let written = crate::emitted(&crate::selector("gfx1100", false), &text);
+    assert_eq!(written.matches("mul i32 %row, %u").count(), 1, "{written}");
+    assert!(!written.contains("%m16") && !written.contains("%column"), "{written}");
+}
+
+#[test]
+fn both_sides_of_a_copy_get_a_scalar_base() {
+    let text = kernel(
+        "%z = zext i32 %t to i64  %i = add i64 %z, %w
+         %from = getelementptr [40 x i8], ptr addrspace(1) %small, i64 %i
+         %a = getelementptr [40 x i8], ptr addrspace(1) %p, i64 %i
+         tail call void @llvm.memcpy.p1.p1.i64(ptr addrspace(1) noundef align 8 dereferenceable(40) %a, \
+         ptr addrspace(1) align 8 %from, i64 40, i1 false)",
+    );
+    let selector = crate::selector("gfx1100", false);
+    let written = crate::emitted(&selector, &text);
+    assert!(written.contains("dereferenceable(40) %addr") && written.contains("align 8 %addr"), "{written}");
+    for text in [text, written] {
+        let selection = selector.worker().select(crate::read(&text)).unwrap();
+        let mir = selection.to_string();
+        assert_eq!((mir.matches("GLOBAL_").count(), mir.matches("_SADDR").count()), (7, 7), "{mir}");
+    }
 }
 
 #[test]

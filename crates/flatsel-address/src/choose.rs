@@ -1,0 +1,214 @@
+//! The choice of which proposals to take.
+//!
+//! The cost of a function is that of the vector instructions that stay alive, so a value that something else
+//! still uses saves nothing. Counting references gives the change that each group makes.
+
+use cranelift_entity::EntityRef;
+use flatsel_dag::{NodeId, Op};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::Optimiser;
+use crate::candidates::Candidate;
+use crate::cost::{Cost, INSTRUCTION, Operands};
+use crate::layout::Proposal;
+use crate::plan::{Mode, Round};
+
+/// How many references may be followed, for each node of the function.
+const STEPS_PER_NODE: usize = 32;
+
+/// Reference counts under a choice of addresses.
+struct Ledger {
+    uses: SmallVec<[i32; 32]>,
+    /// The source's nodes that repeat an earlier one, into which llc merges them.
+    repeats: FxHashMap<NodeId, NodeId>,
+    /// For each candidate, the operands of its best address so far.
+    present: SmallVec<[Operands; 4]>,
+    steps_left: usize,
+}
+
+impl Optimiser<'_> {
+    /// For each candidate, the proposal that pays best, if any does. Each round is weighed against the best of those
+    /// before it. The proposals are in the order of their rounds and groups.
+    pub(crate) fn choose<'p>(
+        &self,
+        proposals: &'p [Proposal],
+        candidates: &[Candidate],
+    ) -> SmallVec<[Option<&'p Proposal>; 4]> {
+        let mut chosen = SmallVec::from_elem(None, candidates.len());
+        if proposals.iter().all(|it| it.address == candidates[it.candidate].address) {
+            return chosen;
+        }
+        let mut ledger = self.opening_ledger(candidates);
+        for round in proposals.chunk_by(|a, b| a.round == b.round) {
+            let groups: SmallVec<[&[Proposal]; 4]> = round.chunk_by(|a, b| a.group == b.group).collect();
+            let taken = self.weigh(&mut ledger, &groups);
+            for proposal in groups.iter().zip(taken).filter(|it| it.1).flat_map(|it| *it.0) {
+                chosen[proposal.candidate] = Some(proposal);
+                ledger.present[proposal.candidate] = proposal.operands;
+            }
+        }
+        chosen
+    }
+
+    /// Whether each group of a round pays. Groups that share a computation only pay together, so all are taken first,
+    /// and then each is dropped if that helps.
+    fn weigh(&self, ledger: &mut Ledger, groups: &[&[Proposal]]) -> SmallVec<[bool; 8]> {
+        // The later rounds respell vector addresses, where the model is at its least exact.
+        let is_strict = groups[0][0].round != Round::First;
+        let mut taken = SmallVec::from_elem(true, groups.len());
+        let mut total = self.switch(ledger, groups.iter().copied().flatten(), true);
+        let mut try_dropping = |set: &[usize]| {
+            let set: SmallVec<[usize; 4]> = set.iter().copied().filter(|&it| taken[it]).collect();
+            let members = || set.iter().flat_map(|&it| groups[it]);
+            let frees_registers = members().any(|it| {
+                matches!(it.plan.mode, Mode::ScalarBase(_) | Mode::Scaled)
+                    && ledger.present[it.candidate].base.is_none()
+            });
+            let pays = |saving: Cost| match (frees_registers, is_strict) {
+                // A scalar base frees a pair of vector registers, which is worth half an instruction.
+                (true, _) => saving.time > -INSTRUCTION,
+                (false, false) => saving.time > 0 && saving.length >= 0,
+                (false, true) => saving.time.min(saving.length) >= INSTRUCTION,
+            };
+            if ledger.steps_left == 0 || groups.len() == 1 && pays(-total) {
+                return;
+            }
+            let saving = self.switch(ledger, members(), false);
+            if pays(saving) {
+                self.switch(ledger, members(), true);
+            } else {
+                set.iter().for_each(|&it| taken[it] = false);
+                total = total + saving;
+            }
+        };
+        let mut order: SmallVec<[usize; 8]> = (0..groups.len()).collect();
+        order.chunks(1).for_each(&mut try_dropping);
+        // Groups with the same lanes often replace one old address, which stays alive until the last of them goes.
+        let lanes = |group: &usize| &groups[*group][0].plan.offset.lanes;
+        order.sort_by_key(lanes);
+        order.chunk_by(|a, b| lanes(a) == lanes(b)).filter(|family| family.len() > 1).for_each(&mut try_dropping);
+
+        let kept = || groups.iter().zip(&taken).filter(|it| *it.1).map(|it| *it.0);
+        if total.time > if is_strict { -INSTRUCTION * kept().count() as i64 } else { INSTRUCTION / 2 } {
+            self.switch(ledger, kept().flatten(), false);
+            taken.fill(false);
+        }
+        taken
+    }
+
+    /// Moves accesses to their new addresses in the ledger, or back, and returns what that does to the cost.
+    fn switch<'p>(&self, ledger: &mut Ledger, proposals: impl Iterator<Item = &'p Proposal>, forward: bool) -> Cost {
+        let (mut gained, mut lost) = (Cost::default(), Cost::default());
+        for proposal in proposals {
+            let (old, new) = (ledger.present[proposal.candidate], proposal.operands);
+            let (from, to) = if forward { (old, new) } else { (new, old) };
+            for (Operands { vector, base }, change, cost) in [(to, 1, &mut gained), (from, -1, &mut lost)] {
+                self.refer(ledger, [vector].into_iter().chain(base), change, Some(cost));
+            }
+        }
+        gained + -lost
+    }
+
+    /// Adds or drops one reference to each of some nodes. `cost` grows by that of the nodes that come or go.
+    fn refer(
+        &self,
+        ledger: &mut Ledger,
+        nodes: impl Iterator<Item = NodeId>,
+        change: i32,
+        mut cost: Option<&mut Cost>,
+    ) {
+        let mut pending: SmallVec<[NodeId; 8]> = SmallVec::new();
+        nodes.for_each(|id| pending.push(id));
+        while let Some(id) = pending.pop() {
+            let is_vector = self.is_in_vector_registers(id);
+            if !self.is_counted(id) || !is_vector && id.index() < self.source_nodes {
+                continue;
+            }
+            let id = ledger.repeats.get(&id).copied().unwrap_or(id);
+            ledger.steps_left = ledger.steps_left.saturating_sub(1);
+            let uses = &mut ledger.uses[id.index()];
+            *uses += change;
+            if *uses == i32::from(change > 0) {
+                if let Some(cost) = cost.as_deref_mut().filter(|_| is_vector || self.dag[id].op() == Op::ReadFirstLane)
+                {
+                    *cost = *cost + self.node_cost(id);
+                }
+                self.for_each_held(id, |held| pending.push(held));
+            }
+        }
+    }
+
+    /// The references that the function has as it stands.
+    fn opening_ledger(&self, candidates: &[Candidate]) -> Ledger {
+        let nodes = self.dag.node_count();
+        let present = candidates.iter().map(|it| self.selected(it, it.address)).collect();
+        let mut ledger =
+            Ledger { uses: SmallVec::from_elem(0, nodes), repeats: self.repeats(), present, steps_left: 0 };
+        let users = (0..self.source_nodes)
+            .map(NodeId::new)
+            .filter(|&id| !self.is_counted(id) || !self.is_in_vector_registers(id));
+        self.refer(&mut ledger, users.flat_map(|id| self.dag.operands(id)).copied(), 1, None);
+        for (index, candidate) in candidates.iter().enumerate() {
+            let Operands { vector, base } = ledger.present[index];
+            if vector != candidate.address {
+                self.refer(&mut ledger, [vector].into_iter().chain(base), 1, None);
+                self.refer(&mut ledger, [candidate.address].into_iter(), -1, None);
+            }
+        }
+        ledger.steps_left = STEPS_PER_NODE * nodes;
+        ledger
+    }
+
+    /// Whether a node goes when its last use does.
+    fn is_counted(&self, id: NodeId) -> bool {
+        let op = self.dag[id].op();
+        op.is_pure() || matches!(op, Op::Phi | Op::ReadFirstLane)
+    }
+
+    /// Gives the values that a node keeps alive.
+    fn for_each_held(&self, id: NodeId, mut hold: impl FnMut(NodeId)) {
+        let operands = self.dag.operands(id);
+        match self.dag[id].op() {
+            // An induction variable would otherwise keep itself alive.
+            Op::Phi if self.inductions.contains(&id) => {
+                let inputs = self.dag.incoming(id).iter().zip(operands);
+                inputs.filter(|input| self.cfg.is_forward(*input.0, self.home(id))).for_each(|input| hold(*input.1));
+            }
+            // Selection makes a sum in 32 bits if nothing needs the rest of it.
+            Op::Trunc
+                if self.dag[operands[0]].op() == Op::Add && self.dag[operands[0]].block() == self.dag[id].block() =>
+            {
+                let narrow = |&it: &NodeId| {
+                    if matches!(self.dag[it].op(), Op::ZExt | Op::SExt) { self.dag.operand(it, 0) } else { it }
+                };
+                self.dag.operands(operands[0]).iter().map(narrow).for_each(hold);
+            }
+            _ => operands.iter().copied().for_each(hold),
+        }
+    }
+
+    /// Each block scales an index for itself, since patterns see nothing of other blocks.
+    fn repeats(&self) -> FxHashMap<NodeId, NodeId> {
+        let (mut firsts, mut repeats) = (FxHashMap::default(), FxHashMap::default());
+        if self.cfg.order().len() == 1 {
+            return repeats;
+        }
+        for id in self.cfg.order().iter().flat_map(|&block| self.dag.block_nodes(block)) {
+            let node = &self.dag[id];
+            if matches!(node.op(), Op::Shl | Op::Mul | Op::SExt)
+                && node.is_divergent()
+                && id.index() < self.source_nodes
+            {
+                let operand = |index| self.dag.operands(id).get(index).map(|it| *repeats.get(it).unwrap_or(it));
+                let first = firsts.entry((node.op(), node.ty(), operand(0), operand(1))).or_insert(id);
+                if self.comes_before(*first, id) {
+                    repeats.insert(id, *first);
+                } else {
+                    *first = id;
+                }
+            }
+        }
+        repeats
+    }
+}
