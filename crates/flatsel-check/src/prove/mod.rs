@@ -12,6 +12,7 @@ mod solver;
 mod terms;
 #[cfg(test)]
 mod tests;
+mod turns;
 
 use std::fmt;
 use std::path::Path;

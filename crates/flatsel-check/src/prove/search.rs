@@ -10,6 +10,7 @@ use super::integers;
 use super::model::{Evidence, Goal, InvariantId, Model, Place, Role};
 use super::solver::{Answer, Solver, SolverError};
 use super::terms::{Shape, Symbolic, Term};
+use super::turns::{self, Turn};
 
 /// Which facts each attempt has, and how deep it looks into terms.
 const ATTEMPTS: [(Evidence, u32); 3] = [(Evidence::Own, 24), (Evidence::Guard, 40), (Evidence::Remote, 200)];
@@ -53,7 +54,7 @@ impl<'a, 't> Search<'a, 't> {
             tried.insert(index);
             let invariant = &self.model.invariants[index];
             for goal in &invariant.goals {
-                if !self.prove(goal)? && self.ask_bits(goal, &[], false)?.0 != Answer::Impossible {
+                if !self.prove(goal)? && self.ask_bits(goal, &[], None)?.0 != Answer::Impossible {
                     failed.push(invariant.id);
                     break;
                 }
@@ -132,24 +133,20 @@ impl<'a, 't> Search<'a, 't> {
         Ok(false)
     }
 
-    /// Asks for bits that break the goal, perhaps with every loop in its first iteration. Also gives the inputs.
+    /// Asks for bits that break the goal, perhaps in a given turn of the loops. Also gives the inputs.
     fn ask_bits(
         &mut self,
         goal: &Goal<'t>,
         shown: &[Symbolic<'t>],
-        at_start: bool,
+        turn: Option<Turn>,
     ) -> Result<(Answer, Vec<Term>), SolverError> {
         let Model { terms, roles, .. } = self.model;
         let denied = Goal { given: goal.given & !goal.claim, ..goal.clone() };
         let Premises { mut known, invariants } = self.premises(&denied, Evidence::Remote, u32::MAX);
-        let (mut roots, mut starts) = (known.keys().copied().collect::<Vec<_>>(), BTreeSet::new());
-        while at_start && !roots.is_empty() {
-            let start =
-                |term| if let Some(Role::Looping(start)) = roles.get(&term) { Some(start.term()) } else { None };
-            roots = terms.cone(roots, u32::MAX).into_iter().filter_map(start).filter(|&it| starts.insert(it)).collect();
-        }
+        let state = turn.map_or(Some(Vec::new()), |turn| turns::conditions(self.model, known.keys().copied(), turn));
+        let Some(state) = state else { return Ok((Answer::Impossible, Vec::new())) };
         let assumed = known.iter().map(|(&fact, &holds)| if holds { terms.get(fact) } else { !terms.get(fact) });
-        known = facts::split(terms, assumed.chain(starts.into_iter().map(|start| terms.get(start))));
+        known = facts::split(terms, assumed.chain(state));
         let cone = terms.cone(known.keys().copied().chain(shown.iter().map(|it| it.term())), u32::MAX).into_iter();
         let inputs: Vec<Term> =
             cone.filter(|term| !shown.is_empty() && matches!(roles.get(term), Some(Role::Input(_)))).collect();
@@ -166,7 +163,7 @@ impl<'a, 't> Search<'a, 't> {
         if self.prove(goal)? {
             return Ok(Finding::Proved);
         }
-        match self.ask_bits(goal, shown, false)?.0 {
+        match self.ask_bits(goal, shown, None)?.0 {
             Answer::Impossible => return Ok(Finding::Proved),
             Answer::Unknown => return Ok(Finding::Unknown("the solver ran out of time")),
             Answer::Possible(_) => {}
@@ -175,17 +172,23 @@ impl<'a, 't> Search<'a, 't> {
             return Ok(Finding::Unknown("the address depends on a value that the prover does not follow"));
         }
         // Any other state of a loop may be one that it never gets to.
-        Ok(match self.ask_bits(goal, shown, true)? {
-            (Answer::Possible(values), inputs) if values.len() == inputs.len() + 2 => {
-                let named = |(term, &value)| {
-                    if let Some(Role::Input(name)) = roles.get(term) { Some((name.clone(), value)) } else { None }
-                };
-                Finding::Refuted([values[0], values[1]], inputs.iter().zip(&values[2..]).filter_map(named).collect())
+        for turn in turns::early(self.model, goal.claim.term()) {
+            match self.ask_bits(goal, shown, Some(turn))? {
+                (Answer::Possible(values), inputs) if values.len() == inputs.len() + 2 => {
+                    let named = |(term, &value)| match roles.get(term) {
+                        Some(Role::Input(name)) => Some((name.clone(), value)),
+                        _ => None,
+                    };
+                    let mut inputs: Vec<_> = inputs.iter().zip(&values[2..]).filter_map(named).collect();
+                    inputs.extend(
+                        turn.repeated.map(|(_, count)| ("the loop's earlier iterations".to_owned(), count.into())),
+                    );
+                    return Ok(Finding::Refuted([values[0], values[1]], inputs));
+                }
+                (Answer::Impossible, _) => {}
+                _ => return Ok(Finding::Unknown("the solver ran out of time")),
             }
-            (Answer::Impossible, _) => {
-                Finding::Unknown("it holds in a loop's first iteration, but no invariant carries it further")
-            }
-            _ => Finding::Unknown("the solver ran out of time"),
-        })
+        }
+        Ok(Finding::Unknown("it holds in a loop's first iterations, but no invariant carries it further"))
     }
 }

@@ -35,6 +35,20 @@ pub(super) enum Shape {
 }
 
 impl Shape {
+    /// The same operation on other operands.
+    pub fn map(self, other: impl Fn(Term) -> Term) -> Self {
+        match self {
+            Self::Constant(_) | Self::Variable(_) => self,
+            Self::Binary(op, a, b) => Self::Binary(op, other(a), other(b)),
+            Self::Compare(op, a, b) => Self::Compare(op, other(a), other(b)),
+            Self::Fits(op, signed, a, b) => Self::Fits(op, signed, other(a), other(b)),
+            Self::Select(a, b, c) => Self::Select(other(a), other(b), other(c)),
+            Self::Extract(a, low) => Self::Extract(other(a), low),
+            Self::Extend(a, signed) => Self::Extend(other(a), signed),
+            Self::Concat(high, low) => Self::Concat(other(high), other(low)),
+        }
+    }
+
     pub fn operands(self) -> SmallVec<[Term; 3]> {
         match self {
             Self::Constant(_) | Self::Variable(_) => SmallVec::new(),
@@ -54,7 +68,7 @@ pub(super) struct Terms {
 }
 
 impl Terms {
-    fn intern(&self, shape: Shape, width: u32) -> Term {
+    pub fn intern(&self, shape: Shape, width: u32) -> Term {
         *self.ids.borrow_mut().entry((shape, width)).or_insert_with(|| self.shapes.borrow_mut().push((shape, width)))
     }
 

@@ -38,12 +38,7 @@ fn planted_faults_are_refuted() {
         let source = parse(&text);
         assert_eq!(verdicts(prover, &source, &select(fault.processor, &text), false), [Verdict::Proved], "{name}");
         let found = verdicts(prover, &source, &planted(fault.processor, &text, fault.plant), false);
-        // A fault that shows only in a later iteration has no counterexample that is sure to be reached.
-        match found[..] {
-            [Verdict::Unknown(_)] if text.contains("phi") => {}
-            [Verdict::Refuted(_)] => {}
-            _ => panic!("{name}: {found:?}"),
-        }
+        assert!(matches!(found[..], [Verdict::Refuted(_)]), "{name}: {found:?}");
     }
 }
 

@@ -43,16 +43,12 @@ impl<'t> Model<'_, 't> {
                 let goals = self.same_phi(phi).unwrap_or_else(|| vec![self.plain_goal(self.terms.truth(false))]);
                 self.offer(phi, Invariant { id, claim: self.terms.truth(true), evidence: Evidence::Own, goals });
             }
-            if let Some((value, defined)) = self.only_entry(phi).and_then(|from| self.source_input(phi, from)) {
-                self.note_start(Key::Node(phi), &value);
-                self.note_start(Key::Defined(phi), &defined);
-            }
+            self.note_turns(Key::Node(phi), phi, |model, from| Some(model.source_input(phi, from)?.0));
+            self.note_turns(Key::Defined(phi), phi, |model, from| Some(model.source_input(phi, from)?.1));
         }
         for phi in self.machine_phis.keys().copied().collect::<Vec<_>>() {
             let key = if self.is_source(phi) { Key::MachinePhi(phi) } else { Key::Node(phi) };
-            if let Some(value) = self.only_entry(phi).and_then(|from| self.machine_input(phi, from)) {
-                self.note_start(key, &value);
-            }
+            self.note_turns(key, phi, |model, from| model.machine_input(phi, from));
         }
         for (index, hint) in self.subject.hints.iter().enumerate() {
             if !self.rejected.contains(&InvariantId::Hint(index)) {
@@ -93,10 +89,32 @@ impl<'t> Model<'_, 't> {
         if let ([entry], true) = (&entries[..], is_in_header) { Some(**entry) } else { None }
     }
 
-    fn note_start(&mut self, key: Key, first: &Bundle<'t>) {
-        for (word, &first) in self.variables.get(&key).into_iter().flat_map(|it| it.words().iter().zip(first.words())) {
-            self.roles.insert(word.term(), Role::Looping(word.equals(first)));
+    /// The block from which a loop goes round again, if there is just one.
+    fn only_latch(&self, header: BlockId) -> Option<BlockId> {
+        let cfg = self.subject.source.cfg();
+        let mut latches = cfg.predecessors(header).iter().filter(|&&from| cfg.dominates(header, from));
+        latches.next().copied().filter(|_| latches.next().is_none())
+    }
+
+    /// That a lane gets to the end of a loop's body and goes round again.
+    pub(in crate::prove) fn repeats(&self, header: BlockId) -> Option<Symbolic<'t>> {
+        let (place, edge) = self.paths.edge(self.only_latch(header)?, header)?;
+        Some(self.paths.facts(place, Default::default()).fold(edge, |all, (fact, _)| all & fact))
+    }
+
+    /// Notes the first and the next value of a phi's variables, which `input` gives for each edge.
+    fn note_turns(
+        &mut self,
+        key: Key,
+        phi: NodeId,
+        input: impl Fn(&mut Self, BlockId) -> Option<Bundle<'t>>,
+    ) -> Option<()> {
+        let (header, first) = (self.block_of(phi)?, input(self, self.only_entry(phi)?)?);
+        let next = self.only_latch(header).and_then(|from| input(self, from)).unwrap_or_default();
+        for (index, (word, &first)) in self.variables.get(&key)?.words().iter().zip(first.words()).enumerate() {
+            self.roles.insert(word.term(), Role::Looping { header, first, next: next.words().get(index).copied() });
         }
+        Some(())
     }
 
     /// What an edge gives a source phi, and which of its elements are not poison.

@@ -45,8 +45,8 @@ pub(super) struct Goal<'t> {
 pub(super) enum Role<'t> {
     /// A value that the function is given or loads, with its name.
     Input(String),
-    /// A loop's phi, with the condition that it has its first value.
-    Looping(Symbolic<'t>),
+    /// A phi of the loop with this header.
+    Looping { header: BlockId, first: Symbolic<'t>, next: Option<Symbolic<'t>> },
     /// A value that the model knows less of than there is to know.
     Loose,
 }
