@@ -45,7 +45,7 @@ impl RegClass {
     }
 
     /// Whether it holds one value for each lane, and not a mask or a value for the wave.
-    pub fn is_vector(self) -> bool {
+    pub const fn is_vector(self) -> bool {
         !matches!(self.bank, Bank::Sgpr | Bank::Mask)
     }
 }
@@ -125,7 +125,7 @@ pub struct MachineInstr {
     pub accesses_memory: bool,
     pub(crate) results: u8,
     pub(crate) first_operand: u32,
-    pub(crate) operand_count: u32,
+    pub(crate) input_count: u32,
 }
 
 /// The instructions of one block of the DAG.
@@ -180,7 +180,8 @@ impl MachineFunction {
     /// An instruction's results.
     #[inline]
     pub fn results(&self, instruction: &MachineInstr) -> &[Operand] {
-        &self.operands[instruction.first_operand as usize..][..instruction.results.into()]
+        let first = instruction.first_operand as usize;
+        &self.operands[first..first + usize::from(instruction.results)]
     }
 
     /// An instruction's explicit inputs, in the order of its record.
@@ -228,7 +229,8 @@ impl MachineInstr {
     #[inline]
     fn input_range(&self) -> Range<usize> {
         let first = self.first_operand as usize;
-        first + usize::from(self.results)..first + self.operand_count as usize
+        let start = first + usize::from(self.results);
+        start..start + self.input_count as usize
     }
 }
 

@@ -74,15 +74,21 @@ pub struct Cfg {
 }
 
 impl Cfg {
-    /// The control flow of a function whose blocks all have terminators.
+    /// The control flow of a function whose entry block is the target of no branch.
     pub(crate) fn of(function: &Function) -> Arc<Self> {
         static STRAIGHT: LazyLock<Arc<Cfg>> = LazyLock::new(|| Arc::new(Cfg::compute(1, |_| &[])));
-        if function.blocks.len() == 1 && function.successors(function.entry()).is_empty() {
+        if function.blocks.len() == 1 {
             return STRAIGHT.clone();
         }
         Arc::new(Self::compute(function.blocks.len(), |block| function.successors(block)))
     }
 
+    /// Whether this is the control flow of one block.
+    pub(crate) fn is_straight(&self) -> bool {
+        self.blocks.len() == 1
+    }
+
+    #[inline(never)]
     fn compute<'a>(count: usize, successors: impl Fn(BlockId) -> &'a [BlockId]) -> Self {
         let unreached = BlockFacts {
             rank: UNREACHED,

@@ -74,6 +74,7 @@ impl Function {
 }
 
 /// Adds to the data divergence of a function what its phis, branches and loops cause.
+#[inline(never)]
 pub(crate) fn add_control_dependence(function: &mut Function) {
     let cfg = &*function.cfg().clone();
     let has_phis = cfg.order()[1..].iter().any(|&block| function.phis(block).next().is_some());

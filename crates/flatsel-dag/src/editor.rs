@@ -115,7 +115,7 @@ impl<'f> Editor<'f> {
     /// A new, empty block.
     pub fn add_block(&mut self, name: &str) -> BlockId {
         let name = self.function.symbol(name);
-        self.function.cfg = None;
+        self.function.is_finished = false;
         self.function.blocks.push(Block { name, ..Block::default() })
     }
 
@@ -169,8 +169,21 @@ impl<'f> Editor<'f> {
     }
 
     /// A node exactly as given, with no folding. It serves every operation that has no method of its own.
+    #[inline(always)]
     pub fn node(&mut self, op: Op, ty: Type, operands: &[NodeId], flags: Flags, payload: u32) -> NodeId {
+        // Most callers know how many operands they give, and reach code without loops.
+        match *operands {
+            [a] => self.node_of([a], op, ty, flags, payload),
+            [a, b] => self.node_of([a, b], op, ty, flags, payload),
+            _ => self.node_of(operands, op, ty, flags, payload),
+        }
+    }
+
+    #[inline(never)]
+    fn node_of(&mut self, operands: impl AsRef<[NodeId]>, op: Op, ty: Type, flags: Flags, payload: u32) -> NodeId {
+        let operands = operands.as_ref();
         if self.has_aliases && operands.iter().any(|&operand| self[operand].op == Op::Alias) {
+            std::hint::cold_path();
             let operands: SmallVec<[NodeId; 4]> = operands.iter().map(|&operand| self.resolve(operand)).collect();
             return self.node(op, ty, &operands, flags, payload);
         }
@@ -237,7 +250,7 @@ impl<'f> Editor<'f> {
         }
         self.function.blocks[self.block].successors = (self.block_pool.len() as u32, successors.len() as u32);
         self.function.block_pool.extend_from_slice(successors);
-        self.function.cfg = None;
+        self.function.is_finished = false;
         self.before = Some(id);
         id
     }

@@ -196,11 +196,13 @@ pub struct Function {
     pub(crate) twins: Twins,
     /// Whether any node has been replaced.
     pub(crate) has_aliases: bool,
-    /// Whether some operand may be a node that has been replaced.
-    pub(crate) has_stale_operands: bool,
+    /// At least the number of operands that are nodes that have been replaced.
+    pub(crate) stale_operands: u64,
     /// UTF-8, which is only checked where it is read, since few names ever are.
     pub(crate) strings: Vec<u8>,
-    /// Present once the function is finished, and while its control flow stays the same.
+    /// Whether the function has been finished since its control flow last changed.
+    pub(crate) is_finished: bool,
+    /// The control flow when it was last finished.
     pub(crate) cfg: Option<Arc<Cfg>>,
 }
 
@@ -225,9 +227,8 @@ impl Function {
     pub fn restart(&mut self, name: &str, instructions: usize) {
         self.name.clear();
         self.name.push_str(name);
-        (self.span, self.convention, self.attributes, self.workgroup_size, self.cfg) = Default::default();
-        (self.outside_hsa, self.legacy_implicit_arguments, self.has_aliases, self.has_stale_operands) =
-            Default::default();
+        (self.span, self.convention, self.attributes, self.workgroup_size, self.is_finished) = Default::default();
+        (self.outside_hsa, self.legacy_implicit_arguments, self.has_aliases, self.stale_operands) = Default::default();
         if !self.ranges.is_empty() {
             self.ranges = FxHashMap::default();
         }
@@ -251,10 +252,12 @@ impl Function {
     ///
     /// Call it after building, and again after changing control flow. Unreachable blocks are emptied.
     pub fn finish(&mut self) -> Result<(), Error> {
-        self.cfg = None;
+        self.is_finished = false;
         self.resolve_operands();
         verify::structure(self)?;
-        let cfg = Cfg::of(self);
+        // Most small functions have one block, as the last one in this memory had.
+        let cfg =
+            self.cfg.take().filter(|old| old.is_straight() && self.blocks.len() == 1).unwrap_or_else(|| Cfg::of(self));
         self.drop_unreachable(&cfg);
         let mut verifier = Verifier::new(&cfg);
         for &block in cfg.order() {
@@ -268,7 +271,7 @@ impl Function {
             }
         }
         let has_choices = cfg.order().len() > 1;
-        self.cfg = Some(cfg);
+        (self.cfg, self.is_finished) = (Some(cfg), true);
         if has_choices {
             divergence::add_control_dependence(self);
         }
@@ -289,7 +292,7 @@ impl Function {
 
     /// Whether [`finish`](Self::finish) has succeeded since control flow last changed.
     pub fn is_finished(&self) -> bool {
-        self.cfg.is_some()
+        self.is_finished
     }
 
     /// Block order, dominators and loops.
@@ -297,7 +300,7 @@ impl Function {
     /// # Panics
     /// When the function is not finished.
     pub fn cfg(&self) -> &Arc<Cfg> {
-        self.cfg.as_ref().expect("the function is finished")
+        self.cfg.as_ref().filter(|_| self.is_finished).expect("the function is finished")
     }
 
     /// The value of a string attribute.

@@ -112,12 +112,13 @@ impl Function {
     /// Points every operand at the node that now stands for it.
     #[inline]
     pub(crate) fn resolve_operands(&mut self) {
-        if std::mem::take(&mut self.has_stale_operands) {
+        if self.stale_operands > 0 {
             for id in self.nodes.keys() {
                 if self.nodes[id].count > 0 {
                     self.resolve_operands_of(id);
                 }
             }
+            self.stale_operands = 0;
         }
     }
 
@@ -140,6 +141,7 @@ impl Function {
                 // Shortening the path keeps long chains of replacements cheap.
                 self.nodes[operand].slots[0] = resolved;
                 self.write_operand(id, index, resolved);
+                self.stale_operands -= 1;
             }
         }
     }

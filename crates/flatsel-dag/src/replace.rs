@@ -23,7 +23,9 @@ impl Editor<'_> {
             return;
         }
         let new = if self[old].divergent && self.use_count(old) > 0 { self.per_lane(new) } else { new };
-        self.function.nodes[new].uses += std::mem::take(&mut self.function.nodes[old].uses);
+        let uses = std::mem::take(&mut self.function.nodes[old].uses);
+        self.function.nodes[new].uses += uses;
+        self.function.stale_operands += u64::from(uses);
         // The replacement may be among the operands that go with `old`, and even unused it must outlive them.
         self.function.nodes[new].uses += 1;
         self.remove(old);
@@ -31,7 +33,7 @@ impl Editor<'_> {
         let alias = &mut self.function.nodes[old];
         alias.op = Op::Alias;
         alias.slots[0] = new;
-        (self.function.has_aliases, self.function.has_stale_operands) = (true, true);
+        self.function.has_aliases = true;
     }
 
     fn is_in_cycle(&self, id: NodeId) -> bool {
@@ -90,7 +92,7 @@ impl Editor<'_> {
                 if !self.remove_if_dead(id) {
                     (self.block, self.before, self.origin) = (block, Some(id), self.origin_id(id));
                     let is_merged =
-                        self.has_stale_operands && self.function.resolve_operands_of(id) && self.merge_with_twin(id);
+                        self.stale_operands > 0 && self.function.resolve_operands_of(id) && self.merge_with_twin(id);
                     if !is_merged && !visit(self, id) && self[id].block.is_some() {
                         (self.visited, next) = (Some(id), self.next_node(id));
                         continue;
@@ -155,7 +157,7 @@ impl Editor<'_> {
 
     #[inline(never)]
     pub(crate) fn update_facts(&mut self, id: NodeId) {
-        if self.has_stale_operands {
+        if self.stale_operands > 0 {
             self.function.resolve_operands_of(id);
         }
         // A use after its loop relies on each lane having a value of its own.

@@ -5,11 +5,12 @@
 
 use std::hash::BuildHasher;
 
+use cranelift_entity::packed_option::PackedOption;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 use crate::operands::slots_for;
-use crate::{Function, Node, NodeId, Op};
+use crate::{BlockId, Flags, Function, Node, NodeId, Op, Type};
 
 /// Nodes with the hashes of their contents. An entry may be stale, so a hit is always compared.
 #[derive(Clone, Default)]
@@ -26,6 +27,9 @@ impl Twins {
         self.0.reserve(instructions / 2 + 4, |_| 0);
     }
 }
+
+/// What twins have in common besides their operands.
+type Kind = (Op, Type, Flags, u32, PackedOption<BlockId>);
 
 /// The table reads both ends of a 64-bit hash.
 #[inline(always)]
@@ -44,15 +48,14 @@ impl Function {
                 return None;
             }
         }
-        self.search_for_twin(*node, id, operands)
+        self.search_for_twin((node.op, node.ty, node.flags, node.payload, node.block), id, operands)
     }
 
     #[inline(never)]
-    fn search_for_twin(&mut self, node: Node, id: NodeId, operands: &[NodeId]) -> Option<NodeId> {
+    fn search_for_twin(&mut self, kind: Kind, id: NodeId, operands: &[NodeId]) -> Option<NodeId> {
         let is_twin = |function: &Self, twin: NodeId| {
             let other = &function.nodes[twin];
-            (other.op, other.ty, other.flags, other.payload) == (node.op, node.ty, node.flags, node.payload)
-                && other.block == node.block
+            (other.op, other.ty, other.flags, other.payload, other.block) == kind
                 && twin != id
                 && function.operands_of(other) == operands
         };
@@ -62,9 +65,10 @@ impl Function {
         }
         let [a, b, c] = slots_for(NodeId::from_u32(0), operands).map(|operand| u64::from(operand.as_u32()));
         let rest = operands.iter().skip(3).fold(c, |hash, operand| FxBuildHasher.hash_one((hash, operand)));
-        let block = node.block().map_or(0, |block| u64::from(block.as_u32()));
-        let contents = (a << 32 | b, rest << 32 ^ rest >> 32 ^ block, u64::from(node.payload) << 8 | node.op as u64);
-        self.find_or_insert(FxBuildHasher.hash_one((contents, node.ty)) as u32, id, is_twin)
+        let (op, ty, _, payload, block) = kind;
+        let block = block.expand().map_or(0, |block| u64::from(block.as_u32()));
+        let contents = (a << 32 | b, rest << 32 ^ rest >> 32 ^ block, u64::from(payload) << 8 | op as u64);
+        self.find_or_insert(FxBuildHasher.hash_one((contents, ty)) as u32, id, is_twin)
     }
 
     /// The twin of a `Constant` or an `Undef` that will be `id`. If it has none, it is noted.

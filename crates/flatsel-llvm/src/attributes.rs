@@ -33,18 +33,23 @@ impl Attributes {
     /// Reads attributes, linkage and the like, up to the first token that is none of them.
     #[inline(always)]
     pub fn read<'a>(lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<Self> {
-        Self::read_with(lexer, types, |_| {})
+        let mut attributes = Self::default();
+        attributes.add(lexer, types, |_| {}).map(|()| attributes)
     }
 
-    /// The same, and `other` gets each group and each string attribute.
+    /// Adds to these attributes where they lie. `other` gets each group and each string attribute.
     #[inline(always)]
-    pub fn read_with<'a>(lexer: &mut Lexer<'a>, types: &Types<'a>, mut other: impl FnMut(Other<'a>)) -> Result<Self> {
-        let mut attributes = Self::default();
+    pub fn add<'a>(
+        &mut self,
+        lexer: &mut Lexer<'a>,
+        types: &Types<'a>,
+        mut other: impl FnMut(Other<'a>),
+    ) -> Result<()> {
         loop {
             match lexer.peek() {
-                b'a'..=b'z' if attributes.read_keyword(lexer, types)? => {}
-                b'"' | b'#' if let Some(attribute) = attributes.read_other(lexer)? => other(attribute),
-                _ => return Ok(attributes),
+                b'a'..=b'z' if self.read_keyword(lexer, types)? => {}
+                b'"' | b'#' if let Some(attribute) = self.read_other(lexer)? => other(attribute),
+                _ => return Ok(()),
             }
         }
     }

@@ -84,7 +84,7 @@ impl DataLayout {
             }
             None => exact(&self.floats, ty.bits()),
         };
-        listed.unwrap_or(ty.bytes().next_power_of_two())
+        listed.unwrap_or_else(|| ty.bytes().next_power_of_two())
     }
 }
 

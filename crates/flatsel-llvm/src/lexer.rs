@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use flatsel_dag::{Quoted, Span};
-use memchr::{memchr, memchr2, memchr3};
+use flatsel_dag::Span;
 
+use crate::bytes::{find_any, in_word, padded, word_length};
 use crate::error::{Result, fail};
 
 /// A name or a string, without its sigil, quotes and escapes.
@@ -21,12 +21,6 @@ const STARTS_TOKEN: [bool; 256] = {
     table
 };
 
-/// Whether a byte may stand in a keyword, a number or an unquoted name.
-#[inline(always)]
-pub(crate) fn in_word(byte: u8) -> bool {
-    Quoted::is_bare_byte(byte)
-}
-
 /// Bytes as text.
 #[inline]
 pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
@@ -41,12 +35,6 @@ pub(crate) fn decimal(digits: &[u8]) -> Option<u64> {
         digit.is_ascii_digit().then_some(())?;
         value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))
     })
-}
-
-/// How many of eight bytes come before the first that is in no word.
-#[inline(always)]
-pub(crate) fn word_length(bytes: &[u8; 8]) -> usize {
-    bytes.iter().position(|&byte| !in_word(byte)).unwrap_or(bytes.len())
 }
 
 /// Places are 32 bits wide, so that no sum of them overflows and a bounds check is one comparison.
@@ -128,7 +116,7 @@ impl<'a> Lexer<'a> {
     /// The rest of a text that has fewer than eight bytes left, and then zeros.
     #[cold]
     pub fn last_bytes(&self) -> [u8; 8] {
-        std::array::from_fn(|offset| self.peek_at(offset))
+        padded(self.text.get(self.at()..).unwrap_or_default())
     }
 
     /// Takes the next `length` bytes as a token.
@@ -182,7 +170,7 @@ impl<'a> Lexer<'a> {
     }
 
     fn line_end(&self, at: usize) -> usize {
-        memchr2(b'\n', b'\r', &self.text[at..]).map_or(self.text.len(), |length| at + length)
+        find_any(&self.text[at..], *b"\n\r").map_or(self.text.len(), |length| at + length)
     }
 
     fn block_comment_end(&self, at: usize) -> Option<usize> {
@@ -209,21 +197,22 @@ impl<'a> Lexer<'a> {
     }
 
     #[inline(never)]
-    fn word_from(&self, start: usize) -> &'a [u8] {
-        let rest = self.text.get(start..).unwrap_or_default();
-        let (chunks, tail) = rest.as_chunks();
-        for (index, chunk) in chunks.iter().enumerate() {
-            if let length @ ..8 = word_length(chunk) {
-                return &rest[..8 * index + length];
+    fn word_from(&self, start: u32) -> &'a [u8] {
+        let mut end = start;
+        while let Some(Ok(bytes)) = self.text.get(end as usize..end as usize + 16).map(<&[u8; 16]>::try_from) {
+            match word_length(bytes) {
+                16 => end += 16,
+                length => return &self.text[start as usize..end as usize + length],
             }
         }
-        &rest[..8 * chunks.len() + tail.iter().take_while(|&&byte| in_word(byte)).count()]
+        let rest = self.text.get(start as usize..).unwrap_or_default();
+        &rest[..rest.iter().take_while(|&&byte| in_word(byte)).count()]
     }
 
     /// The keyword or number that comes next, which is empty if something else does.
     #[inline(always)]
     pub fn peek_word(&self) -> &'a [u8] {
-        self.word_from(self.at())
+        self.word_from(self.at)
     }
 
     #[inline(always)]
@@ -275,7 +264,7 @@ impl<'a> Lexer<'a> {
     }
 
     /// Takes `offset` bytes and the whole number that follows, if that has from 1 to 15 digits.
-    #[inline(always)]
+    #[inline(never)]
     pub fn short_number(&mut self, offset: u32) -> Option<u64> {
         let bytes = self.window::<16>(offset)?;
         let mut value = u64::from(char::from(bytes[0]).to_digit(10)?);
@@ -303,16 +292,16 @@ impl<'a> Lexer<'a> {
     pub fn number_text(&mut self) -> &'a [u8] {
         let start = self.at();
         let mut end = start + usize::from(self.peek() == b'+');
-        end += self.word_from(end).len();
+        end += self.word_from(end as u32).len();
         if self.byte(end) == b'+' {
-            end += 1 + self.word_from(end + 1).len();
+            end += 1 + self.word_from(end as u32 + 1).len();
         }
         self.advance_to(end);
         &self.text[start..end]
     }
 
     fn string_end(&self, quote: usize) -> Result<usize> {
-        match memchr(b'"', &self.text[quote + 1..]) {
+        match find_any(&self.text[quote + 1..], [b'"']) {
             Some(length) => Ok(quote + length + 2),
             None => fail(Span { start: quote as u32, end: quote as u32 + 1 }, "this string never ends"),
         }
@@ -330,7 +319,7 @@ impl<'a> Lexer<'a> {
     /// The name after the sigil that comes next.
     #[inline(always)]
     pub fn name(&mut self) -> Result<Name<'a>> {
-        let word = self.word_from(self.at() + 1);
+        let word = self.word_from(self.at + 1);
         if !word.is_empty() {
             self.take(word.len() + 1);
             Ok(Cow::Borrowed(word))
@@ -364,33 +353,23 @@ impl<'a> Lexer<'a> {
     pub fn skip_to_depth_zero(&mut self, open: u8, mut depth: u32) -> Result<bool> {
         let close = if open == b'(' { b')' } else { open + 2 };
         let mut at = self.at();
-        'close: while let Some(length) = memchr2(close, b'/', &self.text[at..]) {
-            let stop = at + length;
-            while let Some(length) = memchr3(open, b'"', b';', &self.text[at..stop]) {
-                at += length;
-                at = match self.text[at] {
-                    b'"' => self.string_end(at)?,
-                    b';' => self.line_end(at),
-                    _ => {
-                        depth += 1;
-                        at + 1
-                    }
-                };
-                if at > stop {
-                    continue 'close;
-                }
-            }
-            at = stop + 1;
-            if self.text[stop] == close {
-                depth = depth.saturating_sub(1);
-                if depth == 0 {
-                    self.advance_to(at);
+        while let Some(length) = find_any(&self.text[at..], [open, close, b'"', b';', b'/']) {
+            at += length;
+            at = match self.text[at] {
+                b'"' => self.string_end(at)?,
+                b';' | b'/' => match self.comment_end(at) {
+                    None if self.byte(at + 1) == b'*' => break,
+                    end => end.unwrap_or(at + 1),
+                },
+                byte if byte == close && depth <= 1 => {
+                    self.advance_to(at + 1);
                     return Ok(true);
                 }
-            } else if self.byte(at) == b'*' {
-                let Some(end) = self.block_comment_end(stop) else { break };
-                at = end;
-            }
+                byte => {
+                    depth = if byte == close { depth - 1 } else { depth + 1 };
+                    at + 1
+                }
+            };
         }
         Ok(false)
     }
@@ -425,8 +404,8 @@ impl<'a> Lexer<'a> {
     /// Skips to the next `@` that is outside strings and comments.
     pub fn skip_to_global_name(&mut self) -> Result<()> {
         let rest = &self.text[self.at()..];
-        match memchr3(b'@', b'"', b';', rest) {
-            Some(length) if rest[length] == b'@' && !rest[..length].contains(&b'/') => self.jump_to(self.at() + length),
+        match find_any(rest, *b"@\";/") {
+            Some(length) if rest[length] == b'@' => self.jump_to(self.at() + length),
             _ => {
                 while self.peek() != b'@' {
                     self.skip_item()?;
@@ -463,7 +442,7 @@ impl<'a> Lexer<'a> {
         };
         let (length, found) = if rest[0].is_ascii_graphic() {
             let named = in_word(rest[0]) || matches!(rest[0], b'%' | b'@' | b'!' | b'#');
-            let length = 1 + if named { self.word_from(self.at() + 1).len().min(60) } else { 0 };
+            let length = 1 + if named { self.word_from(self.at + 1).len().min(60) } else { 0 };
             (length, format!("`{}`", lossy(&rest[..length])))
         } else {
             let first = rest[..rest.len().min(4)].utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());

@@ -13,6 +13,7 @@
 //! This crate may not know about patterns, processors, files or threads.
 
 mod attributes;
+mod bytes;
 mod error;
 mod function;
 mod initializer;

@@ -1,12 +1,14 @@
 //! The pass over a whole module, which notes where everything stands and leaves function bodies unread.
 
 use std::borrow::Cow;
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use flatsel_dag::{AddressSpace, Function, Span};
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
 use memchr::memmem;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::attributes::{Attributes, Other, owned};
 use crate::error::{Error, Result, fail};
@@ -27,10 +29,14 @@ pub struct Module<'a> {
     pub(crate) types: Types<'a>,
     pub(crate) metadata: Metadata,
     pub(crate) groups: FxHashMap<u64, Arc<flatsel_dag::Attributes>>,
-    /// Each global's place in `described`, or none for a function that is defined here.
-    globals: FxHashMap<Name<'a>, Option<u32>>,
-    described: Vec<Global>,
+    /// The globals by name: places in `definitions`, and after those in `described`.
+    globals: HashTable<u32>,
+    /// The functions that are defined here.
     definitions: Vec<(Name<'a>, Span)>,
+    /// During the scan, the hashes of their names, taken while that text is in the cache.
+    hashes: Vec<u64>,
+    /// The other globals.
+    described: Vec<(Name<'a>, Global)>,
     triple: Option<String>,
     pub(crate) is_outside_hsa: bool,
     is_yaml: bool,
@@ -114,7 +120,7 @@ impl<'a> Module<'a> {
     /// Whether llc's IR passes have been over the module, as far as their traces show.
     pub fn is_prepared(&self) -> bool {
         let has = |trace: &str| memmem::find(self.start.text(), trace.as_bytes()).is_some();
-        let is_structured = self.globals.keys().any(|name| name.starts_with(b"llvm.amdgcn.end.cf"));
+        let is_structured = self.described.iter().any(|(name, _)| name.starts_with(b"llvm.amdgcn.end.cf"));
         self.is_yaml || is_structured || has(", !amdgpu.uniform !") || has(".kernarg.segment = call ")
     }
 
@@ -124,10 +130,25 @@ impl<'a> Module<'a> {
     }
 
     pub(crate) fn global(&self, name: &[u8]) -> Option<Global> {
-        Some(match *self.globals.get(name)? {
-            Some(index) => self.described[index as usize],
+        let is_it = |&index: &u32| global_name(&self.definitions, &self.described, index) == name;
+        let index = *self.globals.find(hash_of(name), is_it)? as usize;
+        Some(match index.checked_sub(self.definitions.len()) {
+            Some(index) => self.described[index].1,
             None => Global::function(self.types.layout.program_space, b""),
         })
+    }
+
+    /// Makes the global with this number known by its name, which stands at `span`.
+    fn add_global(&mut self, index: usize, hash: u64, span: Span) -> Result<()> {
+        let name_of = |&index: &u32| global_name(&self.definitions, &self.described, index);
+        let name = name_of(&(index as u32));
+        match self.globals.entry(hash, |other| name_of(other) == name, |other| hash_of(name_of(other))) {
+            Entry::Occupied(_) => fail(span, format!("@{} is defined twice", lossy(name).escape_debug())),
+            Entry::Vacant(entry) => {
+                entry.insert(index as u32);
+                Ok(())
+            }
+        }
     }
 
     fn scan(text: &'a [u8]) -> Result<Self> {
@@ -140,9 +161,10 @@ impl<'a> Module<'a> {
             types: Types::default(),
             metadata: Metadata::default(),
             groups: FxHashMap::default(),
-            globals: FxHashMap::default(),
+            globals: HashTable::new(),
             described: Vec::new(),
             definitions: Vec::new(),
+            hashes: Vec::new(),
             triple: None,
             has_unclosed_body: false,
             is_outside_hsa: false,
@@ -153,7 +175,7 @@ impl<'a> Module<'a> {
             let start = lexer.position();
             pending.extend(module.scan_entity(&mut lexer)?.map(|kind| (kind, start)));
         }
-        module.globals.reserve(module.definitions.len() + pending.len());
+        module.globals = HashTable::with_capacity(module.definitions.len() + pending.len());
         for (kind, start) in pending {
             let mut lexer = lexer.moved_to(start);
             match kind {
@@ -163,8 +185,9 @@ impl<'a> Module<'a> {
                 Pending::ModuleFlags => module.read_flags(&mut lexer)?,
             }
         }
-        for (name, span) in &module.definitions {
-            add_global(&mut module.globals, name.clone(), None, Span { end: span.start + 6, ..*span })?;
+        for (index, hash) in std::mem::take(&mut module.hashes).into_iter().enumerate() {
+            let Span { start, .. } = module.definitions[index].1;
+            module.add_global(index, hash, Span { start, end: start + "define".len() as u32 })?;
         }
         Ok(module)
     }
@@ -220,6 +243,7 @@ impl<'a> Module<'a> {
     fn scan_definition(&mut self, lexer: &mut Lexer<'a>, start: u32) -> Result<()> {
         lexer.skip_to_global_name()?;
         let name = lexer.name()?;
+        self.hashes.push(hash_of(&name));
         let head = *lexer;
         // Braces also close the types of parameters, but only the body's are followed by something new.
         let mut is_closed = false;
@@ -243,7 +267,7 @@ impl<'a> Module<'a> {
         lexer.expect(b'=')?;
         lexer.expect(b'{')?;
         let strings = &mut Arc::make_mut(self.groups.entry(number).or_default()).0;
-        Attributes::read_with(lexer, &self.types, |attribute| {
+        Attributes::default().add(lexer, &self.types, |attribute| {
             if let Other::String(key, value) = attribute {
                 strings.push(owned(&key, &value));
             }
@@ -380,24 +404,18 @@ impl<'a> Module<'a> {
     }
 
     fn describe(&mut self, name: Name<'a>, span: Span, global: Global) -> Result<()> {
-        self.described.push(global);
-        add_global(&mut self.globals, name, Some(self.described.len() as u32 - 1), span)
+        let hash = hash_of(&name);
+        self.described.push((name, global));
+        self.add_global(self.definitions.len() + self.described.len() - 1, hash, span)
     }
 }
 
-fn add_global<'a>(
-    globals: &mut FxHashMap<Name<'a>, Option<u32>>,
-    name: Name<'a>,
-    index: Option<u32>,
-    span: Span,
-) -> Result<()> {
-    match globals.entry(name) {
-        Entry::Occupied(entry) => fail(span, format!("@{} is defined twice", lossy(entry.key()).escape_debug())),
-        Entry::Vacant(entry) => {
-            entry.insert(index);
-            Ok(())
-        }
-    }
+fn hash_of(name: &[u8]) -> u64 {
+    FxBuildHasher.hash_one(name)
+}
+
+fn global_name<'m>(definitions: &'m [(Name<'_>, Span)], described: &'m [(Name<'_>, Global)], index: u32) -> &'m [u8] {
+    definitions.get(index as usize).map_or_else(|| &described[index as usize - definitions.len()].0, |(name, _)| name)
 }
 
 /// A file up to the end of its IR, where that starts, and whether it is wrapped in YAML.

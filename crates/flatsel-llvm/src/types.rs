@@ -6,9 +6,10 @@ use std::sync::{Arc, OnceLock};
 use flatsel_dag::{AddressSpace, Kind, Span, Type, low_mask};
 use rustc_hash::FxHashMap;
 
+use crate::bytes::in_word;
 use crate::error::{Result, fail};
 use crate::layout::DataLayout;
-use crate::lexer::{Lexer, Name, decimal, in_word, lossy};
+use crate::lexer::{Lexer, Name, decimal, lossy};
 use crate::limits;
 
 #[derive(Clone)]
@@ -223,7 +224,7 @@ impl<'a> Types<'a> {
         Ok(space)
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn read_nested(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
         let start = lexer.position();
         let ty = match common_name(lexer) {

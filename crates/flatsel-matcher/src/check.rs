@@ -85,18 +85,23 @@ pub enum ProbeKind {
 }
 
 impl ProbeKind {
-    pub(crate) const ALL: [Self; 10] = [
-        Self::Opcode,
-        Self::Space,
-        Self::Type,
-        Self::MemoryBits,
-        Self::Extension,
-        Self::Atomic,
-        Self::Divergent,
-        Self::Uses,
-        Self::Arity,
-        Self::Literal,
-    ];
+    #[inline(always)]
+    pub(crate) fn from_number(number: u32) -> Option<Self> {
+        // A match costs nothing here, where an array would cost a load on every step down the tree.
+        Some(match number {
+            0 => Self::Opcode,
+            1 => Self::Space,
+            2 => Self::Type,
+            3 => Self::MemoryBits,
+            4 => Self::Extension,
+            5 => Self::Atomic,
+            6 => Self::Divergent,
+            7 => Self::Uses,
+            8 => Self::Arity,
+            9 => Self::Literal,
+            _ => return None,
+        })
+    }
 
     /// Its name in messages.
     pub fn name(self) -> &'static str {

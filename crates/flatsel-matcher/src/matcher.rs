@@ -119,7 +119,7 @@ impl Matcher {
         root: NodeId,
         observer: &mut impl Observer<T>,
     ) -> Option<Match<T::Operand>> {
-        let candidates = table.patterns().map(|pattern| (pattern.id(), pattern.checks()));
+        let candidates = table.patterns().map(|pattern| (pattern.id(), pattern.requirement(), pattern.checks()));
         self.first_match(table, target, function, root, observer, candidates)
     }
 
@@ -132,24 +132,31 @@ impl Matcher {
         root: NodeId,
         pattern: crate::Pattern<'_>,
     ) -> bool {
-        self.first_match(table, target, function, root, &mut (), std::iter::once((pattern.id(), pattern.checks())))
-            .is_some()
+        self.first_match(
+            table,
+            target,
+            function,
+            root,
+            &mut (),
+            std::iter::once((pattern.id(), pattern.requirement(), pattern.checks())),
+        )
+        .is_some()
     }
 
     #[inline(always)]
-    fn first_match<T: Target>(
+    fn first_match<'t, T: Target>(
         &self,
         table: &Table,
         target: &T,
         function: &Function,
         root: NodeId,
         observer: &mut impl Observer<T>,
-        candidates: impl Iterator<Item = (PatternId, impl Iterator<Item = CheckId>)>,
+        candidates: impl Iterator<Item = (PatternId, Requirement<'t>, impl Iterator<Item = CheckId>)>,
     ) -> Option<Match<T::Operand>> {
         let mut attempt = Attempt { table, target, function, root, observer };
         let mut memo = Memo { checks: SmallVec::new(), selectors: SmallVec::new() };
-        for (pattern, mut checks) in candidates {
-            if !self.meets(table.pattern(pattern).requirement()) {
+        for (pattern, requirement, mut checks) in candidates {
+            if !self.meets(requirement) {
                 attempt.observer.rejected(pattern, None);
                 continue;
             }

@@ -6,10 +6,14 @@ use rayon::prelude::*;
 
 use crate::{Error, Module, Selection, Selector, Worker};
 
-/// The most source that a batch of several functions has. A batch is one thread's task, and fits in its caches.
-const BATCH_BYTES: usize = 16 << 10;
-/// How many tasks each thread gets between two deliveries. It bounds the results that wait in memory.
-const TASKS_PER_THREAD: usize = 32;
+/// How much source goes through one stage at a time. Its DAGs then fit in a core's cache.
+pub(crate) const BATCH_BYTES: usize = 16 << 10;
+/// The most source that one task takes. A large module gets tasks this large, so that output goes in large writes.
+const TASK_BYTES: usize = 128 << 10;
+/// How many tasks a module is cut into, where the two sizes above allow it.
+const TASKS: usize = 48;
+/// About how much source each thread gets between two deliveries. It bounds the results that wait in memory.
+const BYTES_PER_ROUND: usize = 1 << 20;
 /// Below this much source, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 64 << 10;
 
@@ -18,13 +22,17 @@ fn size(module: &Module<'_>, index: usize) -> usize {
     (span.end - span.start) as usize
 }
 
-/// Some functions in batches. A large one is a batch of its own.
-pub(crate) fn batches<'f>(module: &Module<'_>, mut functions: &'f [usize]) -> impl Iterator<Item = &'f [usize]> {
+/// Some functions in batches of at most `limit` bytes. A larger one is a batch of its own.
+pub(crate) fn batches<'f>(
+    module: &Module<'_>,
+    mut functions: &'f [usize],
+    limit: usize,
+) -> impl Iterator<Item = &'f [usize]> {
     std::iter::from_fn(move || {
         let mut bytes = 0;
         let fitting = functions.iter().take_while(|&&index| {
             bytes += size(module, index);
-            bytes <= BATCH_BYTES
+            bytes <= limit
         });
         functions.split_off(..fitting.count().max(1))
     })
@@ -56,12 +64,12 @@ impl Selector {
         work: impl Fn(&mut Worker<'_>, &[usize]) -> Output + Sync,
         mut deliver: impl FnMut(Output) -> ControlFlow<Stop> + Send,
     ) -> ControlFlow<Stop> {
-        let tasks: Vec<&[usize]> = batches(module, functions).collect();
+        let bytes: usize = functions.iter().map(|&index| size(module, index)).sum();
+        let task_bytes = (bytes / TASKS).clamp(BATCH_BYTES, TASK_BYTES);
+        let tasks: Vec<&[usize]> = batches(module, functions, task_bytes).collect();
         let run = |worker: &mut Worker<'_>, task: &&[usize]| work(worker, task);
         let jobs = self.options().jobs;
-        let is_worth_threads = jobs != 1
-            && tasks.len() > 1
-            && functions.iter().map(|&index| size(module, index)).sum::<usize>() >= PARALLEL_BYTES;
+        let is_worth_threads = jobs != 1 && tasks.len() > 1 && bytes >= PARALLEL_BYTES;
         let pool = is_worth_threads.then(|| rayon::ThreadPoolBuilder::new().num_threads(jobs.min(tasks.len())).build());
         let Some(Ok(pool)) = pool else {
             let mut worker = self.worker();
@@ -69,7 +77,7 @@ impl Selector {
         };
         pool.install(|| {
             let mut ready: Vec<Output> = Vec::new();
-            for batch in tasks.chunks(TASKS_PER_THREAD * rayon::current_num_threads()) {
+            for batch in tasks.chunks(BYTES_PER_ROUND / task_bytes * rayon::current_num_threads()) {
                 let (delivered, next) = rayon::join(
                     || ready.into_iter().try_for_each(&mut deliver),
                     || batch.par_iter().with_max_len(1).map_init(|| self.worker(), run).collect(),

@@ -3,11 +3,11 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use flatsel_amdgpu::{Buffers, Rules, Subtarget, TargetError};
-use flatsel_dag::Function;
+use flatsel_dag::{Attributes, Function};
 use flatsel_llvm::{Module, Patch};
 
 use crate::addresses::modes_of;
-use crate::parallel::batches;
+use crate::parallel::{BATCH_BYTES, batches};
 use crate::{Error, Level, Options, Prepared, Selection};
 
 /// A subtarget, with the `"target-cpu"` and `"target-features"` attributes that chose it.
@@ -33,7 +33,8 @@ pub struct Worker<'s> {
     buffers: Buffers,
     /// Selections that are done with, whose memory the next ones get.
     spare: Vec<Selection>,
-    last: Option<Chosen>,
+    /// The last choice, and the attributes of the function that it was made for.
+    last: Option<(Chosen, Option<Arc<Attributes>>)>,
 }
 
 impl Chosen {
@@ -106,19 +107,26 @@ impl<'s> Worker<'s> {
         Ok(self.choose(function)?.target.clone())
     }
 
+    #[inline]
     fn choose(&mut self, function: &Function) -> Result<&Chosen, Error> {
+        let address = |attributes: &Option<Arc<Attributes>>| attributes.as_ref().map(Arc::as_ptr);
+        if self.last.as_ref().is_none_or(|(_, attributes)| address(attributes) != address(&function.attributes)) {
+            self.last = Some((self.choose_again(function)?, function.attributes.clone()));
+        }
+        Ok(&self.last.as_ref().expect("a choice has been made").0)
+    }
+
+    #[inline(never)]
+    fn choose_again(&mut self, function: &Function) -> Result<Chosen, Error> {
         // Front ends write these when they were told of no processor.
         let processor =
             function.attribute("target-cpu").filter(|name| !matches!(*name, "" | "generic" | "generic-hsa"));
         let features = function.attribute("target-features");
-        let chosen = match self.last.take().filter(|last| last.fits(processor, features)) {
-            Some(last) => last,
-            None => {
-                let chosen = self.selector.choose(processor, features).ok_or(Error::NoProcessor(function.span))?;
-                chosen.map_err(|error| Error::Target(error, function.span))?
-            }
-        };
-        Ok(self.last.insert(chosen))
+        if let Some((last, _)) = self.last.take().filter(|(last, _)| last.fits(processor, features)) {
+            return Ok(last);
+        }
+        let chosen = self.selector.choose(processor, features).ok_or(Error::NoProcessor(function.span))?;
+        chosen.map_err(|error| Error::Target(error, function.span))
     }
 
     /// Runs the first stage alone, which does nothing at `-O1`.
@@ -158,12 +166,12 @@ impl<'s> Worker<'s> {
         &mut self,
         module: &Module<'_>,
         functions: &[usize],
-        mut visit: impl FnMut(usize, Result<&Selection, Error>),
+        mut visit: impl FnMut(usize, Result<&Selection, &Error>),
     ) {
         let mut slots = std::mem::take(&mut self.spare);
         // Each function's slot. One that cannot be read takes none.
         let mut outcomes: Vec<Result<usize, Box<Error>>> = Vec::new();
-        for batch in batches(module, functions) {
+        for batch in batches(module, functions, BATCH_BYTES) {
             let mut used = 0;
             for &index in batch {
                 let outcome = self.read(module, index, &mut slots, used).map(|()| used).map_err(Box::new);
@@ -180,9 +188,10 @@ impl<'s> Worker<'s> {
                     }
                 }
             }
-            for (&index, outcome) in batch.iter().zip(outcomes.drain(..)) {
-                visit(index, outcome.map(|slot| &slots[slot]).map_err(|error| *error));
+            for (&index, outcome) in batch.iter().zip(&outcomes) {
+                visit(index, outcome.as_ref().map(|&slot| &slots[slot]).map_err(|error| &**error));
             }
+            outcomes.clear();
         }
         self.spare = slots;
     }

@@ -1,7 +1,7 @@
 //! Where results go: standard output, or a file that is replaced only once it is whole.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -11,7 +11,7 @@ use crate::diagnostic::Failure;
 /// A destination.
 pub enum Output {
     /// Standard output.
-    Stdout(BufWriter<io::Stdout>),
+    Stdout,
     /// A device or a pipe, which cannot be replaced.
     Stream(File, PathBuf),
     /// A temporary file, and the one whose place it will take.
@@ -25,20 +25,18 @@ fn failure(path: &Path, error: &io::Error) -> Failure {
     }
 }
 
-/// Waking a pipe's reader costs more than copying 32 KiB, so a pipe gets large writes, and room for them.
-fn standard_output() -> BufWriter<io::Stdout> {
-    let capacity = cfg_select! {
-        target_os = "linux" => rustix::pipe::fcntl_setpipe_size(io::stdout(), 1 << 20).map_or(0, |size| size / 4),
-        _ => 0,
-    };
-    BufWriter::with_capacity(capacity, io::stdout())
+/// Each wait for a pipe's reader costs more than copying 32 KiB, so a pipe gets room for a large write.
+fn widen_pipe() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::pipe::fcntl_setpipe_size(io::stdout(), 512 << 10);
 }
 
 impl Output {
     /// Opens the destination that `-o` names. Nothing and `-` are standard output.
     pub fn open(path: Option<&Path>) -> Result<Self, Failure> {
         let Some(path) = path.filter(|&path| path != Path::new("-")) else {
-            return Ok(Self::Stdout(standard_output()));
+            widen_pipe();
+            return Ok(Self::Stdout);
         };
         let existing = std::fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
@@ -66,7 +64,9 @@ impl Output {
     pub fn write(&mut self, bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
         let bytes = bytes.as_ref();
         match self {
-            Self::Stdout(out) => out.write_all(bytes).map_err(|error| failure(Path::new("standard output"), &error)),
+            Self::Stdout => {
+                io::stdout().write_all(bytes).map_err(|error| failure(Path::new("standard output"), &error))
+            }
             Self::Stream(file, path) => file.write_all(bytes).map_err(|error| failure(path, &error)),
             Self::Replacement(file, path) => file.write_all(bytes).map_err(|error| failure(path, &error)),
         }
@@ -74,13 +74,13 @@ impl Output {
 
     /// Whether this is a terminal that takes colours.
     pub fn is_coloured(&self) -> bool {
-        matches!(self, Self::Stdout(_)) && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
+        matches!(self, Self::Stdout) && anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never
     }
 
     /// Puts the file in place. Without this call, a file that was there stays as it was.
     pub fn finish(self) -> Result<(), Failure> {
         match self {
-            Self::Stdout(mut out) => out.flush().map_err(|error| failure(Path::new("standard output"), &error)),
+            Self::Stdout => io::stdout().flush().map_err(|error| failure(Path::new("standard output"), &error)),
             Self::Stream(..) => Ok(()),
             Self::Replacement(file, path) => {
                 file.persist(&path).map(drop).map_err(|error| failure(&path, &error.error))

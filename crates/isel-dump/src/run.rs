@@ -83,13 +83,13 @@ impl File<'_> {
         let work = |worker: &mut Worker<'_>, functions: &[usize]| {
             let mut batch = Batch { functions: functions.len(), ..Batch::default() };
             worker.select_each(module, functions, |index, outcome| {
-                add(index, outcome.as_ref().copied(), &mut batch.results);
+                add(index, outcome, &mut batch.results);
                 match outcome {
                     Ok(selection) if batch.conflict.is_none() => {
                         batch.conflict = conflict(selector.options(), &selection.function);
                     }
                     Ok(_) => {}
-                    Err(error) => batch.errors.push(error),
+                    Err(error) => batch.errors.push(error.clone()),
                 }
             });
             batch

@@ -53,7 +53,7 @@ struct Displaced {
 
 impl Context<'_> {
     /// The node that computes a value, behind any casts between pointers and integers, if it is in this block.
-    #[inline]
+    #[inline(always)]
     fn definition(self, mut id: NodeId) -> Option<(NodeId, Op)> {
         let block = self.function[self.root].block();
         while self.function[id].block() == block {
@@ -87,14 +87,14 @@ impl Context<'_> {
     }
 
     /// The node that adds two values, and those values.
-    #[inline]
+    #[inline(always)]
     fn sum(self, id: NodeId) -> Option<(NodeId, NodeId, NodeId)> {
         let (sum, op) = self.definition(id)?;
         let adds = matches!(op, Op::Add | Op::PtrAdd) || op == Op::Or && self.has_disjoint_operands(sum);
         adds.then(|| (sum, self.operand(sum, 0), self.operand(sum, 1)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn displaced(self, id: NodeId) -> Option<Displaced> {
         let (sum, base, offset) = self.sum(id)?;
         Some(Displaced { sum, base, offset: self.function[offset].signed_constant()? })

@@ -185,19 +185,29 @@ impl Mir<'_> {
     /// Appends a colon and LLVM's name for a register class.
     #[inline(always)]
     fn write_class(self, out: &mut Text<'_, '_>, class: RegClass) {
-        /// By bank, for one register and for a tuple.
-        static PREFIXES: [[Piece; 2]; 5] = [
-            [Piece::new(":sgpr_"); 2],
-            [Piece::new(":vgpr_"), Piece::new(":vreg_")],
-            [Piece::new(":agpr_"), Piece::new(":areg_")],
-            [Piece::new(":av_"); 2],
-            [Piece::new(":sgpr_"); 2],
-        ];
-        static SUFFIXES: [Piece; 2] = [Piece::new(""), Piece::new("_align2")];
-        let is_tuple = class.bits > 32;
-        out.piece(&PREFIXES[class.bank as usize][usize::from(is_tuple)]);
-        out.number(class.bits.into());
-        out.piece(&SUFFIXES[usize::from(is_tuple & class.is_vector() & self.target.aligns_tuples())]);
+        /// The classes of up to 512 bits, by bank, by whether tuples are aligned and by their number of halves.
+        static NAMES: [[[Piece; 33]; 2]; 5] = {
+            let mut names = [[[Piece::new(""); 33]; 2]; 5];
+            let mut index = 0;
+            while index < 5 * 2 * 33 {
+                let (bank, is_aligned, halves) = (BANKS[index / 66], index / 33 % 2, index % 33);
+                let (prefix, suffix) = class_affixes(RegClass { bank, bits: 16 * halves as u32 }, is_aligned == 1);
+                names[bank as usize][is_aligned][halves] =
+                    Piece::new(prefix).and_number(16 * halves).and(suffix.as_bytes());
+                index += 1;
+            }
+            names
+        };
+        const BANKS: [Bank; 5] = [Bank::Sgpr, Bank::Vgpr, Bank::Agpr, Bank::Av, Bank::Mask];
+        let is_aligned = self.target.aligns_tuples();
+        match NAMES[class.bank as usize][usize::from(is_aligned)].get(class.bits as usize / 16) {
+            Some(name) => out.piece(name),
+            None => out.apart(|out| {
+                let (prefix, suffix) = class_affixes(class, is_aligned);
+                out.numbered(prefix, class.bits);
+                out.put(suffix);
+            }),
+        }
     }
 
     #[inline(always)]
@@ -243,6 +253,20 @@ impl Mir<'_> {
         }
         out.put(")");
     }
+}
+
+/// What stands before and after the width in a colon and LLVM's name for a register class.
+const fn class_affixes(class: RegClass, aligns_tuples: bool) -> (&'static str, &'static str) {
+    let is_tuple = class.bits > 32;
+    let prefix = match (class.bank, is_tuple) {
+        (Bank::Sgpr | Bank::Mask, _) => ":sgpr_",
+        (Bank::Vgpr, false) => ":vgpr_",
+        (Bank::Vgpr, true) => ":vreg_",
+        (Bank::Agpr, false) => ":agpr_",
+        (Bank::Agpr, true) => ":areg_",
+        (Bank::Av, _) => ":av_",
+    };
+    (prefix, if is_tuple && class.is_vector() && aligns_tuples { "_align2" } else { "" })
 }
 
 fn write_synchronisation(out: &mut Text<'_, '_>, access: &Access) {

@@ -15,9 +15,20 @@ pub(super) struct Piece {
 
 impl Piece {
     pub const fn new(text: &str) -> Self {
-        let mut bytes = [0; 16];
-        bytes.split_at_mut(text.len()).0.copy_from_slice(text.as_bytes());
-        Self { bytes, length: text.len() as u8 }
+        Self { bytes: [0; 16], length: 0 }.and(text.as_bytes())
+    }
+
+    /// This and then `text`.
+    pub const fn and(mut self, text: &[u8]) -> Self {
+        self.bytes.split_at_mut(self.length as usize).1.split_at_mut(text.len()).0.copy_from_slice(text);
+        self.length += text.len() as u8;
+        self
+    }
+
+    /// This and then a number below 1000.
+    pub const fn and_number(self, number: usize) -> Self {
+        let digits = &SMALL_NUMBERS[number];
+        self.and(digits.split_at(digits[3] as usize).0)
     }
 }
 

@@ -12,7 +12,7 @@ use crate::Subtarget;
 const MAX_INLINE_BYTES: u64 = 1024;
 
 /// Rewrites a node if it is such an intrinsic, and says whether it was.
-#[inline]
+#[inline(always)]
 pub(super) fn lower(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> bool {
     match editor[id].op() {
         Op::MemCopy | Op::MemMove | Op::MemSet => block_operation(target, editor, id).is_some(),
@@ -37,6 +37,7 @@ fn copy_pieces(length: u32, destination: &Access, may_overlap: bool) -> Vec<(Typ
     pieces
 }
 
+#[inline(never)]
 fn block_operation(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
     let length = editor[editor.operand(id, 2)].constant().filter(|&length| length <= MAX_INLINE_BYTES)? as u32;
     let (to, from, destination) = (editor.operand(id, 0), editor.operand(id, 1), *editor.access(id)?);
@@ -67,6 +68,7 @@ fn repeated(editor: &mut Editor<'_>, byte: NodeId, ty: Type) -> NodeId {
     }
 }
 
+#[inline(never)]
 fn call(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
     let name = editor.callee_name(id)?.strip_prefix("llvm.")?;
     let is_prefetch = name == "prefetch" || name.starts_with("prefetch.");

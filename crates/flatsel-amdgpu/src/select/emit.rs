@@ -82,9 +82,8 @@ impl Emitter<'_> {
     #[inline(always)]
     pub fn push(&mut self, kind: InstrKind, results: &[Operand], inputs: &[Operand]) {
         let first_operand = self.machine.operands.len();
-        self.machine.operands.reserve(results.len() + inputs.len());
-        self.machine.operands.extend(results.iter().copied());
-        self.machine.operands.extend(inputs.iter().copied());
+        results.iter().for_each(|&result| self.machine.operands.push(result));
+        inputs.iter().for_each(|&input| self.machine.operands.push(input));
         self.finish_instruction(kind, first_operand, results.len(), inputs.len());
     }
 
@@ -98,7 +97,7 @@ impl Emitter<'_> {
             accesses_memory: false,
             results: results as u8,
             first_operand: first_operand as u32,
-            operand_count: (results + inputs) as u32,
+            input_count: inputs as u32,
         });
     }
 
@@ -222,7 +221,10 @@ impl Emitter<'_> {
         // Its operands get their places first, since instructions that prepare them add their own.
         let (start, count) = (self.machine.operands.len(), slots.len());
         let first_input = start + outputs.len();
-        self.machine.operands.resize(first_input + count, Operand::Immediate(0));
+        while self.machine.operands.len() < first_input + count {
+            self.machine.operands.extend_from_slice(&const { [Operand::Immediate(0); 8] });
+        }
+        self.machine.operands.truncate(first_input + count);
         let mut sources = Sources::default();
         for (index, slot) in slots.enumerate() {
             let value = inputs.get(index).map_or(Value::Constant(0), |&input| self.input(input, earlier));

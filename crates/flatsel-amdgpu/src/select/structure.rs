@@ -140,7 +140,7 @@ impl Emitter<'_> {
                     .operands
                     .extend(input.register.map(Operand::Reg).into_iter().chain([Operand::Block(input.from)]));
             }
-            (phi.results, phi.operand_count) = (1, machine.operands.len() as u32 - phi.first_operand);
+            (phi.results, phi.input_count) = (1, machine.operands.len() as u32 - phi.first_operand - 1);
         }
     }
 }

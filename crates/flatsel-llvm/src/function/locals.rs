@@ -167,7 +167,7 @@ impl Reader<'_, '_> {
     }
 
     /// Ends a parameter or an instruction, and gives its result its name.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn define(&mut self, name: Option<NameId>, value: Value, origin: OriginId, hints: Hints) -> Result<()> {
         let span = self.lexer.since(self.start);
         let (node, is_borrowed) = match value {

@@ -86,16 +86,18 @@ pub(crate) fn read(
 ) -> Result<()> {
     let types = &module.types;
     let mut lexer = module.start.moved_to(span.start + "define".len() as u32);
-    let convention = Attributes::read(&mut lexer, types)?.convention;
+    let mut head = Attributes::default();
+    head.add(&mut lexer, types, |_| {})?;
     let result = types.read(&mut lexer)?;
     if lexer.peek() != b'@' {
         return lexer.expected("the function's name");
     }
     let bytes = (span.end - span.start) as usize;
     let instructions = bytes / 48 + 4;
+    let last_attributes = function.attributes.take();
     function.restart(&lossy(&lexer.name()?), instructions);
     function.span = span;
-    function.convention = convention;
+    function.convention = head.convention;
     function.outside_hsa = module.is_outside_hsa;
     function.legacy_implicit_arguments = module.has_legacy_code_object;
     locals.restart(instructions);
@@ -118,7 +120,7 @@ pub(crate) fn read(
         budget: limits::EXPANSION + bytes as u64,
     };
     reader.parameters()?;
-    let (attributes, workgroup_size) = reader.function_attributes()?;
+    let (attributes, workgroup_size) = reader.function_attributes(last_attributes)?;
     let largest_ids = largest_ids(attributes.as_deref(), workgroup_size);
     reader.body(&Context { result, largest_ids })?;
     if reader.lexer.position() < span.end {
@@ -157,7 +159,8 @@ impl<'a> Reader<'_, 'a> {
             }
             self.start = self.lexer.position();
             let ty = self.value_type()?;
-            let attributes = Attributes::read(&mut self.lexer, self.types)?;
+            let mut attributes = Attributes::default();
+            attributes.add(&mut self.lexer, self.types, |_| {})?;
             let (name, origin) = self.begin_definition()?;
             let value = self.make_value(&ty, |dag, ty, _| {
                 dag.add_parameter(Parameter {
@@ -178,17 +181,21 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// The string attributes and the required workgroup size, from between the parameters and the body.
-    fn function_attributes(&mut self) -> Result<(SharedAttributes, Option<[u32; 3]>)> {
+    /// `last` is a reference that is no longer needed.
+    fn function_attributes(&mut self, mut last: SharedAttributes) -> Result<(SharedAttributes, Option<[u32; 3]>)> {
         let mut all: SharedAttributes = None;
         let (mut own, mut workgroup_size) = (Vec::new(), None);
         while !self.lexer.eat(b'{') {
             let start = self.lexer.position();
             // A function's own strings win over those of its groups, wherever they stand.
-            Attributes::read_with(&mut self.lexer, self.types, |attribute| match attribute {
+            Attributes::default().add(&mut self.lexer, self.types, |attribute| match attribute {
                 Other::String(key, value) => own.push(owned(&key, &value)),
                 Other::Group(number) => match (&mut all, self.module.groups.get(&number)) {
                     (Some(all), Some(group)) => Arc::make_mut(all).0.extend_from_slice(&group.0),
-                    (None, group) => all = group.cloned(),
+                    // Threads would contend for the count of a group that every function has.
+                    (None, Some(group)) => {
+                        all = last.take().filter(|it| Arc::ptr_eq(it, group)).or_else(|| Some(group.clone()))
+                    }
                     (_, None) => {}
                 },
             })?;
@@ -247,7 +254,7 @@ impl<'a> Reader<'_, 'a> {
         self.attachments = Attachments::default();
         let start = self.lexer.position();
         let word = self.lexer.peek_word();
-        if self.lexer.peek_at(word.len()) == b':' || self.lexer.peek() == b'}' {
+        if name.is_none() && (self.lexer.peek_at(word.len()) == b':' || self.lexer.peek() == b'}') {
             return self.lexer.expected("a terminator, such as `br` or `ret`, to end the block");
         }
         self.lexer.take(word.len());
@@ -266,7 +273,9 @@ impl<'a> Reader<'_, 'a> {
             b"ret" => self.ret(context)?,
             _ => match self.operation(word, false)? {
                 Some(value) => {
-                    if matches!(word, b"getelementptr" | b"bitcast" | b"addrspacecast") {
+                    if !self.pointer_hints.is_empty()
+                        && matches!(word, b"getelementptr" | b"bitcast" | b"addrspacecast")
+                    {
                         hints = self.pointer_hints & Hints::INVARIANT;
                     }
                     value
@@ -294,7 +303,7 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Takes a comma, unless metadata follows it.
-    #[inline(always)]
+    #[inline(never)]
     fn more_operands(&mut self) -> bool {
         if self.lexer.peek() != b',' {
             return false;

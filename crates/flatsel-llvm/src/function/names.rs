@@ -1,11 +1,11 @@
 //! Gives each local name of a function a number, whichever way it is spelled.
 
 use flatsel_dag::{Symbol, low_mask};
-use rustc_hash::FxHashMap;
 
 use super::Reader;
+use crate::bytes::{padded, word_length};
 use crate::error::Result;
-use crate::lexer::{Name, decimal, lossy, word_length};
+use crate::lexer::{Name, decimal, lossy};
 
 /// A name of the present function, numbered from 0 in the order of the text.
 pub(super) type NameId = u32;
@@ -22,7 +22,7 @@ pub(super) struct Names {
     /// The numbers that go there.
     small_numbers: u32,
     /// By up to seven bytes, with their count above them.
-    by_key: FxHashMap<u64, NameId>,
+    by_key: KeyTable,
 }
 
 impl Names {
@@ -30,11 +30,7 @@ impl Names {
     pub fn restart(&mut self, instructions: usize) {
         self.by_number.clear();
         self.small_numbers = instructions as u32 * 8 + 64;
-        // Clearing costs as much as the largest function so far, which a small one should not pay for.
-        if self.by_key.capacity() > 16 * instructions {
-            self.by_key = FxHashMap::default();
-        }
-        self.by_key.clear();
+        self.by_key.restart();
     }
 
     /// The id of a number, which is `fresh` if it had none.
@@ -42,9 +38,9 @@ impl Names {
     fn of_number(&mut self, number: u32, fresh: NameId) -> NameId {
         if number as usize >= self.by_number.len() {
             if number >= self.small_numbers {
-                return self.of_key(NUMBER_KEY | u64::from(number), fresh);
+                return self.by_key.get_or_insert(NUMBER_KEY | u64::from(number), fresh);
             }
-            self.by_number.resize((number * 2 + 16).min(self.small_numbers) as usize, NONE);
+            self.by_number.resize((number * 2 + 4).min(self.small_numbers) as usize, NONE);
         }
         let id = &mut self.by_number[number as usize];
         if *id == NONE {
@@ -52,11 +48,58 @@ impl Names {
         }
         *id
     }
+}
 
-    /// The same for a key.
+/// A hash table with linear probing. It is asked about every operand, and takes a third of a general one's time.
+#[derive(Default)]
+struct KeyTable {
+    /// A power of two of them, at most half taken. A free one has the id `NONE`.
+    entries: Vec<(u64, NameId)>,
+    /// How many more keys fit.
+    room: usize,
+    /// What leaves of a 64-bit hash the bits of a place.
+    shift: u32,
+}
+
+impl KeyTable {
+    fn restart(&mut self) {
+        self.entries.clear();
+        self.entries.extend([(0, NONE); 32]);
+        self.measure();
+    }
+
+    fn measure(&mut self) {
+        (self.room, self.shift) = (self.entries.len() / 2, 64 - self.entries.len().ilog2());
+    }
+
     #[inline(always)]
-    fn of_key(&mut self, key: u64, fresh: NameId) -> NameId {
-        *self.by_key.entry(key).or_insert(fresh)
+    fn get_or_insert(&mut self, key: u64, fresh: NameId) -> NameId {
+        let mut place = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize;
+        loop {
+            let entry = &mut self.entries[place];
+            if entry.1 == NONE {
+                *entry = (key, fresh);
+                self.room -= 1;
+                if self.room == 0 {
+                    self.grow();
+                }
+                return fresh;
+            }
+            if entry.0 == key {
+                return entry.1;
+            }
+            place = (place + 1) & (self.entries.len() - 1);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let larger = vec![(0, NONE); 2 * self.entries.len()];
+        let old = std::mem::replace(&mut self.entries, larger);
+        self.measure();
+        for (key, id) in old.into_iter().filter(|&(_, id)| id != NONE) {
+            self.get_or_insert(key, id);
+        }
     }
 }
 
@@ -68,7 +111,7 @@ fn short_key(bytes: [u8; 8], length: usize) -> u64 {
 
 impl<'a> Reader<'_, 'a> {
     /// Takes the name that comes next, after a sigil of one byte or of none.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn name(&mut self, sigil: u32) -> Result<NameId> {
         let Some(bytes) = self.lexer.window(sigil) else { return self.unusual_name(sigil) };
         let length @ 1..8 = word_length(bytes) else { return self.unusual_name(sigil) };
@@ -77,7 +120,7 @@ impl<'a> Reader<'_, 'a> {
         let number = short_number(&bytes[..length]);
         let id = match number {
             Some(number) => self.locals.names.of_number(number, fresh),
-            None => self.locals.names.of_key(short_key(*bytes, length), fresh),
+            None => self.locals.names.by_key.get_or_insert(short_key(*bytes, length), fresh),
         };
         if id == fresh {
             // Copying a fixed number of bytes needs no call.
@@ -99,10 +142,7 @@ impl<'a> Reader<'_, 'a> {
         let number = decimal(&text).and_then(|number| u32::try_from(number).ok()).filter(|_| !is_quoted);
         let id = match (number, text.len()) {
             (Some(number), _) => self.locals.names.of_number(number, fresh),
-            (None, length @ ..8) => {
-                let bytes = std::array::from_fn(|index| text.get(index).copied().unwrap_or(0));
-                self.locals.names.of_key(short_key(bytes, length), fresh)
-            }
+            (None, length @ ..8) => self.locals.names.by_key.get_or_insert(short_key(padded(&text), length), fresh),
             _ => *self.long_names.entry(text.clone()).or_insert(fresh),
         };
         if id == fresh {

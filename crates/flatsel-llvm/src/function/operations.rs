@@ -77,18 +77,26 @@ fn form(word: &[u8]) -> Option<(Form, Flags)> {
 
 impl Reader<'_, '_> {
     /// Reads flags. Fast-math flags are dropped, which only makes a result defined more often.
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self, allowed: Flags) -> Result<Flags> {
+        if self.at_flag() { self.read_flags(allowed) } else { Ok(Flags::empty()) }
+    }
+
+    /// Whether the next word starts like a flag, and so not like a type.
+    #[inline(always)]
+    fn at_flag(&self) -> bool {
+        match self.lexer.window(0) {
+            Some([b'i', second]) => *second == b'n',
+            Some([b'n' | b'e' | b's' | b'c' | b'a' | b'r', _] | b"di" | b"fa") => true,
+            _ => false,
+        }
+    }
+
+    #[inline(never)]
+    fn read_flags(&mut self, allowed: Flags) -> Result<Flags> {
         let mut flags = Flags::empty();
-        loop {
-            let could_be = match self.lexer.peek() {
-                b'n' | b'e' | b's' | b'c' | b'a' | b'r' => true,
-                b'i' => self.lexer.peek_at(1) == b'n',
-                b'd' => self.lexer.peek_at(1) == b'i',
-                b'f' => self.lexer.peek_at(1) == b'a',
-                _ => false,
-            };
-            let word = if could_be { self.lexer.peek_word() } else { return Ok(flags) };
+        while self.at_flag() {
+            let word = self.lexer.peek_word();
             let flag = match word {
                 b"nuw" => Flags::NUW,
                 b"nsw" | b"nusw" => Flags::NSW,
@@ -98,7 +106,7 @@ impl Reader<'_, '_> {
                 b"exact" => Flags::EXACT,
                 b"samesign" => Flags::SAMESIGN,
                 b"fast" | b"contract" | b"nnan" | b"ninf" | b"nsz" | b"arcp" | b"afn" | b"reassoc" => Flags::empty(),
-                _ => return Ok(flags),
+                _ => break,
             };
             if !allowed.contains(flag) {
                 return self.lexer.expected("a type, or a flag that this operation can have");
@@ -106,6 +114,7 @@ impl Reader<'_, '_> {
             flags |= flag;
             self.lexer.take(word.len());
         }
+        Ok(flags)
     }
 
     /// The rest of the operation named `word`, if that is one. A constant one has its operands in brackets.

@@ -7,7 +7,7 @@ use flatsel_tablegen::{Dag, DagArg, Error, Record, RecordId, Value};
 use super::lower::{Binding, Source};
 use super::schema::{Meaning, Schema, Signature, Types};
 use super::shape::Kind;
-use super::writer::{Writer, append};
+use super::writer::Writer;
 use super::{Result, typing};
 use crate::table::rows::{ArgumentRow, Slice, StepRow};
 use crate::{ProbeKind, key};
@@ -28,12 +28,12 @@ enum Term {
     Step(usize, Option<u32>),
 }
 
-struct Lowering<'a, 'r, 'w, 's> {
+struct Lowering<'a, 'r, 's> {
     schema: &'a Schema<'r>,
-    writer: &'a mut Writer<'w>,
     record: Record<'a>,
     source: &'a mut Source<'s>,
     steps: Vec<StepRow>,
+    arguments: Vec<ArgumentRow>,
     predicates: Vec<u32>,
     /// The types that the last step can give, where its class says.
     last_types: Option<Types>,
@@ -45,16 +45,23 @@ pub fn steps(
     record: Record<'_>,
     source: &mut Source<'_>,
 ) -> Result<Emitted> {
-    let mut lowering =
-        Lowering { schema, writer, record, source, steps: Vec::new(), predicates: Vec::new(), last_types: None };
+    let mut lowering = Lowering {
+        schema,
+        record,
+        source,
+        steps: Vec::new(),
+        arguments: Vec::new(),
+        predicates: Vec::new(),
+        last_types: None,
+    };
     let term = lowering.dag(record.dag("Result")?)?;
     lowering.check_root(term)?;
     if !matches!(term, Term::Step(..)) {
         lowering.push(StepRow::FORWARD, 0, &[term], None, None);
     }
-    let Lowering { steps, predicates, .. } = lowering;
+    let Lowering { steps, arguments, predicates, .. } = lowering;
     let instructions = steps.iter().filter(|step| step.kind == StepRow::INSTRUCTION).count();
-    Ok(Emitted { steps: append(&mut writer.table.steps, &steps), predicates, instructions })
+    Ok(Emitted { steps: writer.steps(steps, &arguments), predicates, instructions })
 }
 
 /// The number of 32-bit registers that hold this many bits. A lane mask, of one bit, fits nothing else.
@@ -62,7 +69,7 @@ fn size_class(bits: u32) -> u32 {
     if bits == 1 { 0 } else { bits.div_ceil(32) }
 }
 
-impl Lowering<'_, '_, '_, '_> {
+impl Lowering<'_, '_, '_> {
     fn error(&self, message: String) -> Error {
         self.record.field_error("Result", message)
     }
@@ -110,8 +117,9 @@ impl Lowering<'_, '_, '_, '_> {
             };
             ArgumentRow { kind, value: Slice::of_number(value) }
         };
-        let arguments: Vec<ArgumentRow> = terms.iter().map(argument).collect();
-        self.steps.push(StepRow { kind, subject, arguments: append(&mut self.writer.table.arguments, &arguments) });
+        let arguments = Slice { start: self.arguments.len() as u32, len: terms.len() as u32 };
+        self.arguments.extend(terms.iter().map(argument));
+        self.steps.push(StepRow { kind, subject, arguments });
         self.last_types = types;
         Term::Step(self.steps.len() - 1, bits)
     }

@@ -134,7 +134,7 @@ impl<'r> Schema<'r> {
     fn read_intrinsics(&mut self, writer: &mut Writer<'_>) -> Result<()> {
         let named = self.records.derived_from("Intrinsic").map(|record| Ok((record.string("Name")?, record)));
         let mut intrinsics: Vec<(&str, Record<'_>)> = named.collect::<Result<_>>()?;
-        intrinsics.sort_by_key(|&(name, _)| name);
+        intrinsics.sort_by_key(|&(name, _)| (name.len(), name));
         for (index, &(name, record)) in intrinsics.iter().enumerate() {
             if let Some((_, first)) = intrinsics[..index].last().filter(|(other, _)| *other == name) {
                 let error = record.error(format!("the intrinsic `{name}` already has the record `{}`", first.name()));
@@ -216,7 +216,7 @@ impl<'r> Schema<'r> {
                 ids.push(class.id());
                 rows.push(OperandRow { name: writer.text(name), record: writer.record(class) });
             }
-            Ok((ids, append(&mut writer.table.operands, &rows)))
+            Ok((ids, writer.operands(&rows)))
         };
         let (results, outputs) = operands("OutOperandList", true)?;
         let (input_classes, inputs) = operands("InOperandList", false)?;

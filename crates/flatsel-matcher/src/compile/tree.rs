@@ -124,7 +124,7 @@ impl Builder<'_> {
         let mut words = vec![LEAF, patterns.len() as u32];
         for &pattern in patterns {
             let left = self.candidates[pattern as usize].checks.iter().filter(is_left);
-            words.extend([pattern, left.clone().count() as u32]);
+            words.extend([pattern, self.table.patterns[pattern as usize].requirement, left.clone().count() as u32]);
             words.extend(left.map(|id| id.0));
         }
         words

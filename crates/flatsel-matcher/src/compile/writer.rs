@@ -1,18 +1,24 @@
 //! Fills the sections of a table, sharing what is equal.
 
 use std::borrow::Cow;
+use std::hash::Hash;
 
 use flatsel_tablegen::{Record, Records, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Table;
-use crate::table::rows::{ABSENT, CheckRow, ClassRow, FieldRow, RecordRow, Slice, Text, ValueRow};
+use crate::table::rows::{
+    ABSENT, ArgumentRow, CheckRow, ClassRow, FieldRow, OperandRow, RecordRow, Slice, StepRow, Text, ValueRow,
+};
 
 pub struct Writer<'r> {
     pub table: Table,
     records: &'r Records,
     texts: FxHashMap<Box<str>, Text>,
-    numbers: FxHashMap<Box<[u32]>, Slice>,
+    numbers: Lists<u32>,
+    steps: Lists<StepRow>,
+    arguments: Lists<ArgumentRow>,
+    operands: Lists<OperandRow>,
     checks: FxHashMap<CheckRow, u32>,
     requirements: FxHashMap<Slice, u32>,
     /// For each record, its row, if it has one yet.
@@ -26,6 +32,14 @@ pub fn append<Row: Clone>(section: &mut Cow<'static, [Row]>, rows: &[Row]) -> Sl
     slice
 }
 
+/// The lists that a section has, each with its place.
+type Lists<Row> = FxHashMap<Box<[Row]>, Slice>;
+
+/// Adds rows to a section unless it has them. Selection then finds the few that it reads in the processor's cache.
+fn share<Row: Copy + Eq + Hash>(lists: &mut Lists<Row>, section: &mut Cow<'static, [Row]>, rows: &[Row]) -> Slice {
+    lists.get(rows).copied().unwrap_or_else(|| *lists.entry(rows.into()).or_insert(append(section, rows)))
+}
+
 impl<'r> Writer<'r> {
     /// Starts a table that holds the `TargetData` records.
     pub fn new(records: &'r Records) -> Self {
@@ -33,7 +47,10 @@ impl<'r> Writer<'r> {
             table: Table::default(),
             records,
             texts: FxHashMap::default(),
-            numbers: FxHashMap::default(),
+            numbers: Lists::default(),
+            steps: Lists::default(),
+            arguments: Lists::default(),
+            operands: Lists::default(),
             checks: FxHashMap::default(),
             requirements: FxHashMap::default(),
             record_rows: vec![ABSENT; records.len()],
@@ -65,12 +82,18 @@ impl<'r> Writer<'r> {
 
     /// Equal lists get equal slices.
     pub fn numbers(&mut self, numbers: &[u32]) -> Slice {
-        if let Some(&known) = self.numbers.get(numbers) {
-            return known;
-        }
-        let stored = append(&mut self.table.numbers, numbers);
-        self.numbers.insert(numbers.into(), stored);
-        stored
+        share(&mut self.numbers, &mut self.table.numbers, numbers)
+    }
+
+    pub fn operands(&mut self, operands: &[OperandRow]) -> Slice {
+        share(&mut self.operands, &mut self.table.operands, operands)
+    }
+
+    /// The steps of one pattern, whose slices are places in `arguments`.
+    pub fn steps(&mut self, mut steps: Vec<StepRow>, arguments: &[ArgumentRow]) -> Slice {
+        let arguments = share(&mut self.arguments, &mut self.table.arguments, arguments);
+        steps.iter_mut().for_each(|step| step.arguments.start += arguments.start);
+        share(&mut self.steps, &mut self.table.steps, &steps)
     }
 
     pub fn check(&mut self, row: CheckRow) -> u32 {

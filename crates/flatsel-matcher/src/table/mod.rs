@@ -104,11 +104,17 @@ impl Table {
 
     /// The number of the intrinsic that a function of this name is, whatever types follow the intrinsic's own name.
     pub fn find_intrinsic(&self, mut name: &str) -> Option<usize> {
+        let text = self.text.as_bytes();
         loop {
-            if let Ok(index) = self.intrinsics.binary_search_by(|row| self.text(row.name).cmp(name)) {
+            // Names of different lengths, which most are, need no look at their text.
+            let order = |row: &IntrinsicRow| {
+                (row.name.0.len as usize).cmp(&name.len()).then_with(|| text[row.name.0.range()].cmp(name.as_bytes()))
+            };
+            if let Ok(index) = self.intrinsics.binary_search_by(order) {
                 return Some(index);
             }
-            let (stem, suffix) = name.rsplit_once('.')?;
+            let dot = name.bytes().rposition(|byte| byte == b'.')?;
+            let (stem, suffix) = (&name[..dot], &name[dot + 1..]);
             let digits = suffix.strip_prefix("bf").or_else(|| suffix.strip_prefix(['i', 'f', 'p', 'v']))?;
             name = digits.starts_with(|first: char| first.is_ascii_digit()).then_some(stem)?;
         }

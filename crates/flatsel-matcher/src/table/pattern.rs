@@ -112,7 +112,10 @@ impl Table {
             CheckRow::SAME => Check::Same(position, Position(row.detail.start)),
             CheckRow::PREDICATE => Check::Predicate(position, row.detail.start as usize),
             CheckRow::SELECTOR => Check::Selector(position, row.detail.start as usize),
-            kind => Check::Probe(Probe { position, kind: ProbeKind::ALL[kind as usize] }, self.numbers(row.detail)),
+            kind => Check::Probe(
+                Probe { position, kind: ProbeKind::from_number(kind).expect("a kind of check") },
+                self.numbers(row.detail),
+            ),
         }
     }
 }

@@ -29,7 +29,7 @@ rows! {
         name: Text,
         results: u32,
     }
-    /// Sorted by name.
+    /// Sorted by the length of the name, and then by the name.
     IntrinsicRow {
         name: Text,
         record: u32,

@@ -2,9 +2,9 @@
 //!
 //! A switch is the words `kind, position, default, multiplier, bits`, then a hash table of 2^bits pairs `key, child`.
 //! A free pair has the default as its child, and a key whose place is taken stands in the next free one.
-//! A leaf is `LEAF, count`, then for each candidate `pattern, count` and the checks that the path has not made.
+//! A leaf is `LEAF, count`, then for each candidate `pattern, requirement, count` and the checks that the path has not made.
 
-use super::Table;
+use super::{Requirement, Table};
 use crate::{CheckId, PatternId, Position, Probe, ProbeKind};
 
 pub(crate) const LEAF: u32 = u32::MAX;
@@ -39,8 +39,9 @@ pub(crate) struct Switch<'t> {
     default: u32,
     multiplier: u32,
     bits: u32,
-    /// These go on past the switch's own.
-    cases: &'t [[u32; 2]],
+    /// The whole tree, and where in it the pairs start.
+    tree: &'t [u32],
+    pairs: usize,
 }
 
 /// Where the search for a key starts, among 2^bits places.
@@ -54,9 +55,15 @@ impl<'t> Switch<'t> {
     #[inline(always)]
     pub fn at(tree: &'t [u32], id: TreeNodeId) -> Option<Self> {
         let start = id.0 as usize;
-        let (&[kind, position, default, multiplier, bits], rest) = tree.get(start..)?.split_first_chunk()?;
-        let probe = Probe { position: Position(position), kind: *ProbeKind::ALL.get(kind as usize)? };
-        Some(Self { probe, default, multiplier, bits, cases: rest.as_chunks().0 })
+        let &[kind, position, default, multiplier, bits] = tree.get(start..start + 5)? else { return None };
+        let probe = Probe { position: Position(position), kind: ProbeKind::from_number(kind)? };
+        Some(Self { probe, default, multiplier, bits, tree, pairs: start + 5 })
+    }
+
+    #[inline(always)]
+    fn pair(&self, place: usize) -> (u32, u32) {
+        let start = self.pairs + 2 * place;
+        (self.tree[start], self.tree[start + 1])
     }
 
     /// Where a value of the probe leads.
@@ -64,7 +71,7 @@ impl<'t> Switch<'t> {
     pub fn child(&self, value: u32) -> TreeNodeId {
         let mut place = first_place(value, self.multiplier, self.bits);
         loop {
-            let [key, child] = self.cases[place];
+            let (key, child) = self.pair(place);
             if (key == value) | (child == self.default) {
                 return TreeNodeId(child);
             }
@@ -107,13 +114,15 @@ impl Table {
     /// A node of the tree, decoded for display.
     pub fn tree_node(&self, id: TreeNodeId) -> TreeNode {
         match Switch::at(&self.tree, id) {
-            Some(Switch { probe, default, bits, cases, .. }) => {
-                let taken = cases[..1 << bits].iter().filter(|[_, child]| *child != default);
-                let mut cases: Vec<_> = taken.map(|&[key, child]| (key, TreeNodeId(child))).collect();
+            Some(switch @ Switch { probe, default, bits, .. }) => {
+                let taken = (0..1 << bits).map(|place| switch.pair(place)).filter(|&(_, child)| child != default);
+                let mut cases: Vec<_> = taken.map(|(key, child)| (key, TreeNodeId(child))).collect();
                 cases.sort_unstable();
                 TreeNode::Switch { probe, cases, default: TreeNodeId(default) }
             }
-            None => TreeNode::Leaf(self.candidates(id).map(|(pattern, checks)| (pattern, checks.collect())).collect()),
+            None => {
+                TreeNode::Leaf(self.candidates(id).map(|(pattern, _, checks)| (pattern, checks.collect())).collect())
+            }
         }
     }
 
@@ -121,13 +130,14 @@ impl Table {
     pub(crate) fn candidates(
         &self,
         leaf: TreeNodeId,
-    ) -> impl Iterator<Item = (PatternId, impl Iterator<Item = CheckId>)> {
+    ) -> impl Iterator<Item = (PatternId, Requirement<'_>, impl Iterator<Item = CheckId>)> {
         let words = &self.tree[leaf.0 as usize..];
         let mut rest = &words[2..];
         (0..words[1]).map(move |_| {
-            let (candidate, others) = rest.split_at(2 + rest[1] as usize);
-            rest = others;
-            (PatternId(candidate[0]), candidate[2..].iter().map(|&id| CheckId(id)))
+            let (&[pattern, index, count], others) = rest.split_first_chunk().expect("a whole leaf");
+            let checks;
+            (checks, rest) = others.split_at(count as usize);
+            (PatternId(pattern), Requirement { table: self, index }, checks.iter().map(|&id| CheckId(id)))
         })
     }
 }

@@ -60,12 +60,9 @@ impl Combiner<'_> {
         Some(editor.with_constant(editor[id].op(), base, total, flags))
     }
 
-    #[inline(always)]
+    /// For a sum whose second term is not a constant.
     pub(super) fn constant_outermost(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (a, b) = (editor.operand(id, 0), editor.operand(id, 1));
-        if editor[b].op() == Op::Constant {
-            return None;
-        }
         let (inner, other, (value, constant)) = match lone_offset(self, editor, a) {
             Some(parts) => (a, b, parts),
             None => (b, a, lone_offset(self, editor, b)?),
@@ -90,7 +87,6 @@ impl Combiner<'_> {
         Some(editor.binary(Op::Shl, wide, editor.operand(id, 1), editor[id].flags()))
     }
 
-    #[inline(always)]
     pub(super) fn uniform_first(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (mut base, mut inner) = (editor.operand(id, 0), editor.operand(id, 1));
         if editor[id].op() == Op::Add && editor[base].is_divergent() {
@@ -111,11 +107,10 @@ impl Combiner<'_> {
         Some(add(editor, scalar, divergent, flags))
     }
 
-    #[inline(always)]
+    /// For a sum with a constant whose low half is 0.
     pub(super) fn high_half_add(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (value, ty) = (editor.operand(id, 0), editor[id].ty());
-        let constant =
-            editor[editor.operand(id, 1)].constant().filter(|&constant| ty.bits() == 64 && constant as u32 == 0)?;
+        let constant = editor[editor.operand(id, 1)].constant().filter(|_| ty.bits() == 64)?;
         let (low, high) = (editor.slice(Type::I32, value, 0), editor.slice(Type::I32, value, 32));
         let high = editor.with_constant(Op::Add, high, (constant >> 32) as i64, Flags::empty());
         Some(editor.concat(ty, &[low, high]))

@@ -152,14 +152,7 @@ impl<'a> Combiner<'a> {
         let is_free = !self.marks(id).settled;
         let mut apply = |rule: Rule, rewrite: Rewrite<'a>| self.apply(editor, id, rule, rewrite);
         match op {
-            Op::PtrAdd | Op::Add => {
-                apply(Rule::Constants, Self::constants)
-                    || is_free
-                        && (apply(Rule::MergeOffsets, Self::merge_offsets)
-                            || apply(Rule::ConstantOutermost, Self::constant_outermost)
-                            || apply(Rule::UniformFirst, Self::uniform_first)
-                            || apply(Rule::HighHalfAdd, Self::high_half_add))
-            }
+            Op::PtrAdd | Op::Add => apply(Rule::Constants, Self::constants) || is_free && self.reassociate(editor, id),
             Op::Shl | Op::Mul => {
                 apply(Rule::Constants, Self::constants)
                     || is_free
@@ -191,6 +184,26 @@ impl<'a> Combiner<'a> {
             Op::Load => apply(Rule::RedundantAccesses, Self::known_load),
             Op::Store => apply(Rule::TruncatingStores, Self::truncating_store) || self.drop_redundant_store(editor, id),
             _ => false,
+        }
+    }
+
+    /// The rules for a sum. What is added decides which of them can apply.
+    #[inline(always)]
+    fn reassociate(&mut self, editor: &mut Editor<'_>, id: NodeId) -> bool {
+        let (a, b) = (editor.operand(id, 0), editor.operand(id, 1));
+        let is_sum = |term| matches!(local_op(editor, term), Some(Op::Add | Op::PtrAdd));
+        let (constant, has_sum) = (editor[b].constant(), is_sum(a) | is_sum(b));
+        let mut apply = |rule: Rule, rewrite: Rewrite<'a>| self.apply(editor, id, rule, rewrite);
+        match constant {
+            Some(constant) => {
+                has_sum && apply(Rule::MergeOffsets, Self::merge_offsets)
+                    || constant as u32 == 0 && apply(Rule::HighHalfAdd, Self::high_half_add)
+            }
+            None => {
+                has_sum
+                    && (apply(Rule::ConstantOutermost, Self::constant_outermost)
+                        || apply(Rule::UniformFirst, Self::uniform_first))
+            }
         }
     }
 
