@@ -53,7 +53,6 @@ def LaneMask : RegisterOperand<"mask", 1, [i1]>;
 
 def i32imm : ImmediateOperand<?>;
 def flat_offset : ImmediateOperand<?>;
-def CPol : ImmediateOperand<?>;
 def CPol_0 : ImmediateOperand<0>;
 def CPol_GLC1 : ImmediateOperand<1>;
 def Modifier_0 : ImmediateOperand<0>; // clamp, source modifiers and the like, switched off
@@ -63,7 +62,6 @@ def FLAT_SCR : Register<"flat_scr">;
 def M0 : Register<"m0">;
 def SCC : Register<"scc">;
 def VCC : Register<"vcc">;
-def MODE : Register<"mode">;
 def ASYNCcnt : Register<"asynccnt">;
 
 def lo16 : SubRegIndex<16, 0>;

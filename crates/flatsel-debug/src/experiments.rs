@@ -105,16 +105,19 @@ fn has_divergent_pointer(function: &Function, address: NodeId) -> bool {
     steps.any(|node| matches!(node.op(), Op::Argument | Op::Load) && node.is_divergent())
 }
 
-/// The feature switches that widen a segment's address modes. The flag marks one that serves only uniform addresses.
-const ADVANTAGES: [(Segment, bool, &str); 11] = [
+/// The feature switches that give a segment other address modes. The flag marks one that serves only uniform addresses.
+const ADVANTAGES: [(Segment, bool, &str); 14] = [
     (Segment::Flat, false, "+flat-gvs-mode"),
     (Segment::Global, false, "+flat-global-insts"),
     (Segment::Global, false, "+signed-gvs-offset"),
+    (Segment::Global, false, "-signed-gvs-offset"),
     (Segment::Global, false, "+scale-offset"),
-    // The constant bus takes two operands.
+    // The width of the constant bus decides how a large constant is added, and either way may gain.
     (Segment::Global, true, "+gfx10-insts"),
+    (Segment::Global, true, "-gfx10-insts"),
     (Segment::Scratch, false, "+flat-scratch-svs-mode"),
     (Segment::Scratch, false, "+signed-scratch-offsets"),
+    (Segment::Scratch, false, "-signed-scratch-offsets"),
     (Segment::Scratch, false, "+scale-offset"),
     (Segment::Scratch, false, "-flat-scratch-svs-swizzle-bug"),
     (Segment::Scratch, false, "-negative-unaligned-scratch-offset-bug"),

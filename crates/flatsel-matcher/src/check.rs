@@ -14,9 +14,9 @@ impl Position {
     /// The root itself.
     pub const ROOT: Self = Self(0);
     /// How deep a pattern may be.
-    pub const MAX_DEPTH: u32 = 8;
+    pub(crate) const MAX_DEPTH: u32 = 8;
     /// How many operands a node of a pattern may have.
-    pub const MAX_OPERANDS: usize = 15;
+    pub(crate) const MAX_OPERANDS: usize = 15;
 
     /// How many steps it is from the root.
     pub fn depth(self) -> u32 {
@@ -130,7 +130,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    /// The property's value, which is [`key::NONE`] where the node or the property does not exist.
+    /// The property's value. One key stands for a node or a property that does not exist.
     #[inline(always)]
     pub fn read(self, table: &Table, function: &Function, root: NodeId) -> u32 {
         let Some(id) = self.position.find(function, root) else { return key::NONE };

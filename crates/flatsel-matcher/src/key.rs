@@ -8,11 +8,11 @@ use rustc_hash::FxBuildHasher;
 use crate::{ProbeKind, Table};
 
 /// The node or the property does not exist.
-pub const NONE: u32 = u32::MAX;
+pub(crate) const NONE: u32 = u32::MAX;
 /// The operation of a node that a pattern cannot fold: one in another block, or a call with effects.
-pub const ELSEWHERE: u32 = u32::MAX - 1;
+pub(crate) const ELSEWHERE: u32 = u32::MAX - 1;
 /// The extension of a truncating store. The others are the numbers of [`Extension`].
-pub const TRUNCATE: u32 = 4;
+pub(crate) const TRUNCATE: u32 = 4;
 const FIRST_INTRINSIC: u32 = 1 << 24;
 const DIMENSIONS: [&str; 3] = ["x", "y", "z"];
 
@@ -27,7 +27,7 @@ pub enum Operation {
 
 impl Operation {
     /// Its key.
-    pub fn key(self) -> u32 {
+    pub(crate) fn key(self) -> u32 {
         match self {
             Self::Node(op, detail) => op as u32 | detail.min(0xffff) << 8,
             Self::Intrinsic(index) => FIRST_INTRINSIC + index as u32,
@@ -44,7 +44,7 @@ impl Operation {
     }
 
     /// Reads the opcode of an `SDNode` record, such as `icmp ult`.
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let (name, detail) = text.split_once(' ').unwrap_or((text, ""));
         let op = *Op::ALL.iter().find(|op| op.name() == name)?;
         let detail = match op {
@@ -58,7 +58,7 @@ impl Operation {
         Some(Self::Node(op, detail))
     }
 
-    /// Its name, as [`parse`](Self::parse) reads it.
+    /// Its name, as an `SDNode` record spells it.
     pub fn name(self, table: &Table) -> String {
         let (op, detail) = match self {
             Self::Intrinsic(index) => return table.intrinsic(index).0.to_owned(),
@@ -100,7 +100,7 @@ const KINDS: [Kind; 6] = [Kind::Void, Kind::Int, Kind::Float, Kind::BFloat, Kind
 
 /// The key of a type. A pointer has that of the integer of its width, and types too large for a pattern share one.
 #[inline]
-pub fn of_type(ty: Type) -> u32 {
+pub(crate) fn of_type(ty: Type) -> u32 {
     let kind = if ty.kind() == Kind::Pointer { Kind::Int } else { ty.kind() } as u32;
     let lanes = if ty.is_vector() { ty.lanes().min(0xfff) } else { 0 };
     lanes << 19 | kind << 16 | ty.element_bits()

@@ -10,7 +10,7 @@ use crate::resolve::{Binding, OwnRecord, Scope};
 use crate::term::{Position, Term, Type, Variable};
 use crate::{Error, RecordId, Span, Value, limits};
 
-/// What copying a record costs in steps, apart from its fields.
+/// What copying or finishing a record costs in steps, apart from its fields.
 const RECORD_STEPS: usize = 20;
 
 /// A field whose value may be pending.
@@ -311,11 +311,13 @@ impl Evaluator {
     /// Binds the fields of a `def` and adds it to the records.
     fn finish(&mut self, def: Def) -> Result<RecordId> {
         let Def { name, anonymous, body, span, instantiations } = def;
+        self.spend(RECORD_STEPS, span)?;
         let mut scope = Scope::new(Vec::new(), true);
         let name = self.value_of(&name, &mut scope).map_err(|error| error.within(span, &instantiations))?;
         let Value::String(mut name) = name else {
             return Err(Error::new(span, "a record's name must be a string").within(span, &instantiations));
         };
+        self.spend(name.len() / 16, span)?;
         while let Some(earlier) = self.records.find(&name) {
             if !anonymous {
                 let place = earlier.instantiations().last().copied().unwrap_or(earlier.span());
@@ -347,6 +349,8 @@ impl Evaluator {
                     Term::Known(value) => value.clone(),
                     Term::Pending(_) => self.own_field(name, span, &mut scope)?,
                 };
+                // Records share a large value, but whoever reads them goes through it once for each.
+                self.spend(value.extent().size as usize - 1, span)?;
                 fields.push(Field { name, value, span });
             }
             assertions.iter().try_for_each(|assertion| self.check(assertion, &mut scope)).map(|()| fields)

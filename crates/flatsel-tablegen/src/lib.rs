@@ -23,6 +23,7 @@ mod lexer;
 pub mod limits;
 mod operators;
 mod parser;
+mod print;
 mod records;
 mod resolve;
 mod source;

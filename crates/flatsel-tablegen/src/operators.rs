@@ -162,7 +162,7 @@ impl<'a> Call<'a> {
     }
 
     /// Appends the text that a value pastes as.
-    pub fn push_text(&self, text: &mut String, value: &'a Value) -> Outcome<()> {
+    fn push_text(&self, text: &mut String, value: &'a Value) -> Outcome<()> {
         match value {
             Value::String(string) => text.push_str(string),
             Value::Record(id) => text.push_str(self.records.get(*id).name()),

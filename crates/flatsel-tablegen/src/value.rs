@@ -126,27 +126,27 @@ impl Value {
     }
 
     /// Whether a number is other than zero.
-    pub fn as_bool(&self) -> Option<bool> {
+    pub(crate) fn as_bool(&self) -> Option<bool> {
         self.as_int().map(|value| value != 0)
     }
 
     /// The text of a `string`.
-    pub fn as_str(&self) -> Option<&str> {
+    pub(crate) fn as_str(&self) -> Option<&str> {
         if let Value::String(text) = self { Some(text) } else { None }
     }
 
     /// The elements of a `list`.
-    pub fn as_list(&self) -> Option<&[Value]> {
+    pub(crate) fn as_list(&self) -> Option<&[Value]> {
         if let Value::List(list) = self { Some(list) } else { None }
     }
 
     /// The parts of a `dag`.
-    pub fn as_dag(&self) -> Option<&Dag> {
+    pub(crate) fn as_dag(&self) -> Option<&Dag> {
         if let Value::Dag(dag) = self { Some(dag) } else { None }
     }
 
     /// The record referred to.
-    pub fn as_record(&self) -> Option<RecordId> {
+    pub(crate) fn as_record(&self) -> Option<RecordId> {
         if let Value::Record(id) = self { Some(*id) } else { None }
     }
 }

@@ -94,6 +94,8 @@ fn runaway_input_meets_a_limit() {
         doubling("\"ab\"", "a # a"),
         doubling("[1]", "a # a"),
         doubling("(FlatOffset)", "(FlatOffset a, a)"),
+        "class Big { list<int> l = !range(500000); } foreach a = 0...999 in def : Big;".into(),
+        format!("def {0}; defvar v = !repr(!listsplat({0}, 500000));", "x".repeat(100_000)),
         format!("defvar v = {};", "[".repeat(100_000)),
         "if 1 then ".repeat(100_000),
     ] {

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use flatsel::matcher::SourceMap;
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
+use flatsel::matcher::{SourceMap, Span};
 pub use flatsel_debug::text::printable;
 
 use crate::input::Input;
@@ -69,14 +69,28 @@ pub fn report_error(input: &Input, error: &flatsel::Error) {
     print(&[Level::ERROR.primary_title(error.to_string()).element(snippet).elements(notes).elements(help)]);
 }
 
+/// A marked place in a `.td` file. It has only its own lines, because the renderer reads all that it is given.
+pub fn pattern_snippet<'a>(
+    sources: &'a SourceMap,
+    span: Span,
+    kind: AnnotationKind,
+    label: Option<&'a str>,
+) -> Snippet<'a, Annotation<'a>> {
+    let (text, bytes) = (sources.text(span.file), span.range());
+    let start = text[..bytes.start].rfind('\n').map_or(0, |at| at + 1);
+    let end = text[bytes.end..].find('\n').map_or(text.len(), |at| bytes.end + at);
+    let mark = kind.span(bytes.start - start..bytes.end - start).label(label);
+    let lines = Snippet::source(&text[start..end]).line_start(sources.line(span) as usize);
+    lines.path(printable(sources.name(span.file))).annotation(mark)
+}
+
 /// Prints an error in `.td` files, with each instantiation that led to it.
 pub fn report_pattern_error(sources: &SourceMap, error: &flatsel::matcher::Error) {
-    let snippet = |span: flatsel::matcher::Span| Snippet::source(sources.text(span.file)).path(sources.name(span.file));
-    let primary = snippet(error.span()).annotation(AnnotationKind::Primary.span(error.span().range()));
+    let primary = pattern_snippet(sources, error.span(), AnnotationKind::Primary, None);
     let notes = error
         .notes()
         .iter()
-        .map(|note| snippet(note.span).annotation(AnnotationKind::Context.span(note.span.range()).label(&note.label)));
+        .map(|note| pattern_snippet(sources, note.span, AnnotationKind::Context, Some(&note.label)));
     let help = error.help().map(|help| Level::HELP.message(printable(help)));
     print(&[Level::ERROR.primary_title(error.message()).element(primary).elements(notes).elements(help)]);
 }

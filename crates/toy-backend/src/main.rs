@@ -1,18 +1,18 @@
 //! `toyc`: compiles LLVM IR kernels to AMDGPU assembly, and runs them on a simulator.
 
 mod arguments;
+mod source;
 
-use std::io::{Read, Write};
-use std::ops::Range;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use clap::{Args, Parser, Subcommand};
-use toy_backend::simulator::{Argument, Fault, Launch, Program};
+use toy_backend::simulator::{Argument, Launch, Program};
 use toy_backend::{Options, Processor, compile};
 
 use arguments::{TypedArgument, parse_sizes};
+use source::{Failure, Source};
 
 /// Compiles LLVM IR kernels to AMDGPU assembly, with no help from LLVM.
 #[derive(Parser)]
@@ -75,87 +75,40 @@ struct Run {
     step_limit: u64,
 }
 
-/// A text, for diagnostics to point into.
-struct Source {
-    name: String,
-    text: Vec<u8>,
-}
-
-/// An error, ready to print.
-struct Failure(String);
-
-impl<Message: std::fmt::Display> From<Message> for Failure {
-    fn from(message: Message) -> Self {
-        Failure(
-            Renderer::styled()
-                .render(&[annotate_snippets::Group::with_title(Level::ERROR.primary_title(message.to_string()))]),
-        )
+fn compile_source(source: &Source, settings: &Settings) -> Result<String, Failure> {
+    let options = Options {
+        processor: settings.mcpu,
+        kernel: settings.function.clone(),
+        optimise_addresses: settings.level == 2,
+    };
+    let assembly = compile(&source.text, &options).map_err(|error| match error.span {
+        Some(span) => source.failure(&error.message, span),
+        None => error.into(),
+    })?;
+    if let Some(asked) = settings.mcpu.filter(|&asked| asked != assembly.processor) {
+        anstream::eprintln!(
+            "warning: \"target-cpu\"=\"{}\" wins over --mcpu={}",
+            assembly.processor.name(),
+            asked.name()
+        );
     }
-}
-
-impl Source {
-    fn read(path: &Path) -> Result<Self, Failure> {
-        let mut text = Vec::new();
-        let read = if path == "-" {
-            std::io::stdin().read_to_end(&mut text)
-        } else {
-            std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut text))
-        };
-        read.map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        Ok(Source { name: path.display().to_string(), text })
-    }
-
-    /// An error at the first line of some bytes.
-    fn failure(&self, message: &str, bytes: Range<usize>) -> Failure {
-        let [before, from] = [..bytes.start, ..bytes.end].map(|range| String::from_utf8_lossy(&self.text[range]).len());
-        let text = String::from_utf8_lossy(&self.text);
-        let end = before + text[before..].find(['\r', '\n']).unwrap_or(text.len() - before);
-        let snippet = Snippet::source(text.as_ref())
-            .path(&self.name)
-            .annotation(AnnotationKind::Primary.span(before..from.min(end)));
-        Failure(Renderer::styled().render(&[Level::ERROR.primary_title(message).element(snippet)]))
-    }
-
-    fn fault(&self, fault: Fault) -> Failure {
-        let Some(line) = fault.line else { return fault.into() };
-        let start = self.text.split_inclusive(|&byte| byte == b'\n').take(line - 1).map(<[u8]>::len).sum();
-        self.failure(&fault.message, start..self.text.len())
-    }
-
-    fn compile(&self, settings: &Settings) -> Result<String, Failure> {
-        let options = Options {
-            processor: settings.mcpu,
-            kernel: settings.function.clone(),
-            optimise_addresses: settings.level == 2,
-        };
-        let assembly = compile(&self.text, &options).map_err(|error| match error.span {
-            Some(span) => self.failure(&error.message, span),
-            None => error.into(),
-        })?;
-        if let Some(asked) = settings.mcpu.filter(|&asked| asked != assembly.processor) {
-            anstream::eprintln!(
-                "warning: \"target-cpu\"=\"{}\" wins over --mcpu={}",
-                assembly.processor.name(),
-                asked.name()
-            );
-        }
-        Ok(assembly.text)
-    }
+    Ok(assembly.text)
 }
 
 fn run(command: Run) -> Result<String, Failure> {
     let mut source = Source::read(&command.file)?;
-    if command.file.extension().is_none_or(|extension| extension != "s") {
+    if command.file.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("s")) {
         source = Source {
-            text: source.compile(&command.settings)?.into(),
+            text: compile_source(&source, &command.settings)?.into(),
             name: format!("the assembly of {}", source.name),
         };
     }
-    let program = Program::parse(&String::from_utf8_lossy(&source.text)).map_err(|fault| source.fault(fault))?;
+    let program = Program::parse(&String::from_utf8_lossy(&source.lines())).map_err(|fault| source.fault(fault))?;
     let names: Vec<_> = program.kernel_names().collect();
     let kernel = match (&command.settings.function, &names[..]) {
         (Some(name), _) => name.as_str(),
         (None, [only]) => only,
+        (None, []) => return Err(format!("{} has no kernel", source.name).into()),
         (None, _) => return Err(format!("choose a kernel with --function: {}", names.join(", ")).into()),
     };
     let mut launch = Launch {
@@ -194,7 +147,7 @@ fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
 fn execute(cli: Cli) -> Result<(), Failure> {
     let text = match cli.command {
         Some(Command::Run(command)) => run(command)?,
-        None => Source::read(&cli.file.unwrap_or_default())?.compile(&cli.settings)?,
+        None => compile_source(&Source::read(&cli.file.unwrap_or_default())?, &cli.settings)?,
     };
     match cli.output.filter(|path| path != "-") {
         Some(path) => {

@@ -18,6 +18,31 @@ fn run_prints_the_buffers() {
 }
 
 #[test]
+fn assembly_runs_with_any_line_breaks() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, assembly) = (folder.path().join("SAXPY.S"), toyc("--mcpu=gfx942 saxpy.ll").1);
+    for line_break in ["\n", "\r\n", "\r"] {
+        std::fs::write(&path, assembly.replace('\n', line_break)).unwrap();
+        let (_, out, err) = toyc(&format!("run {} i32:1 f32:2 f32[]:3 f32[]:4", path.display()));
+        assert_eq!(out, "x = [3.0]\ny = [10.0]\n", "{err}");
+    }
+}
+
+/// llc fuses these two into `v_fma_mixlo_f16` with an addend of +0, and so loses the sign.
+#[test]
+fn a_product_of_minus_zero_keeps_its_sign_as_a_half() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("k.ll");
+    let body = "%m = fmul float %a, %b\n%h = fptrunc float %m to half\nstore half %h, ptr addrspace(1) %p\nret void";
+    std::fs::write(
+        &path,
+        format!("define amdgpu_kernel void @k(ptr addrspace(1) %p, float %a, float %b) {{\n{body}\n}}"),
+    )
+    .unwrap();
+    assert_eq!(toyc(&format!("run --mcpu=gfx942 {} f16[]:1 f32:0 f32:-2", path.display())).1, "p = [-0.0]\n");
+}
+
+#[test]
 fn function_takes_one_kernel() {
     let (status, out, _) = toyc("-mcpu=gfx942 -O1 --function=collatz control.ll");
     assert_eq!((status, out.matches(".amdhsa_kernel ").count()), (0, 1));

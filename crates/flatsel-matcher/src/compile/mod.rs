@@ -20,9 +20,9 @@ use writer::Writer;
 type Result<T> = std::result::Result<T, Error>;
 
 /// How many variants the fragments and commutative operators of one pattern may give it.
-pub const MAX_VARIANTS: usize = 4096;
-/// How many variants all the patterns may have together.
-const MAX_PATTERNS: usize = 200_000;
+const MAX_VARIANTS: usize = 4096;
+/// How many nodes the variants of all the patterns may have together.
+const MAX_TOTAL_NODES: usize = 1_000_000;
 
 /// The selectors and predicates that the target's code provides.
 #[derive(Clone, Copy, Debug, Default)]
@@ -52,11 +52,17 @@ pub fn compile(
 
     let mut writer = Writer::new(&records);
     let mut schema = Schema::read(&records, &mut writer, hooks)?;
-    let mut ranked = Vec::new();
+    let (mut ranked, mut nodes) = (Vec::new(), 0);
     for record in records.derived_from("Pat") {
         let about = describe(record, sources, &root_files, &mut writer)?;
         let first = ranked.len();
         for shape in shape::variants(&mut schema, record)? {
+            nodes += shape.size();
+            if nodes > MAX_TOTAL_NODES {
+                return Err(
+                    record.error(format!("the variants of the patterns have more than {MAX_TOTAL_NODES} nodes in all"))
+                );
+            }
             let pattern = lower::pattern(&mut schema, &mut writer, record, shape)?;
             // Swapping operands that are checked alike gives a variant that could never win.
             if !ranked[first..].iter().any(|(row, _, _): &(PatternRow, _, _)| row.checks == pattern.row.checks) {
@@ -67,9 +73,6 @@ pub fn compile(
                     pattern.instructions,
                 ));
             }
-        }
-        if ranked.len() > MAX_PATTERNS {
-            return Err(record.error(format!("the patterns have more than {MAX_PATTERNS} variants in all")));
         }
     }
     ranked.sort_by_key(|(_, about, instructions)| (Reverse(about.complexity), Reverse(about.layer), *instructions));

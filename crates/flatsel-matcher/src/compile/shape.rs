@@ -75,7 +75,7 @@ impl Shape {
         }
     }
 
-    fn size(&self) -> usize {
+    pub fn size(&self) -> usize {
         1 + self.children.iter().map(Shape::size).sum::<usize>()
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Renderer};
 use flatsel::Patterns;
 use flatsel::matcher::SourceMap;
 use flatsel_debug::check::{Fault, Finding, check};
@@ -11,7 +11,7 @@ use flatsel_debug::suite::Configuration;
 use flatsel_debug::text::count;
 
 use crate::cli::{OutputArgs, TargetArgs};
-use crate::diagnostic::{Failure, printable};
+use crate::diagnostic::{Failure, pattern_snippet, printable};
 use crate::setup;
 
 /// The arguments.
@@ -67,14 +67,8 @@ pub fn render(finding: &Finding<'_>, patterns: &Patterns, sources: &SourceMap, c
     for &(pattern, part) in &finding.patterns {
         for (depth, place) in patterns.pattern(pattern).places().rev().enumerate() {
             let kind = if snippets.is_empty() { AnnotationKind::Primary } else { AnnotationKind::Context };
-            // Only the place's own lines, because the renderer reads all that it is given.
-            let (text, bytes) = (sources.text(place.span.file), place.span.range());
-            let start = text[..bytes.start].rfind('\n').map_or(0, |at| at + 1);
-            let end = text[bytes.end..].find('\n').map_or(text.len(), |at| bytes.end + at);
             let label = if depth == 0 { part } else { "by way of this" };
-            let mark = kind.span(bytes.start - start..bytes.end - start).label(label);
-            let lines = Snippet::source(&text[start..end]).line_start(place.line as usize);
-            snippets.push(lines.path(printable(place.file)).annotation(mark));
+            snippets.push(pattern_snippet(sources, place.span, kind, Some(label)));
         }
     }
     let level = if finding.fault.is_error() { Level::ERROR } else { Level::WARNING };

@@ -62,9 +62,9 @@ pub fn run(args: &Args) -> Result<(), Failure> {
             })
         })
     });
-    let share = if total == 0 { 100.0 } else { 100.0 * agreeing as f64 / total as f64 };
+    let share = if total == 0 { String::new() } else { format!(" ({:.2}%)", 100.0 * agreeing as f64 / total as f64) };
     if compared {
-        output.write(format!("{agreeing} of {total} FLAT-family instructions agree ({share:.2}%)\n"))?;
+        output.write(format!("{agreeing} of {total} FLAT-family instructions agree{share}\n"))?;
     }
     outcome.and_then(|()| output.finish())
 }

@@ -64,6 +64,7 @@ struct Sections<'a> {
     code: Vec<(usize, &'a str)>,
     labels: HashMap<String, usize>,
     data: Vec<(&'a str, Vec<u8>)>,
+    data_bytes: usize,
     kernels: Vec<(String, Kernel)>,
     metadata: Vec<&'a str>,
     section: Section,
@@ -161,7 +162,11 @@ impl<'a> Sections<'a> {
                 (Some(name), Some((_, kernel)), _) => {
                     kernel.descriptor.extend(integer(rest).map(|value| (name.to_owned(), value)))
                 }
-                (None, _, Some((_, bytes))) if self.section == Section::Data => append_data(bytes, word, rest)?,
+                (None, _, Some((_, bytes))) if self.section == Section::Data => {
+                    let before = bytes.len();
+                    append_data(bytes, word, rest, DATA_LIMIT.saturating_sub(self.data_bytes))?;
+                    self.data_bytes += bytes.len() - before;
+                }
                 _ => {}
             },
         }
@@ -232,7 +237,8 @@ impl<'a> Sections<'a> {
     }
 }
 
-fn append_data(bytes: &mut Vec<u8>, directive: &str, operands: &str) -> Step {
+/// `room` is how many more bytes the file may define.
+fn append_data(bytes: &mut Vec<u8>, directive: &str, operands: &str, room: usize) -> Step {
     let numbers = || {
         let number = |text: &str| integer(text.trim()).ok_or_else(|| format!("cannot read {text} as data"));
         operands.split(',').map(number).collect::<Step<Vec<_>>>()
@@ -244,11 +250,10 @@ fn append_data(bytes: &mut Vec<u8>, directive: &str, operands: &str) -> Step {
         }
         ".zero" => {
             let numbers = numbers()?;
-            let length = bytes.len().saturating_add(numbers[0] as usize);
-            if length > DATA_LIMIT {
+            if numbers[0] as usize > room {
                 return Err(format!("the simulator takes at most {DATA_LIMIT} bytes of data"));
             }
-            bytes.resize(length, numbers.get(1).map_or(0, |&fill| fill as u8));
+            bytes.resize(bytes.len() + numbers[0] as usize, numbers.get(1).map_or(0, |&fill| fill as u8));
         }
         ".ascii" | ".asciz" => {
             let mut text = operands.bytes().skip(1);

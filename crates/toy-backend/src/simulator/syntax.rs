@@ -116,12 +116,15 @@ pub(super) fn integer(text: &str) -> Option<i64> {
     magnitude.ok().map(|value| if negative { value.wrapping_neg() } else { value } as i64)
 }
 
+fn number(word: &str) -> Option<Value> {
+    let float = || word.parse().ok().filter(|value: &f64| value.is_finite()).map(Value::Float);
+    integer(word).map(Value::Integer).or_else(float)
+}
+
 fn operand(mut word: &str) -> Operand {
-    if let Some(value) = integer(word) {
-        return Operand::new(Value::Integer(value));
-    }
-    if let Some(value) = word.parse().ok().filter(|value: &f64| value.is_finite()) {
-        return Operand::new(Value::Float(value));
+    // A sign before a number is part of it, and not a modifier.
+    if let Some(value) = number(word) {
+        return Operand::new(value);
     }
     let mut unwrap = |open, close| {
         let inner = word.strip_prefix(open).and_then(|rest: &str| rest.strip_suffix(close));
@@ -138,8 +141,7 @@ fn operand(mut word: &str) -> Operand {
         "src_private_base" => Value::Integer((PRIVATE_APERTURE << 32) as i64),
         _ => registers(word)
             .map(Value::Registers)
-            .or_else(|| integer(word).map(Value::Integer))
-            .or_else(|| word.parse().ok().filter(|value: &f64| value.is_finite()).map(Value::Float))
+            .or_else(|| number(word))
             .unwrap_or_else(|| Value::Word(word.to_owned())),
     };
     Operand { value, negate, absolute, sign_extend, half }
