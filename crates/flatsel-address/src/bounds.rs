@@ -121,12 +121,28 @@ impl Optimiser<'_> {
                 compare(bounds, fact.condition, &other, bits, reason);
                 continue;
             }
-            let sign = if self.dag[fact.subject].op() == Op::SExt { Sign::Signed } else { Sign::Unsigned };
-            let wide_bits = self.dag[fact.subject].ty().bits();
-            let mut wide = Bounds::all(wide_bits);
-            wide.narrow(bounds.read(sign), wide_bits, reason);
-            compare(&mut wide, fact.condition, &other, wide_bits, reason);
-            bounds.restrict(wide.read(sign), sign, bits, reason);
+            let (op, its_bits) = (self.dag[fact.subject].op(), self.dag[fact.subject].ty().bits());
+            let sign = if op == Op::SExt { Sign::Signed } else { Sign::Unsigned };
+            let mut subject = Bounds::all(its_bits);
+            if its_bits > bits {
+                subject.narrow(bounds.read(sign), its_bits, reason);
+            }
+            compare(&mut subject, fact.condition, &other, its_bits, reason);
+            let Interval { low, high } = subject.unsigned;
+            match (op, self.dag.operands(fact.subject).get(1).and_then(|&it| self.dag[it].constant())) {
+                (_, None) => bounds.restrict(subject.read(sign), sign, bits, reason),
+                // This is how LLVM's optimiser spells a test of both ends of a range.
+                (Op::Add, Some(addend)) => {
+                    bounds.narrow(subject.read(subject.best_sign()) - Interval::point(addend), bits, reason);
+                }
+                (Op::LShr, Some(amount)) if amount < bits.into() => {
+                    bounds.restrict(Interval::new(low << amount, ((high + 1) << amount) - 1), sign, bits, reason);
+                }
+                (Op::And, Some(mask)) => {
+                    bounds.restrict(Interval::new(low, high + i128::from(!mask & low_mask(bits))), sign, bits, reason);
+                }
+                _ => {}
+            }
         }
     }
 
@@ -147,7 +163,9 @@ impl Optimiser<'_> {
                 }
             }
             Op::Select => {
-                let Some((a, b)) = operand(self, 1).zip(operand(self, 2)) else { return };
+                let Some((mut a, mut b)) = operand(self, 1).zip(operand(self, 2)) else { return };
+                self.apply_choice(&mut a, id, true, at, depth);
+                self.apply_choice(&mut b, id, false, at, depth);
                 let either = a.hull(b);
                 SIGNS.into_iter().for_each(|sign| bounds.narrow(either.read(sign), bits, either.reasons));
             }
@@ -179,17 +197,36 @@ impl Optimiser<'_> {
         }
     }
 
+    /// Narrows one arm of a select by the comparison that chooses it.
+    fn apply_choice(&mut self, bounds: &mut Bounds, select: NodeId, holds: bool, at: Place, depth: u32) {
+        let (test, arm) = (self.dag.operand(select, 0), self.dag.operand(select, if holds { 1 } else { 2 }));
+        let (Op::ICmp, Some(condition), &[a, b]) =
+            (self.dag[test].op(), self.dag[test].condition(), self.dag.operands(test))
+        else {
+            return;
+        };
+        let condition = if holds { condition } else { condition.negated() };
+        if arm == a || arm == b {
+            let (condition, other) = if arm == a { (condition, b) } else { (condition.swapped(), a) };
+            let other = self.bounds_within(other, at, depth);
+            compare(bounds, condition, &other, self.dag[arm].ty().bits(), Reasons::empty());
+        }
+    }
+
     fn apply_call(&mut self, bounds: &mut Bounds, id: NodeId, at: Place, depth: u32) {
         let bits = self.dag[id].ty().bits();
-        let name = self.dag.callee_name(id).unwrap_or_default();
-        if ["llvm.ctpop.", "llvm.ctlz.", "llvm.cttz."].iter().any(|stem| name.starts_with(stem)) {
-            bounds.narrow(Interval::new(0, bits), bits, Reasons::empty());
-        } else if name.starts_with("llvm.amdgcn.mbcnt.")
-            && let &[_, start] = self.dag.operands(id)
-            && self.dag[start].ty().is_word()
-        {
-            let start = self.bounds_within(start, at, depth);
-            bounds.narrow(start.unsigned + Interval::new(0, 32), bits, start.reasons);
+        let stem = self.dag.callee_name(id).and_then(|name| name.strip_prefix("llvm.")?.rsplit_once('.'));
+        let (index, result): (usize, fn(&Bounds) -> Interval) = match stem.unwrap_or_default().0 {
+            "ctpop" | "ctlz" | "cttz" => return bounds.narrow(Interval::new(0, bits), bits, Reasons::empty()),
+            "amdgcn.mbcnt" => (1, |start| start.unsigned + Interval::new(0, 32)),
+            "abs" => (0, |value| Interval::new(0, value.signed.high.max(-value.signed.low))),
+            "usub.sat" => (0, |value| Interval::new(0, value.unsigned.high)),
+            "amdgcn.ubfe" if bits == 32 => (2, |width| Interval::new(0, (1i64 << width.unsigned.high.min(32)) - 1)),
+            _ => return,
+        };
+        if let Some(&operand) = self.dag.operands(id).get(index).filter(|&&it| self.dag[it].ty() == self.dag[id].ty()) {
+            let operand = self.bounds_within(operand, at, depth);
+            bounds.narrow(result(&operand), bits, operand.reasons);
         }
     }
 

@@ -264,7 +264,11 @@ impl Optimiser<'_> {
         let sum = self.build_sum(scalars, constant, 32, site);
         let sum = self.make(Op::Bitcast, Type::I32, &[sum], site);
         let is_exposed = self.dag[sum].op() == Op::Mul && !self.is_in_vector_registers(sum);
-        if is_exposed { self.first_lane(sum, site, site.0) } else { sum }
+        if !is_exposed {
+            return sum;
+        }
+        // It folds only if it stands in the product's own loop.
+        self.first_lane(sum, self.earliest_site(&[&Sum::of(sum, Sign::Unsigned)], site.0), site.0)
     }
 
     /// A lane offset in 32 bits. The facts of `at` hold wherever it is used.

@@ -20,7 +20,7 @@ pub(crate) struct Place(u32);
 #[derive(Clone, Copy)]
 pub(crate) struct Fact {
     place: Place,
-    /// The compared value: the node that the fact is filed under, or an extension of it.
+    /// The compared value: the node that the fact is filed under, or an operation that bounds it in turn.
     pub subject: NodeId,
     pub condition: Condition,
     pub other: NodeId,
@@ -121,8 +121,13 @@ impl Guards {
         let place = Place(self.scopes.len() as u32 + 1);
         let mut opened = false;
         comparisons(function, known, |subject, condition, other| {
-            let extended = matches!(function[subject].op(), Op::ZExt | Op::SExt).then(|| function.operand(subject, 0));
-            for id in [subject].into_iter().chain(extended).filter(|&id| function[id].op() != Op::Constant) {
+            let shows_operand = match function[subject].op() {
+                Op::ZExt | Op::SExt => true,
+                Op::Add | Op::LShr | Op::And => function[function.operand(subject, 1)].op() == Op::Constant,
+                _ => false,
+            };
+            let inner = shows_operand.then(|| function.operand(subject, 0));
+            for id in [subject].into_iter().chain(inner).filter(|&id| function[id].op() != Op::Constant) {
                 self.facts.entry(id).or_default().push(Fact { place, subject, condition, other, is_assumed });
                 opened = true;
             }

@@ -18,7 +18,7 @@ const FUEL: u32 = 256;
 /// The most terms of each kind in a form.
 const TERMS: usize = 6;
 /// Lanes that spread no further than this fit the hardware under any common element size.
-const SMALL_SPAN: i128 = 1 << 24;
+pub(crate) const SMALL_SPAN: i128 = 1 << 24;
 
 /// Which number a form must equal: a value's extension, or with none just any number with the value's bits.
 pub(crate) type View = Option<Sign>;

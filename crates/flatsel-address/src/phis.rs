@@ -1,12 +1,14 @@
-//! The forms of phis: induction variables with a uniform step, and joins whose inputs differ by nothing.
+//! The forms of phis: induction variables with a uniform step, and joins whose inputs have a part in common.
 
 use flatsel_dag::{BlockId, NodeId, Op, Type};
 use smallvec::SmallVec;
 
 use crate::Optimiser;
+use crate::build::Site;
 use crate::form::{Form, Sum, Term};
-use crate::interval::Sign;
-use crate::normalise::{Query, View};
+use crate::guards::Place;
+use crate::interval::{Interval, Sign};
+use crate::normalise::{Query, SMALL_SPAN, View};
 use crate::report::{self, Lemma, Reasons};
 
 /// The most inputs of a phi that are compared.
@@ -55,28 +57,80 @@ impl Optimiser<'_> {
 
     fn join_form(&mut self, phi: NodeId, inputs: &Inputs, view: View, query: Query, depth: u32) -> Option<Form> {
         let block = self.home(phi);
-        let mut joined: Option<Form> = None;
+        let mut forms: SmallVec<[(BlockId, Form); 2]> = SmallVec::new();
         for &(from, input) in inputs {
             // The phi is what copies a value out of a loop that lanes leave at different times.
             (!self.leaves_divergent_loop(from, block)).then_some(())?;
             let at = self.guards.on_edge(from, block);
-            let form = self.used_form(input, from, view, Query { at, ..query }, depth);
-            let first = joined.get_or_insert_with(|| form.clone());
-            ((&first.lanes, &first.scalars, first.constant) == (&form.lanes, &form.scalars, form.constant))
-                .then_some(())?;
-            first.lane_range = first.lane_range.hull(form.lane_range);
+            forms.push((from, self.used_form(input, from, view, Query { at, ..query }, depth)));
         }
-        let mut form = joined.filter(|form| self.is_available(&form.lanes, block))?;
-        if !self.is_available(&form.scalars, block) {
-            let (from, _) = self.only_input(phi)?;
-            let value = self.build_sum(&form.scalars, 0, self.twin_bits(phi, view), self.site_at_end(from));
-            let ty = self.dag[value].ty();
-            let twin = self.add_phi(phi, ty, false);
-            let undefined = self.dag.undef(ty);
-            self.fill_twin(twin, phi, |source| if source == from { value } else { undefined });
-            form.scalars = Sum::of(twin, Sign::Unsigned);
+        let mut joined = forms.first()?.1.clone();
+        let all = |holds: &dyn Fn(&Form) -> bool| forms.iter().all(|it| holds(&it.1));
+        let (same_lanes, same_constant) =
+            (all(&|it| it.lanes == joined.lanes), all(&|it| it.constant == joined.constant));
+        let same_scalars = all(&|it| it.scalars == joined.scalars) && self.is_available(&joined.scalars, block);
+        let is_uniform = forms.len() == 1 || query.probed.is_none() && self.is_uniform_join(block);
+        let joins_scalars = !same_scalars || !same_constant && is_uniform;
+        let joins_lanes = !same_lanes || !self.is_available(&joined.lanes, block) || !same_constant && !is_uniform;
+        // A constant that differs goes into whichever part gets a phi.
+        let own = |form: &Form, takes: bool| if takes && !same_constant { form.constant } else { 0 };
+        let ranges = forms.iter().map(|(_, it)| it.lane_range + Interval::point(own(it, !joins_scalars)));
+        joined.lane_range = ranges.reduce(Interval::hull)?;
+        let sign =
+            [Sign::Unsigned, Sign::Signed].into_iter().find(|&it| Interval::all(32, it).contains(joined.lane_range));
+        let has_pointer = |form: &Form| self.lane_pointer(form).is_some();
+        // An index is yet to be scaled.
+        let is_small = self.dag[phi].ty().is_pointer() || joined.lane_range.span() <= SMALL_SPAN;
+        let may_narrow =
+            self.dag[phi].ty().bits() == 64 && is_small && query.probed.is_none() && all(&|it| !has_pointer(it));
+        (!joins_scalars || is_uniform).then_some(())?;
+        if joins_lanes {
+            let sign = sign.filter(|_| may_narrow)?;
+            let twin = self.joined_twin(phi, &forms, true, |this, form, site| {
+                this.build_lane_offset(&form.lanes, &Sum::default(), own(form, !joins_scalars), Place::default(), site)
+            })?;
+            joined.lanes = Sum::of(twin, sign);
         }
-        Some(form.because(Reasons::JOIN))
+        if joins_scalars {
+            let bits = self.twin_bits(phi, view);
+            let build = |this: &mut Self, form: &Form, site| this.build_sum(&form.scalars, own(form, true), bits, site);
+            joined.scalars = Sum::of(self.joined_twin(phi, &forms, false, build)?, Sign::Unsigned);
+        }
+        joined.constant = if same_constant { joined.constant } else { 0 };
+        Some(joined.because(Reasons::JOIN))
+    }
+
+    /// A new phi beside a join, of one part of each input's form.
+    fn joined_twin(
+        &mut self,
+        phi: NodeId,
+        forms: &[(BlockId, Form)],
+        is_divergent: bool,
+        build: impl Fn(&mut Self, &Form, Site) -> NodeId,
+    ) -> Option<NodeId> {
+        let parts: Inputs =
+            forms.iter().map(|(from, form)| (*from, build(self, form, self.site_at_end(*from)))).collect();
+        let ty = self.dag[parts[0].1].ty();
+        parts.iter().all(|part| self.dag[part.1].ty() == ty).then_some(())?;
+        let (twin, undefined) = (self.add_phi(phi, ty, is_divergent), self.dag.undef(ty));
+        self.fill_twin(twin, phi, |from| parts.iter().find(|part| part.0 == from).map_or(undefined, |part| part.1));
+        Some(twin)
+    }
+
+    /// Whether all lanes come to a block by one edge, since no branch on the way from its dominator parts them.
+    fn is_uniform_join(&self, block: BlockId) -> bool {
+        let above = self.cfg.immediate_dominator(block);
+        let (mut between, mut next) = (SmallVec::<[BlockId; 8]>::from_slice(&[block]), 0);
+        while let Some(&to) = between.get(next) {
+            next += 1;
+            for &from in self.cfg.predecessors(to).iter().filter(|_| Some(to) != above) {
+                if between.len() > INPUTS || from == block || self.dag[self.site_at_end(from).0].is_divergent() {
+                    return false;
+                }
+                between.extend((!between.contains(&from)).then_some(from));
+            }
+        }
+        true
     }
 
     /// A phi that starts at `scalars + lanes` and steps uniformly is those lanes plus a scalar phi.

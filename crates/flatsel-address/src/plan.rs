@@ -154,6 +154,8 @@ impl Optimiser<'_> {
         if is_scalable
             && form.lanes.0.iter().all(|term| term.coefficient % size == 0)
             && (allowed * Interval::point(size)).contains(range)
+            // Where it saves nothing, it would be lost if selection merged the access with its neighbours.
+            && (!allowed.contains(range) || form.lanes.0.iter().any(|term| term.coefficient == size))
         {
             plan.offset.lanes.0.iter_mut().for_each(|term| term.coefficient /= size);
             return Some(Plan { mode: Mode::Scaled, reasons: plan.reasons | Reasons::SCALED, ..plan });

@@ -54,7 +54,7 @@ const REWRITE_NAMES: [(Reasons, &str); 18] = [
     (Reasons::DISPATCH, "extend-global-id"),
     (Reasons::ALIGNED_SPLIT, "split-aligned-sum"),
     (Reasons::BOUNDED_SPLIT, "split-bounded-sum"),
-    (Reasons::JOIN, "join-equal-forms"),
+    (Reasons::JOIN, "join-forms"),
     (Reasons::INDUCTION, "scalar-induction"),
     (Reasons::BIAS, "bias-lane-offset"),
     (Reasons::PROMISE, "narrow-by-promise"),
@@ -273,7 +273,9 @@ impl Optimiser<'_> {
         match (node.op(), node.signed_constant(), origin_name) {
             (_, Some(constant), _) => constant.to_string(),
             _ if depth == 0 || node.op().is_floating() || self.dag.value_name(id).is_some() => self.dag.label(id),
-            (Op::Phi, _, Some(name)) => format!("uniform_part(%{})", name.escape_debug()),
+            (Op::Phi, _, Some(name)) => {
+                format!("{}_part(%{})", if node.is_divergent() { "lane" } else { "uniform" }, name.escape_debug())
+            }
             (Op::Add | Op::PtrAdd, ..) => format!("({})", operands(self.dag.operands(id)).join(" + ")),
             (op, ..) => format!("{}({})", op.name(), operands(self.dag.operands(id)).join(", ")),
         }

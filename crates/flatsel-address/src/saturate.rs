@@ -9,6 +9,7 @@ use flatsel_dag::{NodeId, Op, Type};
 
 use crate::Optimiser;
 use crate::guards::Place;
+use crate::normalise::SMALL_SPAN;
 use crate::report::Reasons;
 use crate::rules::RULES;
 
@@ -16,8 +17,6 @@ use crate::rules::RULES;
 const DEPTH: u32 = 3;
 const NODE_LIMIT: usize = 200;
 const ITERATION_LIMIT: usize = 4;
-/// A mask or a shift is taken apart only if its result may spread this far.
-const WIDE_SPAN: i128 = 1 << 24;
 
 egg::define_language! {
     enum Expression {
@@ -111,19 +110,21 @@ impl Optimiser<'_> {
     fn is_promising(&mut self, id: NodeId, at: Place) -> bool {
         let operands = self.dag.operands(id);
         match (self.dag[id].op(), operands) {
-            (Op::Select, &[_, a, b]) => {
+            (Op::Select, &[condition, a, b]) => {
                 let addends = |arm: NodeId| {
                     let is_sum = matches!(self.dag[arm].op(), Op::Add | Op::PtrAdd);
                     [arm].into_iter().chain(self.dag.operands(arm).iter().copied().filter(move |_| is_sum))
                 };
-                addends(a).any(|it| {
-                    self.is_scalar(it) && self.dag[it].op() != Op::Constant && addends(b).any(|other| other == it)
-                })
+                // What is left is uniform if the lanes are in common and all choose alike.
+                let helps = |it: NodeId| {
+                    if self.is_scalar(it) { self.dag[it].op() != Op::Constant } else { self.is_scalar(condition) }
+                };
+                addends(a).any(|it| helps(it) && addends(b).any(|other| other == it))
             }
             (Op::And | Op::LShr | Op::AShr, &[a, b]) => {
                 let op = self.dag[id].op();
                 let (parts, factor) = if op.is_commutative() && self.is_scalar(a) { (b, a) } else { (a, b) };
-                self.is_scalar(factor) && self.has_scalar_part(parts) && self.bounds(id, at).signed.span() >= WIDE_SPAN
+                self.is_scalar(factor) && self.has_scalar_part(parts) && self.bounds(id, at).signed.span() >= SMALL_SPAN
             }
             _ => false,
         }
@@ -165,10 +166,12 @@ impl Optimiser<'_> {
         };
         let orders = [[children[0], children[1]], [children[1], children[0]]];
         let class = graph.add(makers[0](orders[0]));
-        for (maker, order) in makers
-            .iter()
-            .flat_map(|maker| orders.iter().take(1 + usize::from(op.is_commutative())).map(move |order| (maker, order)))
-        {
+        for (maker, order) in makers.iter().flat_map(|maker| {
+            orders
+                .iter()
+                .take(1 + usize::from(op.is_commutative() || op == Op::PtrAdd))
+                .map(move |order| (maker, order))
+        }) {
             let twin = graph.add(maker(*order));
             graph.union(class, twin);
         }
@@ -192,10 +195,10 @@ impl Optimiser<'_> {
                     nodes.push(self.dag.constant(last, 0));
                     continue;
                 }
-                Expression::Add(_) if self.dag[operands[0]].ty().is_pointer() => {
-                    (Op::PtrAdd, self.dag[operands[0]].ty())
+                Expression::Add(_) => {
+                    nodes.push(self.add(operands[0], operands[1], site));
+                    continue;
                 }
-                Expression::Add(_) => (Op::Add, last),
                 Expression::LShr(_) => (Op::LShr, last),
                 Expression::AShr(_) => (Op::AShr, last),
                 Expression::And(_) => (Op::And, last),
@@ -204,6 +207,8 @@ impl Optimiser<'_> {
                 Expression::ZExt(_) => (Op::ZExt, wide),
                 Expression::SExt(_) => (Op::SExt, wide),
             };
+            // A pointer and an integer are no arms for one select.
+            (op != Op::Select || self.dag[operands[1]].ty() == ty).then_some(())?;
             nodes.push(self.make(op, ty, &operands, site));
         }
         nodes.pop().filter(|&node| node != original)

@@ -78,7 +78,7 @@ impl Kernel {
     fn index(&mut self) -> String {
         for _ in 0..self.rng.u32(..3) {
             let (a, b, flags) = (self.known(), self.operand(), self.flags());
-            let value = match self.rng.u32(..16) {
+            let value = match self.rng.u32(..17) {
                 0..6 => define!(self, "add {flags} i32 {a}, {b}"),
                 6 => define!(self, "sub {flags} i32 {b}, {a}"),
                 7 => define!(self, "mul {flags} i32 {a}, {}", self.pick(&["3", "-12", "%small", &b])),
@@ -95,11 +95,12 @@ impl Kernel {
                 11 => define!(
                     self,
                     "call i32 @llvm.{}.i32(i32 {a}, i32 {b})",
-                    self.pick(&["smin", "smax", "umin", "amdgcn.mul.i24"])
+                    self.pick(&["smin", "smax", "umin", "usub.sat", "amdgcn.mul.i24"])
                 ),
                 12 => {
                     let (condition, sum) = (self.condition(), define!(self, "add {flags} i32 {a}, {b}"));
-                    define!(self, "select i1 {condition}, i32 {sum}, i32 {a}")
+                    let other = self.pick(&[&sum, &b]);
+                    define!(self, "select i1 {condition}, i32 {other}, i32 {a}")
                 }
                 13 => {
                     let pair = define!(self, "insertelement <2 x i32> <i32 7, i32 256>, i32 {a}, i32 0");
@@ -110,6 +111,15 @@ impl Kernel {
                     let short = define!(self, "trunc i32 {a} to i16");
                     let sum = define!(self, "add {flags} i16 {short}, {}", self.pick(&[1, -5, 32700]));
                     define!(self, "{} i16 {sum} to i32", self.pick(&["sext", "zext"]))
+                }
+                15 => {
+                    let (name, rest) = self.pick(&[
+                        ("abs", ", i1 false"),
+                        ("ctlz", ", i1 false"),
+                        ("ctpop", ""),
+                        ("amdgcn.ubfe", ", i32 3, i32 30"),
+                    ]);
+                    define!(self, "call i32 @llvm.{name}.i32(i32 {a}{rest})")
                 }
                 _ => {
                     let wide = self.wide(&a);
@@ -138,7 +148,13 @@ impl Kernel {
 
     fn condition(&mut self) -> String {
         let predicate = self.pick(&["ult", "slt", "slt", "sgt", "ugt", "sle", "ne"]);
-        define!(self, "icmp {predicate} i32 {}, {}", self.known(), self.operand())
+        let mut subject = self.known();
+        if self.rng.u32(..4) == 0 {
+            let (operation, constant) =
+                self.pick(&[("add", 1000), ("add", -7), ("lshr", 12), ("and", -4096), ("and", 0xff00)]);
+            subject = define!(self, "{operation} i32 {subject}, {constant}");
+        }
+        define!(self, "icmp {predicate} i32 {subject}, {}", self.operand())
     }
 
     fn pointer(&mut self) -> String {
@@ -191,13 +207,23 @@ impl Kernel {
                     writeln!(self.text, "  br i1 {condition}, label %then{n}, label %join{n}").unwrap();
                     self.enter(format!("then{n}"));
                     self.statements(depth - 1);
-                    let (inner, last) = (self.index(), self.block.clone());
+                    let (inner, inner_pointer, last) = (self.index(), self.pointer(), self.block.clone());
                     writeln!(self.text, "  br label %join{n}").unwrap();
                     self.enter(format!("join{n}"));
                     self.values.truncate(values);
                     self.pointers.truncate(pointers);
                     let joined = define!(self, "phi i32 [ {inner}, %{last} ], [ {outer}, %{above} ]");
                     self.values.push(joined);
+                    let outer = self.pick(&self.pointers.clone());
+                    let joined =
+                        define!(self, "phi ptr addrspace(1) [ {inner_pointer}, %{last} ], [ {outer}, %{above} ]");
+                    self.pointers.push(joined);
+                    if self.rng.bool() {
+                        let other = self.pointer();
+                        let arms = format!("ptr addrspace(1) {outer}, ptr addrspace(1) {other}");
+                        let chosen = define!(self, "select i1 {condition}, {arms}");
+                        self.pointers.push(chosen);
+                    }
                 }
                 _ => self.repeat(depth, n),
             }

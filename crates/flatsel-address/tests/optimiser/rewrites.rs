@@ -71,6 +71,42 @@ fn a_sum_that_may_wrap_splits_by_alignment_or_by_a_guard() {
 }
 
 #[test]
+fn a_test_of_a_value_made_from_the_index_bounds_the_index() {
+    let assumed = |test: &str| {
+        let load = "%slot = getelementptr i32, ptr addrspace(3) %lds, i32 %t  %n = load i32, ptr addrspace(3) %slot";
+        indexed(&format!("{load}  {test}  call void @llvm.assume(i1 %c)  %i = sext i32 %n to i64"))
+    };
+    let text = assumed("%s = add i32 %n, 1000  %c = icmp ult i32 %s, 2000");
+    assert_rewritten(&text, "bias-lane-offset", "%p | 4 * %n + 4000 | -4000");
+    assert_kept(&text.replace("ult", "ugt"), Obstacle::Unbounded, "%n", true);
+    for test in ["%s = lshr i32 %n, 30  %c = icmp eq i32 %s, 0", "%s = and i32 %n, -1073741824  %c = icmp eq i32 %s, 0"]
+    {
+        assert_rewritten(&assumed(test), "regroup", "%p | 4 * %n | 0");
+        assert_kept(
+            &assumed(&test.replace("30", "31").replace("1073741824", "2147483648")),
+            Obstacle::Unbounded,
+            "%n",
+            true,
+        );
+    }
+}
+
+#[test]
+fn a_join_of_two_bases_is_scalar_only_if_all_lanes_go_one_way() {
+    let text = kernel(
+        "%first = getelementptr i32, ptr addrspace(1) %p, i32 %t  %c = icmp eq i32 %u, 0
+         br i1 %c, label %other, label %join
+         other: %second = getelementptr i32, ptr addrspace(1) %small, i32 %t  br label %join
+         join: %a = phi ptr addrspace(1) [ %first, %entry ], [ %second, %other ]",
+    );
+    assert_rewritten(&text, "join-forms", "uniform_part(%a) | 4 * %t | 0");
+    let divergent = text.replace("i32 %u, 0", "i32 %t, 0");
+    assert_kept(&divergent, Obstacle::DivergentPointer, "%a", false);
+    let one_base = divergent.replace("i32, ptr addrspace(1) %small", "i64, ptr addrspace(1) %p");
+    assert_rewritten(&one_base, "join-forms", "%p | lane_part(%a) | 0");
+}
+
+#[test]
 fn a_global_id_does_not_wrap() {
     let text = indexed(
         "%args = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()

@@ -8,6 +8,7 @@ mod control;
 mod dag;
 mod float;
 mod inputs;
+mod intrinsics;
 mod machine;
 mod memory;
 mod value;

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::control::{Active, Targets};
 use super::inputs::Inputs;
+use super::intrinsics::integer_intrinsic;
 use super::memory::{Memory, Place, Toucher};
 use super::value::{self, Lanes, Value};
 use super::{LANES, Stop, float};
@@ -302,6 +303,9 @@ impl<'i> World<'i> {
         }
         if let Some(index) = DISPATCH_POINTERS.iter().position(|it| it.0 == name) {
             return Ok(Concrete.bits(64, DISPATCH_ADDRESSES[index]).into());
+        }
+        if let Some(value) = ty.is_word().then(|| integer_intrinsic(name, inputs, lane)).flatten() {
+            return Ok(Value::new(Concrete.bits(ty.bits(), value).into(), inputs.iter().any(|it| it.has_poison())));
         }
         if callee.effects == Effects::Writes {
             self.record(lane, name, inputs.iter().copied().cloned().collect());

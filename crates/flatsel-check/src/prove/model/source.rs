@@ -91,7 +91,7 @@ impl<'t> Model<'_, 't> {
             (_, Some((value, own))) => (value, inherited(&own)),
             (_, None) => {
                 let value = self.unmodelled(id);
-                let bound = self.count_bound(id, &value, &inputs);
+                let bound = self.intrinsic_bound(id, &value, &inputs);
                 (value, bound.map_or(all_defined, |bound| inherited(&bound.into())))
             }
         };
@@ -148,16 +148,20 @@ impl<'t> Model<'_, 't> {
         }
     }
 
-    /// What is known of an intrinsic that counts bits.
-    fn count_bound(&self, id: NodeId, value: &Bundle<'t>, inputs: &[Bundle<'t>]) -> Option<Symbolic<'t>> {
+    /// What is known of an intrinsic that has no exact model.
+    fn intrinsic_bound(&self, id: NodeId, value: &Bundle<'t>, inputs: &[Bundle<'t>]) -> Option<Symbolic<'t>> {
         let source = self.subject.source;
         let name = source.callee_name(id).filter(|_| source[id].ty().is_word())?;
         let value = value.low();
-        let (count, most) = match (name.rsplit_once('.')?.0, inputs) {
-            ("llvm.ctpop" | "llvm.ctlz" | "llvm.cttz", _) => (value, value.width()),
-            ("llvm.amdgcn.mbcnt", [_, start]) if start.width() == value.width() => (value - start.low(), 32),
+        let at_most = |count: Symbolic<'t>, most: Symbolic<'t>| !most.ult(count);
+        let operand = |index: usize| inputs.get(index).filter(|it| it.width() == value.width()).map(|it| it.low());
+        Some(match name.rsplit_once('.')?.0 {
+            "llvm.ctpop" | "llvm.ctlz" | "llvm.cttz" => at_most(value, value.constant(value.width().into())),
+            "llvm.amdgcn.mbcnt" => at_most(value - operand(1)?, value.constant(32)),
+            "llvm.abs" => value.equals(operand(0)?.sign().select(value.constant(0) - operand(0)?, operand(0)?)),
+            "llvm.usub.sat" => at_most(value, operand(0)?),
+            "llvm.amdgcn.ubfe" if value.width() == 32 => value.binary(BinaryOp::Lshr, operand(2)? & 31).is_zero(),
             _ => return None,
-        };
-        Some(!value.constant(most.into()).ult(count))
+        })
     }
 }
