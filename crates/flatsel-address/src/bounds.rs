@@ -6,7 +6,8 @@ use crate::Optimiser;
 use crate::dispatch::LARGEST_WORKGROUP;
 use crate::guards::Place;
 use crate::interval::{Interval, Sign};
-use crate::report::{Lemma, Reasons};
+use crate::reasons::Reasons;
+use crate::report::Lemma;
 
 /// How far the operands of a value are followed.
 const DEPTH: u32 = 10;

@@ -10,9 +10,10 @@ use smallvec::SmallVec;
 
 use crate::Optimiser;
 use crate::candidates::Candidate;
-use crate::cost::{Cost, INSTRUCTION, Operands};
+use crate::cost::{Cost, Halved, INSTRUCTION, Operands};
 use crate::layout::Proposal;
 use crate::plan::{Mode, Round};
+use crate::reasons::Reasons;
 
 /// How many references may be followed, for each node of the function.
 const STEPS_PER_NODE: usize = 32;
@@ -22,6 +23,7 @@ struct Ledger {
     uses: SmallVec<[i32; 32]>,
     /// The source's nodes that repeat an earlier one, into which llc merges them.
     repeats: FxHashMap<NodeId, NodeId>,
+    halved: Halved,
     /// For each candidate, the operands of its best address so far.
     present: SmallVec<[Operands; 4]>,
     steps_left: usize,
@@ -39,7 +41,9 @@ impl Optimiser<'_> {
         if proposals.iter().all(|it| it.address == candidates[it.candidate].address) {
             return chosen;
         }
-        let mut ledger = self.opening_ledger(candidates);
+        let is_respelled = proposals.iter().any(|it| it.plan.reasons.contains(Reasons::IDIOM));
+        let mut ledger =
+            self.opening_ledger(candidates, if is_respelled { self.halved_nodes() } else { Halved::default() });
         for round in proposals.chunk_by(|a, b| a.round == b.round) {
             let groups: SmallVec<[&[Proposal]; 4]> = round.chunk_by(|a, b| a.group == b.group).collect();
             let taken = self.weigh(&mut ledger, &groups);
@@ -132,19 +136,19 @@ impl Optimiser<'_> {
             if *uses == i32::from(change > 0) {
                 if let Some(cost) = cost.as_deref_mut().filter(|_| is_vector || self.dag[id].op() == Op::ReadFirstLane)
                 {
-                    *cost = *cost + self.node_cost(id);
+                    *cost = *cost + self.node_cost(id, ledger.halved.contains_key(&id));
                 }
-                self.for_each_held(id, |held| pending.push(held));
+                self.for_each_held(id, &ledger.halved, |held| pending.push(held));
             }
         }
     }
 
     /// The references that the function has as it stands.
-    fn opening_ledger(&self, candidates: &[Candidate]) -> Ledger {
+    fn opening_ledger(&self, candidates: &[Candidate], halved: Halved) -> Ledger {
         let nodes = self.dag.node_count();
         let present = candidates.iter().map(|it| self.selected(it, it.address)).collect();
         let mut ledger =
-            Ledger { uses: SmallVec::from_elem(0, nodes), repeats: self.repeats(), present, steps_left: 0 };
+            Ledger { uses: SmallVec::from_elem(0, nodes), repeats: self.repeats(), halved, present, steps_left: 0 };
         let users = (0..self.source_nodes)
             .map(NodeId::new)
             .filter(|&id| !self.is_counted(id) || !self.is_in_vector_registers(id));
@@ -167,7 +171,7 @@ impl Optimiser<'_> {
     }
 
     /// Gives the values that a node keeps alive.
-    fn for_each_held(&self, id: NodeId, mut hold: impl FnMut(NodeId)) {
+    fn for_each_held(&self, id: NodeId, halved: &Halved, mut hold: impl FnMut(NodeId)) {
         let operands = self.dag.operands(id);
         match self.dag[id].op() {
             // An induction variable would otherwise keep itself alive.
@@ -175,9 +179,11 @@ impl Optimiser<'_> {
                 let inputs = self.dag.incoming(id).iter().zip(operands);
                 inputs.filter(|input| self.cfg.is_forward(*input.0, self.home(id))).for_each(|input| hold(*input.1));
             }
-            // Selection makes a sum in 32 bits if nothing needs the rest of it.
+            // Selection makes a 32-bit sum of its own, unless the whole sum is one already and stays in its block.
             Op::Trunc
-                if self.dag[operands[0]].op() == Op::Add && self.dag[operands[0]].block() == self.dag[id].block() =>
+                if self.dag[operands[0]].op() == Op::Add
+                    && halved.get(&operands[0]) != Some(&false)
+                    && self.dag[operands[0]].block() == self.dag[id].block() =>
             {
                 let narrow = |&it: &NodeId| {
                     if matches!(self.dag[it].op(), Op::ZExt | Op::SExt) { self.dag.operand(it, 0) } else { it }

@@ -2,7 +2,9 @@
 
 use std::ops::{Add, Neg};
 
-use flatsel_dag::{AddressSpace, Flags, NodeId, Op};
+use cranelift_entity::EntityRef;
+use flatsel_dag::{AddressSpace, Flags, NodeId, Op, Type};
+use rustc_hash::FxHashMap;
 
 use crate::Optimiser;
 use crate::candidates::Candidate;
@@ -39,6 +41,9 @@ impl Neg for Cost {
     }
 }
 
+/// The nodes that are computed in 32 bits, each with whether another block uses it.
+pub(crate) type Halved = FxHashMap<NodeId, bool>;
+
 /// What an access takes in registers, once selection has folded the rest of its address.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Operands {
@@ -47,18 +52,21 @@ pub(crate) struct Operands {
 }
 
 impl Optimiser<'_> {
-    /// What a node in vector registers costs.
-    pub(crate) fn node_cost(&self, id: NodeId) -> Cost {
+    /// What a node in vector registers costs. `is_halved` says that only its low 32 bits are needed.
+    pub(crate) fn node_cost(&self, id: NodeId, is_halved: bool) -> Cost {
         let node = &self.dag[id];
         let is_narrow = |&it: &NodeId| {
             matches!(self.dag[it].op(), Op::SExt | Op::ZExt) || self.dag.known_bits(it).active_bits(64) <= 32
         };
         let multiplies = |count: i64| Cost { time: count * MULTIPLY, length: count * INSTRUCTION };
         let wide_add = if self.target.has_shift_add_64 { INSTRUCTION } else { 2 * INSTRUCTION };
-        let time = match (node.op(), node.ty().bits() > 32) {
+        let time = match (node.op(), node.ty().bits() > 32 && !is_halved) {
+            (Op::ZExt | Op::SExt, _) if is_halved => 0,
             (Op::Trunc | Op::Bitcast | Op::Freeze | Op::ExtractElement | Op::Part | Op::WorkitemId, _) => 0,
             (Op::ReadFirstLane, _) if !self.is_in_vector_registers(self.dag.operand(id, 0)) => 0,
             (Op::ZExt, _) => HALF,
+            // It only pairs a register with a zero.
+            (Op::Shl, true) if self.dag[self.dag.operand(id, 1)].constant() == Some(32) => HALF,
             (Op::Add | Op::PtrAdd, true) => wide_add,
             (Op::Shl, true) if self.target.has_shift_add_64 && self.use_count(id) == 1 => HALF,
             (Op::Sub | Op::Select | Op::ReadFirstLane, true) => 2 * INSTRUCTION,
@@ -82,6 +90,30 @@ impl Optimiser<'_> {
             _ => INSTRUCTION,
         };
         Cost { time, length: time }
+    }
+
+    /// The source's 64-bit arithmetic whose high half nothing needs, and which selection therefore does in 32 bits.
+    pub(crate) fn halved_nodes(&self) -> Halved {
+        let (mut low_uses, mut halved) = (FxHashMap::<NodeId, (u32, bool)>::default(), Halved::default());
+        let nodes: Vec<NodeId> = self.cfg.order().iter().flat_map(|&block| self.dag.block_nodes(block)).collect();
+        for id in nodes.into_iter().rev().filter(|id| id.index() < self.source_nodes && self.dag[*id].is_divergent()) {
+            let (op, operands) = (self.dag[id].op(), self.dag.operands(id));
+            let is_halved = matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::ZExt | Op::SExt)
+                && self.dag[id].ty() == Type::I64
+                && low_uses.get(&id).is_some_and(|it| it.0 == self.use_count(id));
+            halved.extend(is_halved.then(|| (id, low_uses[&id].1)));
+            let needs_low_half = match (op, operands.get(1).and_then(|&it| self.dag[it].constant())) {
+                (Op::Trunc, _) => self.dag[id].ty().bits() <= 32,
+                (Op::Shl, Some(32..)) | (Op::And, Some(..=0xffff_ffff)) => true,
+                _ => is_halved,
+            };
+            for &operand in operands.iter().filter(|_| needs_low_half) {
+                let (count, leaves_block) = low_uses.entry(operand).or_default();
+                *count += 1;
+                *leaves_block |= self.dag[operand].block() != self.dag[id].block();
+            }
+        }
+        halved
     }
 
     /// Whether a node has one of some operations as an operand that nothing else uses, so that one three-operand

@@ -21,7 +21,6 @@ impl Optimiser<'_> {
     /// Whether a 32-bit sum is a work-item's place in the grid.
     pub(crate) fn is_global_id(&self, sum: NodeId) -> bool {
         let dag: &Function = &self.dag;
-
         let is_product = |product: NodeId, dimension: u32| {
             dag[product].op() == Op::Mul
                 && either_way(dag, product, |group, size| {

@@ -4,7 +4,7 @@ use flatsel_dag::NodeId;
 use smallvec::SmallVec;
 
 use crate::interval::{Interval, Sign};
-use crate::report::Reasons;
+use crate::reasons::Reasons;
 
 /// A value, extended to 64 bits, times a coefficient.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

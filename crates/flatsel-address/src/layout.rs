@@ -4,12 +4,13 @@ use flatsel_dag::{Flags, NodeId, Op, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::Optimiser;
 use crate::build::Site;
+use crate::candidates::Candidate;
 use crate::cost::Operands;
 use crate::form::Sum;
 use crate::interval::Sign;
 use crate::plan::{LaneOffset, Mode, Plan, Round};
-use crate::{Candidate, Optimiser};
 
 /// A plan for an access, and the address that has been built from it.
 pub(crate) struct Proposal {

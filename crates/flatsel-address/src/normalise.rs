@@ -7,7 +7,8 @@ use crate::bounds::{exact_result, no_wrap_flag};
 use crate::form::{Form, Sum, Term};
 use crate::guards::Place;
 use crate::interval::{Interval, Sign};
-use crate::report::{Lemma, Reasons};
+use crate::reasons::Reasons;
+use crate::report::Lemma;
 
 /// How far the operands of an address are followed. What an earlier access has worked out does not count.
 const DEPTH: u32 = 48;

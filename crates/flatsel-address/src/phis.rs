@@ -9,7 +9,8 @@ use crate::form::{Form, Sum, Term};
 use crate::guards::Place;
 use crate::interval::{Interval, Sign};
 use crate::normalise::{Query, SMALL_SPAN, View};
-use crate::report::{self, Lemma, Reasons};
+use crate::reasons::Reasons;
+use crate::report::{self, Lemma};
 
 /// The most inputs of a phi that are compared.
 const INPUTS: usize = 16;

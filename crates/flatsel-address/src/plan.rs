@@ -2,11 +2,13 @@
 
 use flatsel_dag::{AddressSpace, Flags, NodeId, Op};
 
+use crate::Optimiser;
+use crate::candidates::Candidate;
 use crate::form::{Form, Sum, Term};
 use crate::guards::Place;
 use crate::interval::{Interval, Sign};
-use crate::report::{Obstacle, Reasons};
-use crate::{Candidate, Optimiser};
+use crate::reasons::Reasons;
+use crate::report::Obstacle;
 
 /// How many earlier accesses are tried as the one whose promise a later access leans on.
 const ANCHORS_TRIED: usize = 8;

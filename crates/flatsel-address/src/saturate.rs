@@ -10,7 +10,7 @@ use flatsel_dag::{NodeId, Op, Type};
 use crate::Optimiser;
 use crate::guards::Place;
 use crate::normalise::SMALL_SPAN;
-use crate::report::Reasons;
+use crate::reasons::Reasons;
 use crate::rules::RULES;
 
 /// How deep an operation's operands are copied into the e-graph.

@@ -9,7 +9,7 @@ use crate::form::{Form, Sum, Term};
 use crate::guards::Place;
 use crate::interval::{Interval, Sign};
 use crate::plan::{LaneOffset, Mode, Plan, Propose, Round};
-use crate::report::Reasons;
+use crate::reasons::Reasons;
 
 /// How many constant offsets are looked past.
 const CONSTANT_STEPS: usize = 8;
