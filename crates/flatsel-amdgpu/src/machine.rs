@@ -218,11 +218,6 @@ impl MachineFunction {
             .iter()
             .flat_map(|&(first, count, id)| first.run(count).zip(0..).map(move |(it, dword)| (it, id, dword)))
     }
-
-    /// Whether nothing is left generic.
-    pub fn is_fully_selected(&self) -> bool {
-        self.instructions.iter().all(|instruction| instruction.kind != InstrKind::Generic)
-    }
 }
 
 impl MachineInstr {

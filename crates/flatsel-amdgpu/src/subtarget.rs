@@ -197,7 +197,7 @@ impl Subtarget {
     }
 
     /// Whether a D16 load keeps the other half of its register.
-    pub fn d16_preserves_other_half(&self) -> bool {
+    pub(crate) fn d16_preserves_other_half(&self) -> bool {
         self.traits.gfx9 && !(self.traits.supports_ecc && self.traits.ecc)
     }
 

@@ -7,6 +7,7 @@
 
 mod builder;
 mod cfg;
+mod details;
 mod divergence;
 mod editor;
 mod fold;
@@ -25,12 +26,13 @@ mod verify;
 
 pub use builder::{Builder, Label, Value};
 pub use cfg::{Cfg, LoopId};
+pub use details::{
+    Attributes, Callee, CallingConvention, Effects, Global, Origin, OriginId, Parameter, Range, Span, StackObject,
+    Symbol, Uniformity,
+};
 pub use divergence::DivergenceCause;
 pub use editor::Editor;
-pub use function::{
-    Attributes, Callee, CallingConvention, Effects, Function, Global, Origin, OriginId, Parameter, Range, Span,
-    StackObject, Symbol, Uniformity,
-};
+pub use function::Function;
 pub use known_bits::{KnownBits, STACK_ADDRESS_BITS};
 pub use memory::{Access, Extension, Hints, Ordering, RmwOp, Scope, ScopeLevel};
 pub use node::{BlockId, Flags, Node, NodeId};

@@ -125,13 +125,7 @@ impl Type {
     /// A pointer of the standard width for its address space.
     #[inline]
     pub const fn pointer(space: AddressSpace) -> Self {
-        Self::sized_pointer(space, space.pointer_bits())
-    }
-
-    /// A pointer whose width a data layout gives.
-    #[inline]
-    pub const fn sized_pointer(space: AddressSpace, bits: u16) -> Self {
-        Self(Self::scalar(Kind::Pointer, bits).0 | (space.0 as u64) << SPACE)
+        Self(Self::scalar(Kind::Pointer, space.pointer_bits()).0 | (space.0 as u64) << SPACE)
     }
 
     /// A vector of this type's elements, or the element itself for zero lanes.

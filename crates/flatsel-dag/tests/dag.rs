@@ -148,3 +148,20 @@ fn phis_in_a_cycle_with_two_entries_are_divergent() {
     let function = b.finish().unwrap();
     assert!(function.cfg().is_irreducible() && function[phi.id()].is_divergent());
 }
+
+#[test]
+fn a_twin_is_found_whichever_user_of_its_operand_it_was() {
+    let mut b = builder();
+    let (x, object) = (b.parameter(Type::I32), b.stack_object(64, 4));
+    let mut make = || [Op::Add, Op::Mul, Op::Sub].map(|op| b.binary(op, x, x, Flags::empty()));
+    let (first, again) = (make(), make());
+    assert_eq!(first, again);
+    let wide = [first, again]
+        .map(|[a, b, c]| [a, b, c, x])
+        .map(|parts| b.operation(Op::Concat, Type::dwords(4), &parts, Flags::empty(), 0));
+    let other = b.operation(Op::Concat, Type::dwords(4), &[first[0], first[1], first[2], first[2]], Flags::empty(), 0);
+    assert!(wide[0] == wide[1] && wide[0] != other);
+    b.store(other, object);
+    b.ret(&[]);
+    b.finish().unwrap();
+}

@@ -196,3 +196,31 @@ fn no_prefix_of_a_module_panics() {
         assert!(result.and_then(|inner| inner).err().is_none_or(|error| error.span.end as usize <= length));
     }
 }
+
+#[test]
+fn a_name_is_one_name_however_long_it_is_and_however_it_is_spelled() {
+    let same = [
+        ("a", "\"a\""),
+        ("seven77", "\"seven77\""),
+        ("eight888", "\"eight\\3888\""),
+        ("7", "007"),
+        ("99999999", "099999999"),
+    ];
+    for (defined, used) in same {
+        let body = format!("%{defined} = add i32 %i, 1\nstore i32 %{used}, ptr addrspace(1) %p");
+        assert_eq!(nodes(&in_function(&body)), "add t1, 1; store<global i32, align 4> t4, t0; return", "{defined}");
+    }
+    for (defined, used) in [("7", "\"7\""), ("a", "\"a\\00\""), ("seven77", "seven777"), ("7", "7a")] {
+        let body = format!("%{defined} = add i32 %i, 1\nstore i32 %{used}, ptr addrspace(1) %p");
+        assert!(read(in_function(&body).as_bytes()).unwrap_err().message.ends_with("is not defined"), "{defined}");
+    }
+}
+
+#[test]
+fn each_of_thousands_of_names_keeps_its_value() {
+    let sums = (0..3000).map(|n| format!("%v{n} = add i32 %i, {n}\n"));
+    let stores = (0..3000).map(|n| format!("store i32 %v{n}, ptr addrspace(1) %p\n"));
+    let function = read(in_function(&sums.chain(stores).collect::<String>()).as_bytes()).unwrap();
+    let stored = function.placed_nodes().filter(|&id| function[id].op() == Op::Store).map(|id| function.operand(id, 0));
+    assert!(stored.map(|sum| function[function.operand(sum, 1)].constant().unwrap()).eq(0..3000));
+}

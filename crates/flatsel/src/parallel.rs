@@ -44,7 +44,7 @@ impl Selector {
         let mut all = Vec::with_capacity(module.function_count());
         let functions: Vec<usize> = (0..module.function_count()).collect();
         let select = |worker: &mut Worker<'_>, batch: &[usize]| -> Vec<_> {
-            batch.iter().map(|&index| worker.read_and_select(module, index)).collect()
+            batch.iter().map(|&index| worker.read_new(module, index).and_then(|it| worker.select(it))).collect()
         };
         let _ = self.for_each(module, &functions, select, |mut results| {
             all.append(&mut results);

@@ -151,11 +151,11 @@ impl<'s> Worker<'s> {
         module.patch(index, |function| self.optimise_addresses(function).map(drop))
     }
 
-    /// Reads one function of a module, and runs every stage.
-    pub fn read_and_select(&mut self, module: &Module<'_>, index: usize) -> Result<Selection, Error> {
+    /// Reads one function of a module into new memory.
+    pub(crate) fn read_new(&mut self, module: &Module<'_>, index: usize) -> Result<Function, Error> {
         let mut function = Function::default();
         module.read_into(index, &mut function, &mut self.reading)?;
-        self.select(function)
+        Ok(function)
     }
 
     /// Reads and selects some functions of a module, and lends each outcome to `visit`, in order.
@@ -205,8 +205,7 @@ impl<'s> Worker<'s> {
         slot: usize,
     ) -> Result<(), Error> {
         let Some(selection) = slots.get_mut(slot) else {
-            let mut function = Function::default();
-            module.read_into(index, &mut function, &mut self.reading)?;
+            let function = self.read_new(module, index)?;
             let (machine, report, addresses) = Default::default();
             slots.push(Selection { target: self.target(&function)?, function, machine, report, addresses });
             return Ok(());

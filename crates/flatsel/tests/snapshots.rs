@@ -97,3 +97,25 @@ fn recycled_memory_leaves_no_trace() {
         });
     }
 }
+
+#[test]
+fn a_function_that_fails_at_any_stage_leaves_its_batch_alone() {
+    let bodies = [
+        "ret void",
+        "ret i32 %x",
+        "store atomic i32 0, ptr %p monotonic, align 1  ret void",
+        "store i8 0, ptr %p  ret void",
+    ];
+    let text: String = (0..12).map(|n| format!("define void @f{n}(ptr %p) {{ {} }}\n", bodies[n % 4])).collect();
+    let (module, selector) =
+        (Module::parse(text.as_bytes()).unwrap(), Selector::new(Options::for_processor("gfx942")).unwrap());
+    let mut outcomes = Vec::new();
+    selector.worker().select_each(&module, &Vec::from_iter(0..12), |index, outcome| {
+        outcomes.push(
+            outcome
+                .ok()
+                .map(|selection| (selection.function.name == format!("f{index}"), selection.accesses().count())),
+        );
+    });
+    assert_eq!(outcomes, [Some((true, 0)), None, None, Some((true, 1))].repeat(3));
+}

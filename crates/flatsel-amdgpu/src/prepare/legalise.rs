@@ -62,56 +62,58 @@ fn pattern_type(access: &Access) -> Type {
     if is_listed && ty.kind() != Kind::Opaque { ty } else { bits_type(ty.bits()) }
 }
 
-/// Whether a memory node is certain to be left as it is.
+/// Whether an access needs no splitting. An atomic one is never split: its size and alignment have been checked.
 #[inline]
-pub(super) fn is_plainly_legal(target: &Subtarget, function: &Function, id: NodeId) -> bool {
-    let Some(access) = function.access(id).filter(|access| access.space != AddressSpace::CONSTANT_32) else {
-        return false;
-    };
-    let value = match function[id].op() {
-        Op::Load => function[id].ty(),
-        Op::Store => function[function.operand(id, 0)].ty(),
-        Op::AtomicRmw => return access.rmw != RmwOp::Xchg || access.ty.is_int(),
-        op => return op != Op::CmpXchg,
-    };
-    let has_pattern_type = if value == access.ty {
-        value.bits() >= 16 && value.bits().is_multiple_of(8) && pattern_type(access) == value
-    } else {
-        is_narrow_in_register(access, value) && !access.is_atomic()
-    };
-    has_pattern_type && is_whole(target, function, access)
+fn stays_whole(target: &Subtarget, function: &Function, access: &Access) -> bool {
+    access.is_atomic() || is_whole(target, function, access)
 }
 
-/// Whether patterns extend or truncate between this memory type and a value's.
-#[inline]
-fn is_narrow_in_register(access: &Access, value: Type) -> bool {
-    matches!(access.ty, Type::I8 | Type::I16) && matches!(value, Type::I16 | Type::I32)
+/// Whether a node needs no legalising.
+pub(super) fn is_legal(target: &Subtarget, function: &Function, id: NodeId) -> bool {
+    let op = function[id].op();
+    let Some(access) = function.access(id).filter(|_| matches!(op, Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg))
+    else {
+        return true;
+    };
+    let family = vector_family(target, function, access.space);
+    let value = function[if op == Op::Store { function.operand(id, 0) } else { id }].ty();
+    let has_pattern_type = match op {
+        _ if family == Family::OtherSpace => return true,
+        _ if access.space == AddressSpace::CONSTANT_32 => return false,
+        Op::CmpXchg => return family != Family::Flat,
+        Op::AtomicRmw => return access.rmw != RmwOp::Xchg || value.is_int() || value.is_pointer(),
+        _ if value == access.ty => {
+            value.bits() >= 16 && value.bits().is_multiple_of(8) && pattern_type(access) == value
+        }
+        // An atomic byte travels in half a register, and nothing else is folded into it.
+        _ if access.is_atomic() => {
+            (access.ty, value) == (Type::I8, Type::I16) && (op == Op::Store || access.extension == Extension::Any)
+        }
+        _ => matches!(access.ty, Type::I8 | Type::I16) && matches!(value, Type::I16 | Type::I32),
+    };
+    has_pattern_type && stays_whole(target, function, access)
 }
 
 /// Takes one step towards making a node legal, and says whether one was needed.
-#[inline]
 pub(super) fn access(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> bool {
-    let op = editor[id].op();
-    let Some(&access) = editor.access(id).filter(|_| matches!(op, Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg))
-    else {
-        return false;
-    };
-    let family = vector_family(target, editor, access.space);
-    let replacement = match op {
-        _ if family == Family::OtherSpace => None,
-        _ if access.space == AddressSpace::CONSTANT_32 => Some(widen_pointer(editor, id, access)),
+    let Some(&access) = editor.access(id).filter(|_| !is_legal(target, editor, id)) else { return false };
+    let replacement = match editor[id].op() {
+        _ if access.space == AddressSpace::CONSTANT_32 => widen_pointer(editor, id, access),
         Op::Load => load(target, editor, id, access),
         Op::Store => store(target, editor, id, access),
-        Op::CmpXchg if family == Family::Flat => Some(pack_compare_and_swap(editor, id, access)),
-        Op::AtomicRmw if access.rmw == RmwOp::Xchg && !access.ty.is_int() && !access.ty.is_pointer() => {
-            let ty = bits_type(access.ty.bits());
-            let value = editor.cast(Op::Bitcast, ty, editor.operand(id, 1));
-            let old = editor.memory(op, ty, &[editor.operand(id, 0), value], Access { ty, ..access });
-            Some(editor.cast(Op::Bitcast, access.ty, old))
-        }
-        _ => None,
+        Op::CmpXchg => pack_compare_and_swap(editor, id, access),
+        _ => exchange_bits(editor, id, access),
     };
-    replacement.map(|value| editor.replace(id, value)).is_some()
+    editor.replace(id, replacement);
+    true
+}
+
+/// An exchange of anything but an integer or a pointer is one of its bits.
+fn exchange_bits(editor: &mut Editor<'_>, id: NodeId, access: Access) -> NodeId {
+    let ty = bits_type(access.ty.bits());
+    let value = editor.cast(Op::Bitcast, ty, editor.operand(id, 1));
+    let old = editor.memory(Op::AtomicRmw, ty, &[editor.operand(id, 0), value], Access { ty, ..access });
+    editor.cast(Op::Bitcast, access.ty, old)
 }
 
 /// A 32-bit constant pointer gets the high half that the function's attribute gives.
@@ -148,21 +150,13 @@ fn pieces(target: &Subtarget, function: &Function, access: &Access) -> SmallVec<
     pieces
 }
 
-#[inline]
-fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access) -> Option<NodeId> {
+fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access) -> NodeId {
     let (ty, address) = (editor[id].ty(), editor.operand(id, 0));
-    let is_whole = access.is_atomic() || is_whole(target, editor, &access);
     if access.extension != Extension::None {
-        if is_whole && is_narrow_in_register(&access, ty) && !access.is_atomic() {
-            return None;
-        }
-        if access.is_atomic() && (access.ty, access.extension, ty) == (Type::I8, Extension::Any, Type::I16) {
-            return None;
-        }
         let plain = load_piece(editor, address, &access, access.ty, 0);
         // The freeze costs nothing, and keeps the extension from being folded into the load again.
         let frozen = editor.node(Op::Freeze, access.ty, &[plain], flatsel_dag::Flags::empty(), 0);
-        return Some(editor.cast(if access.extension == Extension::Sign { Op::SExt } else { Op::ZExt }, ty, frozen));
+        return editor.cast(if access.extension == Extension::Sign { Op::SExt } else { Op::ZExt }, ty, frozen);
     }
     let bytes = access.bytes();
     // Bytes that are used one by one are cut out of a whole register.
@@ -182,9 +176,8 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
     };
     let loaded = if bytes == 1 {
         editor.memory(Op::Load, Type::I16, &[address], Access { ty: Type::I8, extension: Extension::Any, ..access })
-    } else if is_whole && ty.bits() == 8 * bytes {
-        let known = Some(pattern_type(&access)).filter(|&known| known != ty)?;
-        load_piece(editor, address, &access, known, 0)
+    } else if ty.bits() == 8 * bytes && stays_whole(target, editor, &access) {
+        load_piece(editor, address, &access, pattern_type(&access), 0)
     } else if ty.is_vector() && matches!(bytes, 3 | 5..=7) && access.align > bytes && access.is_simple() {
         // The alignment keeps the bytes that follow in the same page.
         load_piece(editor, address, &access, bits_type(8 * bytes.next_power_of_two()), 0)
@@ -204,17 +197,12 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
         }
         editor.concat(whole, &parts)
     };
-    Some(editor.slice(ty, loaded, 0))
+    editor.slice(ty, loaded, 0)
 }
 
-#[inline]
-fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access) -> Option<NodeId> {
+fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access) -> NodeId {
     let (value, address) = (editor.operand(id, 0), editor.operand(id, 1));
     let (ty, bytes) = (editor[value].ty(), access.bytes());
-    let is_whole = access.is_atomic() || is_whole(target, editor, &access);
-    if ty != access.ty && is_whole && is_narrow_in_register(&access, ty) && (ty == Type::I16 || !access.is_atomic()) {
-        return None;
-    }
     let mut value = editor.slice(access.ty, value, 0);
     // The padding of a type that ends within a byte is stored as zeros.
     let padding = 8 * bytes - access.ty.bits();
@@ -228,22 +216,21 @@ fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access
     if bytes == 1 {
         let value = editor.cast(Op::Bitcast, Type::I8, value);
         let value = editor.cast(Op::AnyExt, Type::I16, value);
-        return Some(editor.memory(Op::Store, Type::VOID, &[value, address], Access { ty: Type::I8, ..access }));
+        return editor.memory(Op::Store, Type::VOID, &[value, address], Access { ty: Type::I8, ..access });
     }
-    if is_whole && padding == 0 && ty == access.ty {
-        let known = Some(pattern_type(&access)).filter(|&known| known != ty)?;
-        let value = editor.cast(Op::Bitcast, known, value);
-        return Some(store_piece(editor, address, &access, value, 0));
+    if padding == 0 && (ty == access.ty || access.is_atomic()) && stays_whole(target, editor, &access) {
+        let value = editor.cast(Op::Bitcast, pattern_type(&access), value);
+        return store_piece(editor, address, &access, value, 0);
     }
-    let mut last = None;
+    let mut last = id;
     for (ty, offset) in pieces(target, editor, &access) {
-        let part = editor.slice(ty, value, 8 * offset);
+        let mut part = editor.slice(ty, value, 8 * offset);
         // The value is in whole registers, so a narrow piece is stored from one.
-        let dword = (ty.bits() < 32 && !access.is_atomic() && access.ty.element_bits() > 8)
-            .then(|| editor.cast(Op::AnyExt, Type::I32, part));
-        let piece = store_piece(editor, address, &access, part, offset);
-        dword.inspect(|&dword| editor.set_operand(piece, 0, dword));
-        last = Some(piece);
+        if ty.bits() < 32 && access.ty.element_bits() > 8 {
+            part = editor.cast(Op::AnyExt, Type::I32, part);
+        }
+        let address = piece_address(editor, address, offset);
+        last = editor.memory(Op::Store, Type::VOID, &[part, address], access.piece(ty, offset));
     }
     last
 }

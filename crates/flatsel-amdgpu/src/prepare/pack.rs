@@ -8,20 +8,31 @@ use super::combine::{bits_type, parts_between};
 /// A value with more parts than this stays generic, since regrouping looks through all of them for each dword.
 const MAX_PARTS: usize = 1024;
 
-/// Whether a `Slice`, a `Concat` or an extension is certain to be left as it is.
+/// Whether a node needs no lowering.
 #[inline]
 pub(super) fn is_of_registers(editor: &Editor<'_>, id: NodeId) -> bool {
-    let bits = |id: NodeId| editor[id].ty().bits();
-    match editor[id].op() {
-        Op::Slice => (editor[id].payload() | bits(id)).is_multiple_of(32),
-        Op::Concat => editor.operands(id).iter().all(|&part| bits(part).is_multiple_of(32)),
-        _ => {
-            let from = bits(editor.operand(id, 0));
-            editor[id].ty().is_vector()
-                || from == 1
-                || from >= 32
-                || matches!((from, bits(id)), (8, 16 | 32) | (16, 32))
+    let (node, type_of) = (&editor[id], |id: NodeId| editor[id].ty());
+    let ty = node.ty();
+    match node.op() {
+        Op::Slice => {
+            let ends_the_value = || node.payload() + ty.bits() == type_of(editor.operand(id, 0)).bits();
+            node.payload().is_multiple_of(32) && (ty.bits() > 16 || ends_the_value()) || ty.bits() > u16::MAX.into()
         }
+        Op::Concat => match editor.operands(id) {
+            &[low, high] if matches!(type_of(low), Type::I16 | Type::F16 | Type::BF16) => {
+                type_of(low) == type_of(high) && (ty.is_word() || ty.element_bits() == 16)
+            }
+            parts => {
+                let mut all_but_last = parts.iter().rev().skip(1);
+                parts.len() > MAX_PARTS || all_but_last.all(|&part| type_of(part).bits().is_multiple_of(32))
+            }
+        },
+        // Patterns extend bytes and halves to 32 bits, and dwords to 64.
+        Op::ZExt | Op::SExt => {
+            let from = type_of(editor.operand(id, 0)).bits();
+            ty.is_vector() || from == 1 || from >= 32 || matches!((from, ty.bits()), (8, 16 | 32) | (16, 32))
+        }
+        _ => true,
     }
 }
 
@@ -29,13 +40,13 @@ pub(super) fn is_of_registers(editor: &Editor<'_>, id: NodeId) -> bool {
 #[inline]
 pub(super) fn lower(editor: &mut Editor<'_>, id: NodeId) -> bool {
     let value = match editor[id].op() {
-        Op::Slice | Op::Concat | Op::ZExt | Op::SExt if is_of_registers(editor, id) => None,
+        _ if is_of_registers(editor, id) => return false,
         Op::Slice => slice(editor, id),
         Op::Concat => concat(editor, id),
-        Op::ZExt | Op::SExt => extension(editor, id),
-        _ => None,
+        _ => extension(editor, id),
     };
-    value.filter(|&value| value != id).map(|value| editor.replace(id, value)).is_some()
+    editor.replace(id, value);
+    value != id
 }
 
 /// A value of at most 32 bits as an `i32`.
@@ -58,36 +69,24 @@ fn is_loaded(editor: &Editor<'_>, mut value: NodeId) -> bool {
     editor[value].op() == Op::Load && editor.declared_range(value).is_none()
 }
 
-fn slice(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+fn slice(editor: &mut Editor<'_>, id: NodeId) -> NodeId {
     let (ty, start, whole) = (editor[id].ty(), editor[id].payload(), editor.operand(id, 0));
     let shift = start % 32;
     let room = (editor[whole].ty().bits() - (start - shift)).min(32);
-    if shift == 0 && (ty.bits() > 16 || ty.bits() == room) || ty.bits() > u16::MAX.into() {
-        return None;
-    }
     if shift + ty.bits() > 32 {
         let first = editor.slice(bits_type(32 - shift), whole, start);
         let rest = editor.slice(bits_type(ty.bits() + shift - 32), whole, start + 32 - shift);
-        return Some(editor.concat(ty, &[first, rest]));
+        return editor.concat(ty, &[first, rest]);
     }
     let dword = editor.slice(bits_type(room), whole, start - shift);
     let dword = if shift == 0 { dword } else { widened(editor, Op::AnyExt, dword) };
     let shifted = editor.with_constant(Op::LShr, dword, shift.into(), Flags::empty());
-    Some(narrowed(editor, ty, shifted))
+    narrowed(editor, ty, shifted)
 }
 
-fn concat(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+fn concat(editor: &mut Editor<'_>, id: NodeId) -> NodeId {
     let ty = editor[id].ty();
     let count = editor.operands(id).len();
-    let part_type = |index: usize| editor[editor.operand(id, index)].ty();
-    let is_pair =
-        count == 2 && part_type(0) == part_type(1) && matches!(part_type(0), Type::I16 | Type::F16 | Type::BF16);
-    if is_pair && (ty.is_word() || ty.element_bits() == 16)
-        || count > MAX_PARTS
-        || (0..count - 1).all(|index| part_type(index).bits().is_multiple_of(32))
-    {
-        return None;
-    }
     if ty.bits() > 32 {
         let halves = if ty.element_bits() == 16 { ty.element().vector(2) } else { Type::I32 };
         let dword = |start: u32| {
@@ -95,12 +94,12 @@ fn concat(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
             parts_between(editor, if end - start == 32 { halves } else { bits_type(end - start) }, id, start, end)
         };
         let dwords: SmallVec<[NodeId; 4]> = (0..ty.bits()).step_by(32).map(dword).collect();
-        return Some(editor.concat(ty, &dwords));
+        return editor.concat(ty, &dwords);
     }
-    if count == 2 && ty.bits() == 32 && part_type(0).bits() == 16 {
+    if count == 2 && ty.bits() == 32 && editor[editor.operand(id, 0)].ty().bits() == 16 {
         let halves = [0, 1].map(|index| editor.cast(Op::Bitcast, Type::I16, editor.operand(id, index)));
         let pair = editor.concat(if ty.element_bits() == 16 { Type::I16.vector(2) } else { Type::I32 }, &halves);
-        return Some(editor.cast(Op::Bitcast, ty, pair));
+        return editor.cast(Op::Bitcast, ty, pair);
     }
     let mut packed = editor.constant(Type::I32, 0);
     let mut shift = 0;
@@ -119,11 +118,10 @@ fn concat(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         }
         shift += i64::from(editor[part].ty().bits());
     }
-    Some(narrowed(editor, ty, packed))
+    narrowed(editor, ty, packed)
 }
 
-/// Patterns extend bytes and halves to 32 bits, and dwords to 64.
-fn extension(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+fn extension(editor: &mut Editor<'_>, id: NodeId) -> NodeId {
     let (op, ty, value) = (editor[id].op(), editor[id].ty(), editor.operand(id, 0));
     let from = editor[value].ty().bits();
     let dword = if matches!(from, 8 | 16) && ty.bits() > 32 {
@@ -137,5 +135,5 @@ fn extension(editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let top = editor.with_constant(Op::Shl, dword, (32 - from).into(), Flags::empty());
         editor.with_constant(if op == Op::SExt { Op::AShr } else { Op::LShr }, top, (32 - from).into(), Flags::empty())
     };
-    Some(editor.resize(op, ty, dword))
+    editor.resize(op, ty, dword)
 }

@@ -100,7 +100,7 @@ impl Subtarget {
     }
 
     /// Whether tuples of VGPRs or AGPRs must start at an even register.
-    pub fn aligns_tuples(&self) -> bool {
+    pub(crate) fn aligns_tuples(&self) -> bool {
         self.traits.aligned_tuples
     }
 

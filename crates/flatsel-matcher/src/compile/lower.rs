@@ -63,6 +63,7 @@ pub fn pattern(schema: &mut Schema<'_>, writer: &mut Writer<'_>, record: Record<
         requirement: writer.requirement(predicates),
         checks: writer.numbers(&checks),
         steps: emitted.steps,
+        arguments: emitted.arguments,
     };
     Ok(Lowered { row, terms: source.complexity(), instructions: emitted.instructions })
 }

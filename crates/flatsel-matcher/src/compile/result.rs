@@ -14,6 +14,7 @@ use crate::{ProbeKind, key};
 
 pub struct Emitted {
     pub steps: Slice,
+    pub arguments: Slice,
     /// The predicates of the instructions.
     pub predicates: Vec<u32>,
     pub instructions: usize,
@@ -61,7 +62,8 @@ pub fn steps(
     }
     let Lowering { steps, arguments, predicates, .. } = lowering;
     let instructions = steps.iter().filter(|step| step.kind == StepRow::INSTRUCTION).count();
-    Ok(Emitted { steps: writer.steps(steps, &arguments), predicates, instructions })
+    let (steps, arguments) = writer.steps(steps, &arguments);
+    Ok(Emitted { steps, arguments, predicates, instructions })
 }
 
 /// The number of 32-bit registers that hold this many bits. A lane mask, of one bit, fits nothing else.

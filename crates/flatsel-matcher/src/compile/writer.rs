@@ -89,11 +89,11 @@ impl<'r> Writer<'r> {
         share(&mut self.operands, &mut self.table.operands, operands)
     }
 
-    /// The steps of one pattern, whose slices are places in `arguments`.
-    pub fn steps(&mut self, mut steps: Vec<StepRow>, arguments: &[ArgumentRow]) -> Slice {
+    /// The places of one pattern's steps and of its arguments. Each step comes with a slice of `arguments`.
+    pub fn steps(&mut self, mut steps: Vec<StepRow>, arguments: &[ArgumentRow]) -> (Slice, Slice) {
         let arguments = share(&mut self.arguments, &mut self.table.arguments, arguments);
         steps.iter_mut().for_each(|step| step.arguments.start += arguments.start);
-        share(&mut self.steps, &mut self.table.steps, &steps)
+        (share(&mut self.steps, &mut self.table.steps, &steps), arguments)
     }
 
     pub fn check(&mut self, row: CheckRow) -> u32 {

@@ -207,9 +207,7 @@ impl<'t> Pattern<'t> {
     /// The arguments of all its steps, one step after another.
     #[inline]
     pub fn arguments(self) -> impl ExactSizeIterator<Item = Argument> + 't {
-        let steps = &self.table.steps[self.row().steps.range()];
-        let (first, last) = (steps[0].arguments.range(), steps[steps.len() - 1].arguments.range());
-        self.table.arguments[first.start..last.end].iter().map(Argument::of_row)
+        self.table.arguments[self.row().arguments.range()].iter().map(Argument::of_row)
     }
 
     /// What it emits, in order, each step with its arguments.

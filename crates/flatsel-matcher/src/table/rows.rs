@@ -58,6 +58,8 @@ rows! {
         /// In `numbers`.
         checks: Slice,
         steps: Slice,
+        /// Those of all its steps.
+        arguments: Slice,
     }
     /// What only people read of the pattern with the same number.
     SourceRow {

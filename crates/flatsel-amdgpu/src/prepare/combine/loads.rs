@@ -34,7 +34,7 @@ impl Combiner<'_> {
         editor.goto_before(old);
         let new = make(editor, editor.operand(old, 0));
         // The sweep has passed that place, and another must come to the new load if it is not legal.
-        self.reached_back |= !legalise::is_plainly_legal(self.target, editor, new);
+        self.reached_back |= !legalise::is_legal(self.target, editor, new);
         editor.goto_before(user);
         new
     }

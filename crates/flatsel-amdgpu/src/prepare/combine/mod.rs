@@ -133,7 +133,7 @@ impl<'a> Combiner<'a> {
             Op::Call => self.memory.note(editor, id),
             op if op.is_memory() => {
                 self.stores_seen += usize::from(op == Op::Store);
-                self.needs_legalising = self.needs_legalising || !legalise::is_plainly_legal(self.target, editor, id);
+                self.needs_legalising = self.needs_legalising || !legalise::is_legal(self.target, editor, id);
                 self.memory.note(editor, id);
             }
             _ => {}

@@ -1,0 +1,161 @@
+//! A module: where its functions stand, and what they need to know of its globals.
+
+mod container;
+mod scan;
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use flatsel_dag::{AddressSpace, Function, Span};
+use hashbrown::HashTable;
+use hashbrown::hash_table::Entry;
+use memchr::memmem;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use crate::error::{Error, Result, fail};
+use crate::intrinsics::Intrinsic;
+use crate::lexer::{Lexer, Name, lossy};
+use crate::metadata::{Metadata, SourceLocation};
+use crate::types::Types;
+use crate::{Buffers, function};
+
+/// A module whose functions can be read one by one, in any order and on any thread.
+pub struct Module<'a> {
+    /// A cursor at the start of the IR, which ends where the IR does.
+    pub(crate) start: Lexer<'a>,
+    /// Where the IR starts, past any byte-order mark or YAML.
+    pub(crate) first_byte: usize,
+    /// Whether the module asks for a code object older than version 5.
+    pub(crate) has_legacy_code_object: bool,
+    pub(crate) types: Types<'a>,
+    pub(crate) metadata: Metadata,
+    pub(crate) groups: FxHashMap<u64, Arc<flatsel_dag::Attributes>>,
+    /// The globals by name: places in `definitions`, and after those in `described`.
+    globals: HashTable<u32>,
+    /// The functions that are defined here.
+    definitions: Vec<(Name<'a>, Span)>,
+    /// During the scan, the hashes of their names, taken while that text is in the cache.
+    hashes: Vec<u64>,
+    /// The other globals.
+    described: Vec<(Name<'a>, Global)>,
+    triple: Option<String>,
+    pub(crate) is_outside_hsa: bool,
+    is_yaml: bool,
+    /// Whether some function's braces do not match, so that searching for a match again would be slow.
+    has_unclosed_body: bool,
+}
+
+/// What the users of a global variable or a function need to know.
+#[derive(Clone, Copy)]
+pub(crate) struct Global {
+    pub space: AddressSpace,
+    pub size: u64,
+    pub align: u32,
+    pub is_constant: bool,
+    pub intrinsic: Option<Intrinsic>,
+    /// Where a variable's type stands, if its first value follows.
+    pub typed_value: Option<u32>,
+}
+
+impl Global {
+    pub fn function(space: AddressSpace, name: &[u8]) -> Self {
+        Self { space, size: 0, align: 1, is_constant: false, intrinsic: Intrinsic::named(name), typed_value: None }
+    }
+}
+
+impl<'a> Module<'a> {
+    /// Finds the parts of a module: LLVM IR text, or the YAML that `llc -stop-before` wraps it in.
+    pub fn parse(text: &'a [u8]) -> std::result::Result<Self, Error> {
+        Self::scan(text).map_err(|error| *error)
+    }
+
+    /// How many functions the module defines.
+    pub fn function_count(&self) -> usize {
+        self.definitions.len()
+    }
+
+    /// The name of a function, without the `@`.
+    pub fn function_name(&self, index: usize) -> Cow<'_, str> {
+        lossy(&self.definitions[index].0)
+    }
+
+    /// Where a function's definition stands.
+    pub fn function_span(&self, index: usize) -> Span {
+        self.definitions[index].1
+    }
+
+    /// Reads, checks and finishes one function. They are numbered in the order of the text.
+    pub fn function(&self, index: usize) -> std::result::Result<Function, Error> {
+        let mut function = Function::default();
+        self.read_into(index, &mut function, &mut Buffers::default()).map(|()| function)
+    }
+
+    /// The same into a function that is no longer needed, whose memory is then used again.
+    pub fn read_into(
+        &self,
+        index: usize,
+        function: &mut Function,
+        buffers: &mut Buffers,
+    ) -> std::result::Result<(), Error> {
+        function::read(self, self.function_span(index), function, buffers).map_err(|error| *error)
+    }
+
+    /// The place in the original program that an origin's `debug_location` names.
+    pub fn source_location(&self, debug_location: u32) -> Option<SourceLocation> {
+        self.metadata.location(&self.start, debug_location)
+    }
+
+    /// Whether the IR came wrapped in YAML.
+    pub fn is_yaml(&self) -> bool {
+        self.is_yaml
+    }
+
+    /// Whether llc's IR passes have been over the module, as far as their traces show.
+    pub fn is_prepared(&self) -> bool {
+        let has = |trace: &str| memmem::find(self.start.text(), trace.as_bytes()).is_some();
+        let is_structured = self.described.iter().any(|(name, _)| name.starts_with(b"llvm.amdgcn.end.cf"));
+        self.is_yaml || is_structured || has(", !amdgpu.uniform !") || has(".kernarg.segment = call ")
+    }
+
+    /// The target triple, if the module names one.
+    pub fn triple(&self) -> Option<&str> {
+        self.triple.as_deref()
+    }
+
+    pub(crate) fn global(&self, name: &[u8]) -> Option<Global> {
+        let is_it = |&index: &u32| global_name(&self.definitions, &self.described, index) == name;
+        let index = *self.globals.find(hash_of(name), is_it)? as usize;
+        Some(match index.checked_sub(self.definitions.len()) {
+            Some(index) => self.described[index].1,
+            None => Global::function(self.types.layout.program_space, b""),
+        })
+    }
+
+    /// Makes the global with this number known by its name, which stands at `span`.
+    fn add_global(&mut self, index: usize, hash: u64, span: Span) -> Result<()> {
+        let name_of = |&index: &u32| global_name(&self.definitions, &self.described, index);
+        let name = name_of(&(index as u32));
+        match self.globals.entry(hash, |other| name_of(other) == name, |other| hash_of(name_of(other))) {
+            Entry::Occupied(_) => fail(span, format!("@{} is defined twice", lossy(name).escape_debug())),
+            Entry::Vacant(entry) => {
+                entry.insert(index as u32);
+                Ok(())
+            }
+        }
+    }
+
+    fn describe(&mut self, name: Name<'a>, span: Span, global: Global) -> Result<()> {
+        let hash = hash_of(&name);
+        self.described.push((name, global));
+        self.add_global(self.definitions.len() + self.described.len() - 1, hash, span)
+    }
+}
+
+fn hash_of(name: &[u8]) -> u64 {
+    FxBuildHasher.hash_one(name)
+}
+
+fn global_name<'m>(definitions: &'m [(Name<'_>, Span)], described: &'m [(Name<'_>, Global)], index: u32) -> &'m [u8] {
+    definitions.get(index as usize).map_or_else(|| &described[index as usize - definitions.len()].0, |(name, _)| name)
+}

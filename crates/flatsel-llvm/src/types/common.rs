@@ -1,0 +1,69 @@
+//! The names of the commonest types, found without a search.
+
+use flatsel_dag::{AddressSpace, Type, low_mask};
+
+use crate::bytes::in_word;
+use crate::lexer::Lexer;
+
+/// The name of a common scalar type, as the first eight bytes of its text would have it.
+#[derive(Clone, Copy)]
+struct Spelling {
+    bytes: u64,
+    mask: u64,
+    length: u8,
+    ty: Type,
+}
+
+/// Where a name stands in `COMMON`.
+const fn slot(name: &[u8]) -> usize {
+    (name[0] as usize + name[1] as usize) % 32
+}
+
+/// Types make up a large share of any file, and this finds most with one comparison.
+static COMMON: [Spelling; 32] = {
+    const TYPES: [(&[u8], Type); 10] = [
+        (b"i8", Type::I8),
+        (b"i16", Type::I16),
+        (b"i32", Type::I32),
+        (b"i64", Type::I64),
+        (b"half", Type::F16),
+        (b"bfloat", Type::BF16),
+        (b"float", Type::F32),
+        (b"double", Type::F64),
+        (b"void", Type::VOID),
+        (b"ptr", FLAT_POINTER),
+    ];
+    let mut table = [Spelling { bytes: 1, mask: 0, length: 0, ty: Type::VOID }; 32];
+    let mut index = 0;
+    while index < TYPES.len() {
+        let (name, ty) = TYPES[index];
+        let mut bytes = [0; 8];
+        bytes.split_at_mut(name.len()).0.copy_from_slice(name);
+        assert!(table[slot(name)].length == 0);
+        let (bytes, length) = (u64::from_le_bytes(bytes), name.len() as u8);
+        table[slot(name)] = Spelling { bytes, mask: low_mask(8 * length as u32), length, ty };
+        index += 1;
+    }
+    table
+};
+
+pub(super) const FLAT_POINTER: Type = Type::pointer(AddressSpace::FLAT);
+
+/// Takes the name of one of the `COMMON` types, if that comes next.
+#[inline(always)]
+pub(super) fn common_name(lexer: &mut Lexer<'_>) -> Option<Type> {
+    let padded;
+    let text: &[u8; 8] = match lexer.window(0) {
+        Some(text) => text,
+        None => {
+            padded = lexer.last_bytes();
+            &padded
+        }
+    };
+    let Spelling { bytes, mask, length, ty } = COMMON[slot(text)];
+    if u64::from_le_bytes(*text) & mask != bytes || in_word(text[usize::from(length % 8)]) {
+        return None;
+    }
+    lexer.take(length.into());
+    Some(ty)
+}
