@@ -137,10 +137,10 @@ fn close_loop(n: usize) -> String {
 
 /// Patterns that differ in a constant, so that each is a branch of the decision tree.
 pub fn patterns(size: usize) -> String {
-    repeat(size, |n, _| format!("def : GCNPat<(i32 (xor i32:$a, (i32 {n}))), (V_XOR_B32_e64 {n}, $a)>;\n"))
+    repeat(size, |_, n| format!("def : GCNPat<(i32 (xor i32:$a, (i32 {n}))), (V_XOR_B32_e64 {n}, $a)>;\n"))
 }
 
 /// A kernel that matches the last of those patterns.
 pub fn literal_kernel(size: usize) -> String {
-    kernel(&format!("%x = xor i32 %id, {}\n{}", size - 1, store_at("a", "%x")), 0)
+    kernel(&format!("%x = xor i32 %id, {size}\n{}", store_at("a", "%x")), 0)
 }

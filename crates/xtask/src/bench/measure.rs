@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use wait4::Wait4;
 
 use super::Bench;
@@ -44,6 +44,17 @@ impl Bench {
         let mut command = Command::new(locate(words.next().unwrap_or_default()));
         command.args(words).arg(format!("--mcpu={}", self.settings.mcpu)).args(file).current_dir(self.scratch.path());
         command
+    }
+
+    /// How many instructions a command line runs, apart from those of the programs that it starts.
+    pub fn count_instructions(&self, line: &str) -> Result<f64> {
+        let command = self.command(line, None);
+        let mut counted = Command::new("valgrind");
+        counted.args(["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=counts"]);
+        shell::output(counted.arg(command.get_program()).args(command.get_args()).current_dir(self.scratch.path()))?;
+        let counts = std::fs::read_to_string(self.scratch.path().join("counts"))?;
+        let (_, total) = counts.rsplit_once("summary:").context("valgrind gave no summary")?;
+        Ok(total.trim().parse()?)
     }
 
     /// The cost of a command line, or none if it fails.

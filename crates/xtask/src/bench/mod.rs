@@ -33,6 +33,9 @@ pub struct Settings {
     /// How often each command runs. The least time counts
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// In `scaling`, also count instructions under valgrind. It is slow, but caches and a busy machine do not show
+    #[arg(long)]
+    count_instructions: bool,
     /// Only the rows whose names contain one of these
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     only: Vec<String>,
@@ -83,6 +86,9 @@ fn start_table(title: &str, columns: &[&str]) {
 /// Builds the tools for release, and runs the parts that were asked for.
 pub fn run(settings: Settings) -> Result<()> {
     shell::require(&[("llc-22", "llvm-22"), ("time", "time")])?;
+    if settings.count_instructions {
+        shell::require(&[("valgrind", "valgrind")])?;
+    }
     shell::run(shell::cargo().args(["build", "--release", "--package=isel-dump", "--package=toy-backend"]))?;
     let bench = Bench { settings, scratch: tempfile::tempdir()? };
     let Settings { parts, mcpu, functions, seed, .. } = &bench.settings;

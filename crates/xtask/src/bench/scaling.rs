@@ -51,7 +51,8 @@ impl Bench {
         if !self.wants(&format!("{direction} {line}")) {
             return Ok(());
         }
-        let cost = |size| self.measure(&format!("{line} {}", make(size)?), None);
+        let whole_line = |size| make(size).map(|arguments| format!("{line} {arguments}"));
+        let cost = |size| self.measure(&whole_line(size)?, None);
         let least = cost(1)?.with_context(|| format!("`{line}` failed on {direction}"))?;
         let (Some(small), Some(large)) = (cost(size)?, cost(10 * size)?) else {
             // toyc runs out of registers in some directions.
@@ -60,14 +61,20 @@ impl Bench {
         };
         let time = large.cpu.saturating_sub(least.cpu).div_duration_f64(small.cpu.saturating_sub(least.cpu));
         let growth = |peak_kib: u64| peak_kib.saturating_sub(least.peak_kib).max(MEMORY_NOISE_KIB) as f64;
-        let [time, memory] = [time, growth(large.peak_kib) / growth(small.peak_kib)]
-            .map(|ratio| if ratio > LIMIT { format!("**{ratio:.1}x**") } else { format!("{ratio:.1}x") });
-        println!("| {direction} | `{line}` | {size} | {small} | {time} | {memory} |");
+        let mut ratios = vec![time, growth(large.peak_kib) / growth(small.peak_kib)];
+        if self.settings.count_instructions {
+            let [least, small, large] = [1, size, 10 * size].map(|size| self.count_instructions(&whole_line(size)?));
+            let least = least?;
+            ratios.push((large? - least) / (small? - least));
+        }
+        let cell = |ratio| if ratio > LIMIT { format!(" **{ratio:.1}x** |") } else { format!(" {ratio:.1}x |") };
+        println!("| {direction} | `{line}` | {size} | {small} |{}", ratios.into_iter().map(cell).collect::<String>());
         Ok(())
     }
 
     pub fn scaling(&self) -> Result<()> {
-        let columns = ["Direction", "Command", "Size", "Time", "Memory", "Time at 10x", "Memory at 10x"];
+        let mut columns = vec!["Direction", "Command", "Size", "Time", "Memory", "Time at 10x", "Memory at 10x"];
+        columns.extend(self.settings.count_instructions.then_some("Instructions at 10x"));
         start_table("Ten times the input, less the cost of the smallest", &columns);
         for (direction, size, make) in DIRECTIONS {
             for (line, directions, divisor) in ON_IR {
