@@ -1,12 +1,14 @@
 //! The command line.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use flatsel::Level;
 use flatsel::amdgpu::Rule;
+use flatsel::matcher::closest_name;
 
 use crate::commands::Command;
 use crate::diagnostic::Failure;
@@ -176,10 +178,21 @@ impl Cli {
         if arguments.get(1 + options).and_then(|word| word.to_str()).is_some_and(is_subcommand) {
             arguments[1..=1 + options].rotate_right(1);
         } else if let Ok(Plain { dump }) = Plain::try_parse_from(&arguments) {
+            if let Some(meant) = misspelt_subcommand(&dump.run.files[0]) {
+                let message =
+                    format!("there is no file or command `{}`; did you mean `{meant}`?", dump.run.files[0].display());
+                Self::command().error(ErrorKind::InvalidSubcommand, message).exit();
+            }
             return Self { command: None, dump };
         }
         Self::parse_from(arguments)
     }
+}
+
+/// The subcommand that a bare word is a slip for, if no file has that name.
+fn misspelt_subcommand(path: &Path) -> Option<String> {
+    let word = path.to_str().filter(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !path.exists())?;
+    closest_name(word, Cli::command().get_subcommands().map(clap::Command::get_name)).map(String::from)
 }
 
 /// llc spells these two options with one dash.

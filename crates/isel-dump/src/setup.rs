@@ -16,6 +16,9 @@ fn read_source(path: &Path) -> Result<Source, String> {
         std::io::ErrorKind::InvalidData => {
             format!("{} is not UTF-8: if it is UTF-16 or Latin-1, save it as UTF-8", path.display())
         }
+        std::io::ErrorKind::IsADirectory => {
+            format!("{} is a folder, which only the first --patterns may name", path.display())
+        }
         _ => format!("cannot read {}: {error}", path.display()),
     })?;
     Ok(Source::new(path.to_string_lossy(), text))

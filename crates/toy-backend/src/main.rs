@@ -26,7 +26,7 @@ struct Cli {
     #[command(flatten)]
     settings: Settings,
     /// Write the assembly here, not to standard output
-    #[arg(short, value_name = "FILE")]
+    #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
@@ -36,7 +36,7 @@ struct Settings {
     #[arg(long, value_name = "CPU")]
     mcpu: Option<Processor>,
     /// Take this kernel alone
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = parse_name)]
     function: Option<String>,
     /// 1 selects as LLVM does; 2 first chooses better addresses
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=2))]
@@ -73,6 +73,11 @@ struct Run {
     /// Stop a workgroup that runs more instructions than this
     #[arg(long, value_name = "COUNT", default_value_t = Launch::DEFAULT_STEP_LIMIT)]
     step_limit: u64,
+}
+
+/// A name may be written as in IR, with its `@`.
+fn parse_name(text: &str) -> Result<String, std::convert::Infallible> {
+    Ok(text.strip_prefix('@').unwrap_or(text).to_owned())
 }
 
 fn compile_source(source: &Source, settings: &Settings) -> Result<String, Failure> {

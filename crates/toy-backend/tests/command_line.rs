@@ -44,7 +44,7 @@ fn a_product_of_minus_zero_keeps_its_sign_as_a_half() {
 
 #[test]
 fn function_takes_one_kernel() {
-    let (status, out, _) = toyc("-mcpu=gfx942 -O1 --function=collatz control.ll");
+    let (status, out, _) = toyc("-mcpu=gfx942 -O1 --function=@collatz control.ll");
     assert_eq!((status, out.matches(".amdhsa_kernel ").count()), (0, 1));
     assert!(out.contains(".amdhsa_kernel collatz"));
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use flatsel_check::generate::{Generator, Style};
 
 use crate::shell;
@@ -44,6 +44,9 @@ fn seeds(target: Target) -> Result<Vec<String>> {
 
 /// Fuzzes until the time is up or something fails. The corpus stays in `fuzz/corpus`.
 pub fn run(target: Target, minutes: u64) -> Result<()> {
+    shell::output(shell::cargo().args(["fuzz", "--version"]))
+        .ok()
+        .context("install cargo-fuzz first: cargo install cargo-fuzz")?;
     let name = if matches!(target, Target::LlvmIr) { "llvm_ir" } else { "tablegen" };
     let corpus = shell::root().join("fuzz/corpus").join(name);
     fs::create_dir_all(&corpus)?;

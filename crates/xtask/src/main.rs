@@ -27,7 +27,7 @@ enum Task {
         #[arg(value_enum)]
         target: fuzz::Target,
         /// How long to run
-        #[arg(long, default_value_t = 20)]
+        #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
         minutes: u64,
     },
 }

@@ -36,6 +36,7 @@ enum Emit {
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 #[command(mut_arg("files", |files| files.required(false).help("LLVM IR as text; with none, a witness is made for each pattern")))]
+#[command(mut_arg("function", |function| function.requires("files")))]
 pub struct Args {
     /// What to print
     #[arg(long, value_enum, default_value_t = Emit::Text)]
@@ -88,7 +89,13 @@ fn run_suite(args: &Args, output: &mut Output) -> Result<bool, Failure> {
     }
     drop(progress);
     let coverage = tally.coverage(&patterns, is_wanted);
-    output.write(if args.emit == Emit::Json { coverage.json() } else { text + &last_line(&coverage) })?;
+    if args.emit == Emit::Json {
+        // The findings have no place in the document.
+        anstream::eprint!("{text}");
+        output.write(coverage.json())?;
+    } else {
+        output.write(text + &last_line(&coverage))?;
+    }
     Ok(coverage.covered == coverage.patterns.len())
 }
 

@@ -138,6 +138,9 @@ fn mistakes_get_a_status_and_a_cause() {
         ("explain --mcpu=gfx942 --line=2 docs/examples/questions.ll", 1, "no access starts on line 2"),
         ("explain --mcpu=gfx942 --function=gahter docs/examples/questions.ll", 1, "did you mean `gather`?"),
         ("instructions --mcpu=gfx9420", 1, "did you mean `gfx942`?"),
+        ("explian docs/examples/questions.ll", 2, "did you mean `explain`?"),
+        ("coverage --function=far", 2, "<FILE>"),
+        ("tree --patterns=docs/examples/extension.td --patterns=patterns", 1, "only the first --patterns"),
         ("instructions", 2, "--mcpu"),
         ("patterns --instruction=GLOBAL_LAOD_DWORD", 1, "did you mean `GLOBAL_LOAD_DWORD`?"),
         ("--emit=mir --mcpu=gfx900,gfx942 docs/examples/questions.ll", 2, "several --mcpu values"),
@@ -147,6 +150,15 @@ fn mistakes_get_a_status_and_a_cause() {
         assert_eq!((result.status, result.out.as_str()), (status, ""), "{line}");
         assert!(result.err.contains(cause), "{line}\n{}", result.err);
     }
+}
+
+#[test]
+fn json_stays_one_document_across_files_that_fail_or_are_empty() {
+    let file = "docs/examples/questions.ll";
+    let result = run(&format!("--emit=json --mcpu=gfx942 - {file} missing.ll testdata/errors/syntax.ll {file}"), "");
+    let report: serde_json::Value = serde_json::from_str(&result.out).unwrap();
+    let counts = report["files"].as_array().unwrap().iter().map(|file| file["functions"].as_array().unwrap().len());
+    assert_eq!((result.status, counts.collect::<Vec<_>>()), (1, vec![0, 3, 2, 3]));
 }
 
 #[test]
