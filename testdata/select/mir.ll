@@ -29,3 +29,12 @@ define i32 @loaded_base(ptr addrspace(1) inreg %b) {
 }
 
 !0 = !{i32 1}
+
+; A 64-bit constant is one move only where the sign and the zero extension of a literal agree.
+define void @wide_constants(ptr %p, i64 %v) {
+  %a = add i64 %v, 2147483647
+  %b = xor i64 %v, %a
+  %c = add i64 %b, 2147483648
+  store i64 %c, ptr %p
+  ret void
+}

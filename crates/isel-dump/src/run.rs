@@ -121,7 +121,10 @@ impl File<'_> {
         output: &mut Output,
         print: impl Fn(usize, &Selection, &mut String) + Sync,
     ) -> Result<(), Failure> {
+        // About what one task prints, so that its text is not moved as it grows.
+        let room = (3 * self.input.bytes.len()).min(384 << 10);
         let add = |index, outcome: Result<&Selection, &Error>, text: &mut String| {
+            text.reserve(if text.is_empty() { room } else { 0 });
             outcome.into_iter().for_each(|selection| print(index, selection, text));
         };
         self.each_selection(selector, add, |text| output.write(text))

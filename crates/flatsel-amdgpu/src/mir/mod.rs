@@ -286,27 +286,31 @@ fn write_operand(out: &mut Text<'_, '_>, operand: Operand) {
     match operand {
         Operand::Reg(register) => out.numbered("%", register.index()),
         Operand::Immediate(value) => out.number(value),
+        Operand::Physical(register) => {
+            out.put("$");
+            write_physical(out, register);
+        }
         _ => out.apart(|out| write_other_operand(out, operand)),
     }
 }
 
 #[inline(always)]
 fn write_other_operand(out: &mut Text<'_, '_>, operand: Operand) {
-    let (first, count) = match operand {
-        Operand::Physical(register) => (register, 1),
-        Operand::Tuple(first, count) => (first, count),
+    match operand {
+        Operand::Tuple(first, count) => {
+            for register in first.run(count) {
+                out.put(if register == first { "$" } else { "_" });
+                write_physical(out, register);
+            }
+        }
         Operand::Part(register, SubRegister { offset, bits }) => {
             out.numbered("%", register.index());
             out.put(".");
-            return write_subregister(out, offset.into(), bits.into());
+            write_subregister(out, offset.into(), bits.into());
         }
-        Operand::Frame(object) => return out.numbered("%stack.", object),
-        Operand::Block(block) => return out.numbered("%bb.", block.index()),
-        Operand::Reg(_) | Operand::Immediate(_) => unreachable!("the caller writes these"),
-    };
-    for register in first.run(count) {
-        out.put(if register == first { "$" } else { "_" });
-        write_physical(out, register);
+        Operand::Frame(object) => out.numbered("%stack.", object),
+        Operand::Block(block) => out.numbered("%bb.", block.index()),
+        Operand::Reg(_) | Operand::Immediate(_) | Operand::Physical(_) => unreachable!("the caller writes these"),
     }
 }
 

@@ -9,7 +9,7 @@ mod pack;
 mod rules;
 
 pub use atomics::{AtomicDecision, AtomicReason, AtomicStrategy};
-use flatsel_dag::{Access, Editor, Flags, Function, Hints, NodeId, Op};
+use flatsel_dag::{Access, Editor, Flags, Function, Hints, NodeId, Op, Type};
 pub use rules::{Rule, Rules};
 use smallvec::SmallVec;
 
@@ -100,7 +100,7 @@ fn piece_address(editor: &mut Editor<'_>, address: NodeId, offset: u32) -> NodeI
 }
 
 /// A load of the bytes from `offset` within `access`, as a value of the memory type `ty`.
-fn load_piece(editor: &mut Editor<'_>, address: NodeId, access: &Access, ty: flatsel_dag::Type, offset: u32) -> NodeId {
+fn load_piece(editor: &mut Editor<'_>, address: NodeId, access: &Access, ty: Type, offset: u32) -> NodeId {
     let address = piece_address(editor, address, offset);
     editor.memory(Op::Load, ty, &[address], access.piece(ty, offset))
 }
@@ -108,7 +108,7 @@ fn load_piece(editor: &mut Editor<'_>, address: NodeId, access: &Access, ty: fla
 /// A store of `value` to the bytes from `offset` within `access`.
 fn store_piece(editor: &mut Editor<'_>, address: NodeId, access: &Access, value: NodeId, offset: u32) -> NodeId {
     let address = piece_address(editor, address, offset);
-    editor.memory(Op::Store, flatsel_dag::Type::VOID, &[value, address], access.piece(editor[value].ty(), offset))
+    editor.memory(Op::Store, Type::VOID, &[value, address], access.piece(editor[value].ty(), offset))
 }
 
 /// The operation of a node that is in the cursor's block. Like patterns, combines see nothing of other blocks.

@@ -3,9 +3,9 @@
 use cranelift_entity::EntityRef;
 use flatsel_dag::{Function, NodeId, Op};
 use flatsel_matcher::{Instruction, Opcode, PatternId, Step};
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::copies::Copies;
 use super::operands::Value;
 use super::structure::PhiInput;
 use super::vocabulary::Slot;
@@ -17,7 +17,7 @@ pub(super) struct Emitter<'a> {
     pub target: &'a Subtarget,
     pub function: &'a Function,
     pub machine: &'a mut MachineFunction,
-    pub copies: &'a mut FxHashMap<(Value, RegClass), VReg>,
+    pub copies: &'a mut Copies,
     /// The node that instructions are being emitted for.
     pub node: NodeId,
     pub phi_inputs: Vec<PhiInput>,
@@ -45,9 +45,7 @@ pub(super) fn function(
     }
     for &block in order {
         let start = emitter.machine.instructions.len();
-        // Clearing costs as much as the largest block so far, which many small ones should not pay for.
         emitter.copies.clear();
-        emitter.copies.shrink_to(256);
         if block == function.entry() {
             emitter.arguments(is_needed);
         }
@@ -69,7 +67,9 @@ pub(super) fn function(
             .blocks
             .push(MachineBlock { id: block, instructions: start..emitter.machine.instructions.len() });
     }
-    emitter.link_phis();
+    if order.len() > 1 {
+        emitter.link_phis();
+    }
     emitter.failure.map_or(Ok(()), Err)
 }
 
@@ -188,8 +188,8 @@ impl Emitter<'_> {
     #[inline(never)]
     fn plus(&mut self, id: NodeId, constant: i64) -> Value {
         let class = self.natural_class(id);
-        let key = (Value::Sum(id, constant), class);
-        if let Some(&known) = self.copies.get(&key) {
+        let key = Value::Sum(id, constant);
+        if let Some(known) = self.copies.get(key, class) {
             return Value::Register(known);
         }
         let words = &self.target.vocabulary;
@@ -200,7 +200,7 @@ impl Emitter<'_> {
             (true, _) => words.vector_add_64,
         };
         let sum = self.simple(opcode, &[Input::Node(id), Input::Constant(constant)]);
-        self.copies.insert(key, sum);
+        self.copies.insert(key, class, sum);
         Value::Register(sum)
     }
 

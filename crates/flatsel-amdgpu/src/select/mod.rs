@@ -1,6 +1,7 @@
 //! Selection: first a pattern for each node that needs one, from the last node back; then the instructions, in order.
 
 mod convention;
+mod copies;
 mod emit;
 mod operands;
 mod structure;
@@ -9,11 +10,10 @@ mod vocabulary;
 use cranelift_entity::EntityRef;
 use flatsel_dag::{Function, NodeId, Op};
 use flatsel_matcher::{Argument, Failure, PatternId, Trace};
-use rustc_hash::FxHashMap;
 pub(crate) use vocabulary::Vocabulary;
 
-use crate::{AddressOperand, Error, Family, MachineFunction, RegClass, Subtarget, VReg, family_of};
-use operands::Value;
+use crate::{AddressOperand, Error, Family, MachineFunction, Subtarget, family_of};
+use copies::Copies;
 
 /// How many of the nearest patterns an error names.
 const NEAREST_PATTERNS: usize = 3;
@@ -48,8 +48,7 @@ enum Input {
 pub struct Buffers {
     plans: Vec<Plan>,
     inputs: Vec<Input>,
-    /// The registers of the present block that hold a value in a class other than its own.
-    copies: FxHashMap<(Value, RegClass), VReg>,
+    copies: Copies,
 }
 
 /// Selects instructions for a function that [`prepare`](crate::prepare) has been through.

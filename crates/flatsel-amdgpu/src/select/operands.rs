@@ -5,7 +5,6 @@ use flatsel_matcher::SubRegister;
 use smallvec::SmallVec;
 
 use super::emit::Emitter;
-use crate::machine::is_inline_constant;
 use crate::{Bank, InstrKind, Operand, RegClass, VReg};
 
 /// A value, before it is known what kind of operand will take it.
@@ -102,11 +101,11 @@ impl Emitter<'_> {
         }
         let class = if class.bank == Bank::Av { RegClass { bank: Bank::Vgpr, ..class } } else { class };
         let value = value.at_width(class.bits);
-        if let Some(&known) = self.copies.get(&(value, class)) {
+        if let Some(known) = self.copies.get(value, class) {
             return known;
         }
         let made = self.make(value, class);
-        self.copies.insert((value, class), made);
+        self.copies.insert(value, class, made);
         made
     }
 
@@ -139,9 +138,8 @@ impl Emitter<'_> {
             (Value::Constant(constant), _) if class.bits == 32 => {
                 self.define(move_into(class.bank), class, &[Operand::Immediate(constant)])
             }
-            (Value::Constant(constant), _)
-                if class.bits == 64 && !class.is_vector() && is_inline_constant(constant) =>
-            {
+            // Processors differ in how they extend a 32-bit literal, which makes no difference to these.
+            (Value::Constant(constant @ -16..=0x7fff_ffff), _) if class.bits == 64 && !class.is_vector() => {
                 self.define(InstrKind::Target(words.scalar_move_64), class, &[Operand::Immediate(constant)])
             }
             (_, Some((register, RegClass { bits: 16, .. }))) => {

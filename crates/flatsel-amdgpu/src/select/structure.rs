@@ -125,9 +125,6 @@ impl Emitter<'_> {
     }
 
     pub fn link_phis(&mut self) {
-        if self.phi_inputs.is_empty() {
-            return;
-        }
         self.phi_inputs.reverse();
         self.phi_inputs.sort_by_key(|input| input.phi);
         let machine = &mut self.machine;

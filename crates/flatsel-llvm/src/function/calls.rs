@@ -34,7 +34,7 @@ struct Arguments {
 
 impl<'a> Reader<'_, 'a> {
     #[inline(never)]
-    pub(super) fn call(&mut self, context: &Context) -> Result<Value> {
+    pub(super) fn call(&mut self, context: &Context<'_>) -> Result<Value> {
         self.flags(Flags::empty())?;
         let range = Attributes::read(&mut self.lexer, self.types)?.range;
         let space = self.types.read_space(&mut self.lexer)?.unwrap_or(self.types.layout.program_space);
@@ -78,7 +78,7 @@ impl<'a> Reader<'_, 'a> {
             (Intrinsic::Marker, _) if result == Type::VOID => return Ok(Value::Void(None.into())),
             (Intrinsic::Marker, _) => Some(self.dag.undef(result)),
             (Intrinsic::WorkitemId(dimension), []) => {
-                let largest = context.largest_ids[dimension as usize].min(largest(range));
+                let largest = context.largest_id(dimension).min(largest(range));
                 Some(self.dag.workitem_id(dimension, largest))
             }
             (Intrinsic::WorkgroupId(dimension), []) => Some(self.dag.workgroup_id(dimension, largest(range))),

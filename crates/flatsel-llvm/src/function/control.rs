@@ -103,7 +103,7 @@ impl Reader<'_, '_> {
         Ok(self.terminate(Op::Branch, &[condition], &[if_true, if_false]))
     }
 
-    pub(super) fn ret(&mut self, context: &Context) -> Result<Value> {
+    pub(super) fn ret(&mut self, context: &Context<'_>) -> Result<Value> {
         let ty = self.types.read(&mut self.lexer)?;
         let members = if ty == Ty::Single(Type::VOID) { Members::new() } else { self.value(&ty)? };
         if ty != context.result {
@@ -136,7 +136,7 @@ impl Reader<'_, '_> {
 
     /// The instructions that kernels seldom have, most of which serve exceptions.
     #[inline(never)]
-    pub(super) fn rare_control(&mut self, word: &[u8], context: &Context) -> Result<Option<Value>> {
+    pub(super) fn rare_control(&mut self, word: &[u8], context: &Context<'_>) -> Result<Option<Value>> {
         let mut successors = SmallVec::new();
         let mut operands = Members::new();
         let value = match word {

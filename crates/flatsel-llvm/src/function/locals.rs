@@ -139,8 +139,14 @@ impl Reader<'_, '_> {
         self.locals.shown(&self.dag, id)
     }
 
+    /// The name of a block or an aggregate. One copy of the code serves them all.
+    #[inline(never)]
+    fn other_name(&mut self, sigil: u32) -> Result<NameId> {
+        self.name(sigil)
+    }
+
     /// Starts a parameter or an instruction, and takes its name if that comes next.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn begin_definition(&mut self) -> Result<(Option<NameId>, OriginId)> {
         let name = if self.lexer.peek() == b'%' { Some(self.name(1)?) } else { None };
         let origin = self.dag.begin_origin(Span { start: self.start, end: self.start }, Symbol::default());
@@ -260,7 +266,7 @@ impl Reader<'_, '_> {
     /// The aggregate whose name comes next.
     pub(super) fn local_aggregate(&mut self, ty: &Ty) -> Result<Members> {
         let start = self.lexer.position();
-        let id = self.name(1)?;
+        let id = self.other_name(1)?;
         let value = self.use_local(id, start, ty)?;
         self.spend_on(ty)?;
         Ok(Members::from_slice(self.locals.members(&value)))
@@ -303,7 +309,7 @@ impl Reader<'_, '_> {
         if self.lexer.peek() != b'%' {
             return self.lexer.expected("the name of a block");
         }
-        let id = self.name(1)?;
+        let id = self.other_name(1)?;
         // A block without a label has no name until something names it by its number.
         let Local { meaning, name, .. } = self.spelled_out(id);
         let block = match meaning {
@@ -328,7 +334,7 @@ impl Reader<'_, '_> {
             _ => self.lexer.peek_at(self.lexer.peek_word().len()) == b':',
         };
         let label =
-            is_labelled.then(|| self.name(0).and_then(|id| self.lexer.expect(b':').map(|()| id))).transpose()?;
+            is_labelled.then(|| self.other_name(0).and_then(|id| self.lexer.expect(b':').map(|()| id))).transpose()?;
         let id = self.claim(label)?;
         let block = match self.locals.all[id as usize] {
             Local { home, .. } if home.is_some() => return self.refuse(format!("{} is defined twice", self.shown(id))),

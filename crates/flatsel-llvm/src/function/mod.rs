@@ -121,8 +121,7 @@ pub(crate) fn read(
     };
     reader.parameters()?;
     let (attributes, workgroup_size) = reader.function_attributes(last_attributes)?;
-    let largest_ids = largest_ids(attributes.as_deref(), workgroup_size);
-    reader.body(&Context { result, largest_ids })?;
+    reader.body(&Context { result, attributes: attributes.as_deref(), workgroup_size })?;
     if reader.lexer.position() < span.end {
         return reader.lexer.expected("LLVM IR, such as `define`, `declare` or a global");
     }
@@ -138,15 +137,19 @@ pub(crate) fn read(
 }
 
 /// What a function's header says about its body.
-struct Context {
+struct Context<'c> {
     result: Ty,
-    largest_ids: [u32; 3],
+    attributes: Option<&'c flatsel_dag::Attributes>,
+    workgroup_size: Option<[u32; 3]>,
 }
 
-/// The largest work-item id in each dimension.
-fn largest_ids(attributes: Option<&flatsel_dag::Attributes>, required: Option<[u32; 3]>) -> [u32; 3] {
-    let flat = attributes.and_then(|it| it.get("amdgpu-flat-work-group-size")?.split_once(',')?.1.trim().parse().ok());
-    required.unwrap_or([flat.unwrap_or(0); 3]).map(|size: u32| size.wrapping_sub(1).min(1023))
+impl Context<'_> {
+    /// The largest work-item id in a dimension.
+    fn largest_id(&self, dimension: u32) -> u32 {
+        let flat = || self.attributes?.get("amdgpu-flat-work-group-size")?.split_once(',')?.1.trim().parse().ok();
+        let size = self.workgroup_size.map(|sizes| sizes[dimension as usize]).or_else(flat);
+        size.unwrap_or(0).wrapping_sub(1).min(1023)
+    }
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -220,7 +223,7 @@ impl<'a> Reader<'_, 'a> {
         Ok((all, workgroup_size))
     }
 
-    fn body(&mut self, context: &Context) -> Result<()> {
+    fn body(&mut self, context: &Context<'_>) -> Result<()> {
         let mut is_entry = true;
         loop {
             self.begin_block(std::mem::take(&mut is_entry))?;
@@ -242,7 +245,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn instruction(&mut self, context: &Context) -> Result<()> {
+    fn instruction(&mut self, context: &Context<'_>) -> Result<()> {
         while self.lexer.peek() == b'#' {
             self.skip_debug_record()?;
         }

@@ -21,7 +21,7 @@ pub(super) struct Names {
     by_number: Vec<NameId>,
     /// The numbers that go there.
     small_numbers: u32,
-    /// By up to seven bytes, with their count above them.
+    /// By up to seven bytes, with one more than their count above them.
     by_key: KeyTable,
 }
 
@@ -29,6 +29,7 @@ impl Names {
     /// Forgets the last function, and gets ready for one of about this many instructions.
     pub fn restart(&mut self, instructions: usize) {
         self.by_number.clear();
+        self.by_number.extend_from_slice(&[NONE; 8]);
         self.small_numbers = instructions as u32 * 8 + 64;
         self.by_key.restart();
     }
@@ -36,24 +37,26 @@ impl Names {
     /// The id of a number, which is `fresh` if it had none.
     #[inline(always)]
     fn of_number(&mut self, number: u32, fresh: NameId) -> NameId {
-        if number as usize >= self.by_number.len() {
-            if number >= self.small_numbers {
-                return self.by_key.get_or_insert(NUMBER_KEY | u64::from(number), fresh);
-            }
-            self.by_number.resize((number * 2 + 4).min(self.small_numbers) as usize, NONE);
-        }
-        let id = &mut self.by_number[number as usize];
-        if *id == NONE {
-            *id = fresh;
-        }
+        let Some(id) = self.by_number.get_mut(number as usize) else { return self.of_larger_number(number, fresh) };
+        // An id that is there is older than `fresh`, and so smaller.
+        *id = fresh.min(*id);
         *id
+    }
+
+    #[inline(never)]
+    fn of_larger_number(&mut self, number: u32, fresh: NameId) -> NameId {
+        if number >= self.small_numbers {
+            return self.by_key.get_or_insert(NUMBER_KEY | u64::from(number), fresh);
+        }
+        self.by_number.resize((number * 2 + 16).min(self.small_numbers) as usize, NONE);
+        self.of_number(number, fresh)
     }
 }
 
 /// A hash table with linear probing. It is asked about every operand, and takes a third of a general one's time.
 #[derive(Default)]
 struct KeyTable {
-    /// A power of two of them, at most half taken. A free one has the id `NONE`.
+    /// A power of two of them, at most half taken. A free one has the key 0.
     entries: Vec<(u64, NameId)>,
     /// How many more keys fit.
     room: usize,
@@ -64,7 +67,7 @@ struct KeyTable {
 impl KeyTable {
     fn restart(&mut self) {
         self.entries.clear();
-        self.entries.extend([(0, NONE); 32]);
+        self.entries.extend_from_slice(&[(0, 0); 32]);
         self.measure();
     }
 
@@ -77,7 +80,7 @@ impl KeyTable {
         let mut place = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize;
         loop {
             let entry = &mut self.entries[place];
-            if entry.1 == NONE {
+            if entry.0 == 0 {
                 *entry = (key, fresh);
                 self.room -= 1;
                 if self.room == 0 {
@@ -94,10 +97,10 @@ impl KeyTable {
 
     #[cold]
     fn grow(&mut self) {
-        let larger = vec![(0, NONE); 2 * self.entries.len()];
+        let larger = vec![(0, 0); 2 * self.entries.len()];
         let old = std::mem::replace(&mut self.entries, larger);
         self.measure();
-        for (key, id) in old.into_iter().filter(|&(_, id)| id != NONE) {
+        for (key, id) in old.into_iter().filter(|&(key, _)| key != 0) {
             self.get_or_insert(key, id);
         }
     }
@@ -106,12 +109,12 @@ impl KeyTable {
 /// The key of the first bytes, of which there are at most seven.
 #[inline(always)]
 fn short_key(bytes: [u8; 8], length: usize) -> u64 {
-    u64::from_le_bytes(bytes) & low_mask(8 * length as u32) | (length as u64) << 56
+    u64::from_le_bytes(bytes) & low_mask(8 * length as u32) | (length as u64 + 1) << 56
 }
 
 impl<'a> Reader<'_, 'a> {
     /// Takes the name that comes next, after a sigil of one byte or of none.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn name(&mut self, sigil: u32) -> Result<NameId> {
         let Some(bytes) = self.lexer.window(sigil) else { return self.unusual_name(sigil) };
         let length @ 1..8 = word_length(bytes) else { return self.unusual_name(sigil) };
@@ -123,10 +126,15 @@ impl<'a> Reader<'_, 'a> {
             None => self.locals.names.by_key.get_or_insert(short_key(*bytes, length), fresh),
         };
         if id == fresh {
-            // Copying a fixed number of bytes needs no call.
-            self.locals.add(self.dag.symbol(bytes).prefix(length as u32), number);
+            self.add_short_name(bytes, length as u32, number);
         }
         Ok(id)
+    }
+
+    #[inline(never)]
+    fn add_short_name(&mut self, bytes: &[u8; 8], length: u32, number: Option<u32>) {
+        // Copying a fixed number of bytes needs no call.
+        self.locals.add(self.dag.symbol(bytes).prefix(length), number);
     }
 
     /// A name that is long, in quotes, or at the end of the text.

@@ -151,6 +151,11 @@ impl<'a> Lexer<'a> {
             (self.at, self.first) = (self.at + 3, first);
             return;
         }
+        self.skip_any_space();
+    }
+
+    #[inline(never)]
+    fn skip_any_space(&mut self) {
         let mut at = self.at();
         loop {
             at = match self.byte(at) {

@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use flatsel_dag::{AddressSpace, Function, Span};
 use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use memchr::memmem;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -34,9 +33,7 @@ pub struct Module<'a> {
     /// The globals by name: places in `definitions`, and after those in `described`.
     globals: HashTable<u32>,
     /// The functions that are defined here.
-    definitions: Vec<(Name<'a>, Span)>,
-    /// During the scan, the hashes of their names, taken while that text is in the cache.
-    hashes: Vec<u64>,
+    definitions: Vec<Definition>,
     /// The other globals.
     described: Vec<(Name<'a>, Global)>,
     triple: Option<String>,
@@ -44,6 +41,16 @@ pub struct Module<'a> {
     is_yaml: bool,
     /// Whether some function's braces do not match, so that searching for a match again would be slow.
     has_unclosed_body: bool,
+}
+
+/// Where a function stands. A module may have millions, so this is small.
+#[derive(Clone, Copy)]
+struct Definition {
+    span: Span,
+    /// Where its `@` stands.
+    name: u32,
+    /// The hash of its name, taken while that text was in the cache.
+    hash: u32,
 }
 
 /// What the users of a global variable or a function need to know.
@@ -77,12 +84,15 @@ impl<'a> Module<'a> {
 
     /// The name of a function, without the `@`.
     pub fn function_name(&self, index: usize) -> Cow<'_, str> {
-        lossy(&self.definitions[index].0)
+        match self.global_name(index as u32) {
+            Name::Borrowed(name) => lossy(name),
+            Name::Owned(name) => lossy(&name).into_owned().into(),
+        }
     }
 
     /// Where a function's definition stands.
     pub fn function_span(&self, index: usize) -> Span {
-        self.definitions[index].1
+        self.definitions[index].span
     }
 
     /// Reads, checks and finishes one function. They are numbered in the order of the text.
@@ -124,38 +134,43 @@ impl<'a> Module<'a> {
     }
 
     pub(crate) fn global(&self, name: &[u8]) -> Option<Global> {
-        let is_it = |&index: &u32| global_name(&self.definitions, &self.described, index) == name;
-        let index = *self.globals.find(hash_of(name), is_it)? as usize;
+        let index = *self.globals.find(spread(hash_of(name)), |&index| *self.global_name(index) == *name)? as usize;
         Some(match index.checked_sub(self.definitions.len()) {
             Some(index) => self.described[index].1,
             None => Global::function(self.types.layout.program_space, b""),
         })
     }
 
-    /// Makes the global with this number known by its name, which stands at `span`.
-    fn add_global(&mut self, index: usize, hash: u64, span: Span) -> Result<()> {
-        let name_of = |&index: &u32| global_name(&self.definitions, &self.described, index);
-        let name = name_of(&(index as u32));
-        match self.globals.entry(hash, |other| name_of(other) == name, |other| hash_of(name_of(other))) {
-            Entry::Occupied(_) => fail(span, format!("@{} is defined twice", lossy(name).escape_debug())),
-            Entry::Vacant(entry) => {
-                entry.insert(index as u32);
-                Ok(())
-            }
+    fn global_name(&self, index: u32) -> Name<'a> {
+        match self.definitions.get(index as usize) {
+            Some(definition) => self.start.moved_to(definition.name).name().unwrap_or_default(),
+            None => self.described[index as usize - self.definitions.len()].0.clone(),
         }
+    }
+
+    /// Makes the global with this number known by its name, which stands at `span`. The table has room for it.
+    fn add_global(&mut self, index: u32, hash: u32, span: Span) -> Result<()> {
+        let has_hash = |other: u32| self.definitions.get(other as usize).is_none_or(|it| it.hash == hash);
+        let is_same = |&other: &u32| has_hash(other) && self.global_name(other) == self.global_name(index);
+        if self.globals.find(spread(hash), is_same).is_some() {
+            return fail(span, format!("@{} is defined twice", lossy(&self.global_name(index)).escape_debug()));
+        }
+        self.globals.insert_unique(spread(hash), index, |_| unreachable!("the table does not grow"));
+        Ok(())
     }
 
     fn describe(&mut self, name: Name<'a>, span: Span, global: Global) -> Result<()> {
         let hash = hash_of(&name);
         self.described.push((name, global));
-        self.add_global(self.definitions.len() + self.described.len() - 1, hash, span)
+        self.add_global((self.definitions.len() + self.described.len() - 1) as u32, hash, span)
     }
 }
 
-fn hash_of(name: &[u8]) -> u64 {
-    FxBuildHasher.hash_one(name)
+fn hash_of(name: &[u8]) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
 }
 
-fn global_name<'m>(definitions: &'m [(Name<'_>, Span)], described: &'m [(Name<'_>, Global)], index: u32) -> &'m [u8] {
-    definitions.get(index as usize).map_or_else(|| &described[index as usize - definitions.len()].0, |(name, _)| name)
+/// The table reads both ends of a 64-bit hash.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }

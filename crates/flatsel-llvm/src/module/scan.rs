@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
 use super::container::open;
-use super::{Global, Module, hash_of};
+use super::{Definition, Global, Module, hash_of};
 use crate::attributes::{Attributes, Other, owned};
 use crate::error::{Result, fail};
 use crate::lexer::{Lexer, decimal, lossy};
@@ -36,7 +36,6 @@ impl<'a> Module<'a> {
             globals: HashTable::new(),
             described: Vec::new(),
             definitions: Vec::new(),
-            hashes: Vec::new(),
             triple: None,
             has_unclosed_body: false,
             is_outside_hsa: false,
@@ -57,9 +56,9 @@ impl<'a> Module<'a> {
                 Pending::ModuleFlags => module.read_flags(&mut lexer)?,
             }
         }
-        for (index, hash) in std::mem::take(&mut module.hashes).into_iter().enumerate() {
-            let Span { start, .. } = module.definitions[index].1;
-            module.add_global(index, hash, Span { start, end: start + "define".len() as u32 })?;
+        for index in 0..module.definitions.len() {
+            let Definition { span: Span { start, .. }, hash, .. } = module.definitions[index];
+            module.add_global(index as u32, hash, Span { start, end: start + "define".len() as u32 })?;
         }
         Ok(module)
     }
@@ -114,8 +113,7 @@ impl<'a> Module<'a> {
 
     fn scan_definition(&mut self, lexer: &mut Lexer<'a>, start: u32) -> Result<()> {
         lexer.skip_to_global_name()?;
-        let name = lexer.name()?;
-        self.hashes.push(hash_of(&name));
+        let (name, hash) = (lexer.position(), hash_of(&lexer.name()?));
         let head = *lexer;
         // Braces also close the types of parameters, but only the body's are followed by something new.
         let mut is_closed = false;
@@ -128,8 +126,8 @@ impl<'a> Module<'a> {
             *lexer = head;
             while lexer.next_line() && !(at_entity(lexer) && lexer.peek() != b'%') {}
         }
-        self.definitions
-            .push((name, Span { start, end: if is_closed { lexer.since(start).end } else { lexer.position() } }));
+        let span = Span { start, end: if is_closed { lexer.since(start).end } else { lexer.position() } };
+        self.definitions.push(Definition { span, name, hash });
         Ok(())
     }
 
