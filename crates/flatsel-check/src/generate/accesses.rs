@@ -82,7 +82,7 @@ pub(super) const FLOAT_UPDATES: &[&str] = &["fadd", "fmin", "fmax", "fsub", "fmi
 
 impl Writer<'_> {
     pub fn access(&mut self) {
-        match self.rng.u32(..24) {
+        match self.rng.u32(..25) {
             0..4 => {
                 let ty = self.any_type();
                 let p = self.plain_address(ty, false);
@@ -102,8 +102,25 @@ impl Writer<'_> {
             18..21 => self.read_modify_write(),
             21 => self.compare_exchange(),
             22 => self.atomic_load_or_store(),
+            23 => self.aggregate(),
             _ => self.intrinsic(),
         }
+    }
+
+    /// Copies a structure or an array whole, and observes one of its members.
+    fn aggregate(&mut self) {
+        let (ty, bytes, member) = self.pick(&[
+            ("{ i32, float, i64 }", 16, "float"),
+            ("[3 x i32]", 12, "i32"),
+            ("{ i8, i64, [2 x i16] }", 24, "i64"),
+            ("<{ i16, i32 }>", 6, "i32"),
+        ]);
+        let from = self.address(bytes, 4, false);
+        let whole = self.load(ty, &from);
+        let value = define!(self, "extractvalue {ty} {whole}, 1");
+        self.use_value(member, value);
+        let to = self.address(bytes, 4, true);
+        self.store(ty, &whole, &to);
     }
 
     fn any_type(&mut self) -> &'static str {

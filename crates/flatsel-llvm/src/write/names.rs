@@ -167,7 +167,8 @@ impl<'a> Names<'a> {
 
     /// Where the pointer that is an access's operand `index` is written, if it is a plain name.
     pub fn address_operand(&self, function: &Function, access: NodeId, index: usize) -> Option<Span> {
-        let origin = function.origin_id(access).filter(|origin| !self.split.contains(origin))?;
+        // The first member of an aggregate speaks for the rest.
+        let origin = function.origin_id(access).filter(|_| function.access(access).is_some_and(|it| it.offset == 0))?;
         let mut lexer = self.text.moved_to(function.origins()[origin].span.start);
         if lexer.at_assignment() {
             lexer.name().ok()?;

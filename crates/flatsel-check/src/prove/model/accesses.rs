@@ -4,7 +4,7 @@ use flatsel_dag::{AddressSpace, Flags, NodeId, Op};
 use rustc_hash::FxHashMap;
 
 use super::machine::Selected;
-use super::{Evidence, Goal, Model, Place};
+use super::{Evidence, Goal, Model, Place, offset_of};
 use crate::isa::{Action, Address, BinaryOp, Condition, MemoryInstruction, Segment};
 use crate::prove::terms::{Symbolic, Term, Terms};
 use crate::semantics::instructions::Flaw;
@@ -45,7 +45,20 @@ pub(in crate::prove) enum Duty<'t> {
 impl<'t> Model<'_, 't> {
     /// The source node that a prepared node was made for.
     pub(super) fn counterpart(&self, id: NodeId) -> Option<NodeId> {
-        if self.is_source(id) { Some(id) } else { self.counterparts[self.prepared.origin_id(id)?] }
+        if self.is_source(id) {
+            return Some(id);
+        }
+        let (source, origin) = (self.subject.source, self.prepared.origin_id(id)?);
+        let members = &self.members[origin];
+        match members.partition_point(|&member| offset_of(source, member) <= offset_of(self.prepared, id)) {
+            0 => Some(source.resolve(source.origins().get(origin)?.value.expand()?)),
+            count => Some(members[count - 1]),
+        }
+    }
+
+    /// How far into the access of its counterpart a prepared access lies.
+    pub(super) fn piece_offset(&self, id: NodeId, counterpart: NodeId) -> u32 {
+        offset_of(self.prepared, id).wrapping_sub(offset_of(self.subject.source, counterpart))
     }
 
     fn pointer(&mut self, id: NodeId) -> Option<Pointer<'t>> {
@@ -170,7 +183,8 @@ impl<'t> Model<'_, 't> {
     ) -> Result<Duty<'t>, Flaw> {
         let source = self.subject.source;
         let pointer = if let Action::Load(_) = instruction.action { site.read } else { site.written };
-        let (space, piece) = self.prepared.access(node).map_or((pointer.space, 0), |it| (it.space, it.offset.into()));
+        let space = self.prepared.access(node).map_or(pointer.space, |it| it.space);
+        let piece = u64::from(self.piece_offset(node, counterpart));
         let (mut start, mut given) = (nodes::cast(pointer.value, pointer.space, space, self.apertures), pointer.valid);
         if pointer.space == AddressSpace::CONSTANT_32 && start.width() == 64 {
             let number =

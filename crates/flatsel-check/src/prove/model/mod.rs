@@ -27,6 +27,11 @@ use crate::semantics::pointers::{DISPATCH_POINTERS, Roots};
 
 type Bundle<'t> = Wide<&'t Terms>;
 
+/// How far past its instruction's pointer a node accesses memory.
+fn offset_of(function: &Function, id: NodeId) -> u32 {
+    function.access(id).map_or(0, |access| access.offset)
+}
+
 /// Something to prove.
 #[derive(Clone)]
 pub(super) struct Goal<'t> {
@@ -78,8 +83,8 @@ pub(super) struct Model<'a, 't> {
     registers: SecondaryMap<VReg, machine::Register<'t>>,
     /// For a block of the prepared function, the source block that it is a part of.
     homes: SecondaryMap<BlockId, Option<BlockId>>,
-    /// The source node that accesses memory for an origin, or else that gives its value.
-    counterparts: SecondaryMap<OriginId, Option<NodeId>>,
+    /// The source nodes that access memory for an origin, one for each member of an aggregate, by their offsets.
+    members: SecondaryMap<OriginId, Vec<NodeId>>,
     sites: SecondaryMap<NodeId, Option<accesses::Site<'t>>>,
     /// The machine's accesses, whose duties wait for the source's addresses.
     selected: Vec<machine::Selected<'t>>,
@@ -118,17 +123,15 @@ impl<'a, 't> Model<'a, 't> {
             prepared_values: SecondaryMap::new(),
             registers: SecondaryMap::new(),
             homes: SecondaryMap::new(),
-            counterparts: SecondaryMap::new(),
+            members: SecondaryMap::new(),
             sites: SecondaryMap::new(),
             selected: Vec::new(),
             machine_phis: FxHashMap::default(),
         };
-        for (origin, details) in source.origins() {
-            model.counterparts[origin] = details.value.expand().map(|value| source.resolve(value));
-        }
         for id in source.placed_nodes().filter(|&id| source[id].op().is_memory()) {
-            source.origin_id(id).into_iter().for_each(|origin| model.counterparts[origin] = Some(id));
+            source.origin_id(id).into_iter().for_each(|origin| model.members[origin].push(id));
         }
+        model.members.values_mut().for_each(|members| members.sort_by_key(|&id| offset_of(source, id)));
         let mut parts = SecondaryMap::<BlockId, Vec<_>>::new();
         for block in subject.mir.machine.blocks() {
             let is_new = block.id.as_u32() as usize >= source.blocks().len();

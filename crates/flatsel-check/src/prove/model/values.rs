@@ -177,8 +177,9 @@ impl<'t> Model<'_, 't> {
 
     /// The bytes that a prepared load reads, which are some of those of its source load.
     pub(super) fn loaded(&mut self, id: NodeId, width: u32) -> Bundle<'t> {
-        let start = self.prepared.access(id).map_or(0, |access| access.offset.saturating_mul(8));
-        let whole = self.source_load(id).map(|load| self.source_bytes(load)).filter(|whole| start < whole.width());
+        let load = self.source_load(id);
+        let start = load.map_or(0, |load| self.piece_offset(id, load).saturating_mul(8));
+        let whole = load.map(|load| self.source_bytes(load)).filter(|whole| start < whole.width());
         let own = self.variable(Key::Node(id), width, || Some(Role::Loose));
         let Some(whole) = whole else { return own };
         let mut bytes = whole.slice(start, width.min(whole.width() - start));
