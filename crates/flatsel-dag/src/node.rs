@@ -40,32 +40,34 @@ bitflags::bitflags! {
 pub(crate) const SLOTS: usize = 3;
 
 /// One operation. [`Function`](crate::Function) gives its operands and its facts.
+// The order is fixed so that what matching reads, up to `block`, is mostly in one cache line.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub struct Node {
     pub(crate) op: Op,
     pub(crate) flags: Flags,
     pub(crate) divergent: bool,
     /// The number of operands, or one more than `SLOTS` for any number above it.
     pub(crate) count: u8,
+    pub(crate) payload: u32,
     pub(crate) ty: Type,
     /// The first operands. Spare slots repeat the first, or else name the node itself, so that a question about
     /// all operands needs no loop.
     pub(crate) slots: [NodeId; SLOTS],
-    /// The place in the pool of the number of operands, which they follow.
-    pub(crate) pooled: u32,
-    pub(crate) payload: u32,
     /// None for floating nodes and for removed ones.
     pub(crate) block: PackedOption<BlockId>,
-    pub(crate) previous: PackedOption<NodeId>,
-    pub(crate) next: PackedOption<NodeId>,
-    /// Grows along the block, so that two nodes are compared in constant time.
-    pub(crate) position: u64,
     /// For a constant, this is also where its value is kept.
     pub(crate) known: KnownBits,
     pub(crate) uses: u32,
+    pub(crate) previous: PackedOption<NodeId>,
+    pub(crate) next: PackedOption<NodeId>,
+    pub(crate) origin: PackedOption<OriginId>,
+    /// Grows along the block, so that two nodes are compared in constant time.
+    pub(crate) position: u64,
     /// The pure node that had this as its first operand when nothing else used it. See `twins`.
     pub(crate) first_user: PackedOption<NodeId>,
-    pub(crate) origin: PackedOption<OriginId>,
+    /// The place in the pool of the number of operands, which they follow.
+    pub(crate) pooled: u32,
 }
 
 const _: () = assert!(size_of::<Node>() <= 80);

@@ -101,7 +101,7 @@ const KINDS: [Kind; 6] = [Kind::Void, Kind::Int, Kind::Float, Kind::BFloat, Kind
 /// The key of a type. A pointer has that of the integer of its width, and types too large for a pattern share one.
 #[inline]
 pub(crate) fn of_type(ty: Type) -> u32 {
-    let kind = if ty.kind() == Kind::Pointer { Kind::Int } else { ty.kind() } as u32;
+    let kind = if ty.space().is_some() { Kind::Int as u32 } else { ty.kind() as u32 };
     let lanes = if ty.is_vector() { ty.lanes().min(0xfff) } else { 0 };
     lanes << 19 | kind << 16 | ty.element_bits()
 }

@@ -151,7 +151,7 @@ impl Matcher {
         function: &Function,
         root: NodeId,
         observer: &mut impl Observer<T>,
-        candidates: impl Iterator<Item = (PatternId, Requirement<'t>, impl Iterator<Item = CheckId>)>,
+        candidates: impl Iterator<Item = (PatternId, Requirement<'t>, impl ExactSizeIterator<Item = CheckId>)>,
     ) -> Option<Match<T::Operand>> {
         let mut attempt = Attempt { table, target, function, root, observer };
         let mut memo = Memo { checks: SmallVec::new(), selectors: SmallVec::new() };
@@ -161,10 +161,13 @@ impl Matcher {
                 continue;
             }
             let mut operands = SmallVec::new();
-            match checks.find(|&check| !attempt.passes(check, &mut memo, &mut operands)) {
-                None => return Some(Match { pattern, operands }),
-                failed => attempt.observer.rejected(pattern, failed),
-            }
+            let failed = loop {
+                let Some(check) = checks.next() else { return Some(Match { pattern, operands }) };
+                if !attempt.passes(check, checks.len() == 0, &mut memo, &mut operands) {
+                    break check;
+                }
+            };
+            attempt.observer.rejected(pattern, Some(failed));
         }
         None
     }
@@ -172,15 +175,21 @@ impl Matcher {
 
 impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
     #[inline(always)]
-    fn passes(&mut self, id: CheckId, memo: &mut Memo<T>, operands: &mut SmallVec<[T::Operand; 4]>) -> bool {
+    fn passes(
+        &mut self,
+        id: CheckId,
+        is_last: bool,
+        memo: &mut Memo<T>,
+        operands: &mut SmallVec<[T::Operand; 4]>,
+    ) -> bool {
         let (function, root) = (self.function, self.root);
         let check = self.table.check(id);
         let Some(node) = check.position().find(function, root) else { return false };
         if let Check::Selector(_, selector) = check {
-            let Some(results) = self.select(selector, node, memo) else { return false };
+            let Some(results) = self.select(selector, node, is_last, memo) else { return false };
             let count = self.table.selectors[selector].results as usize;
             if operands.is_empty() {
-                *operands = SmallVec::from_buf_and_len(*results, count);
+                *operands = SmallVec::from_buf_and_len(results, count);
             } else {
                 operands.extend_from_slice(&results[..count]);
             }
@@ -204,14 +213,19 @@ impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
         passed
     }
 
+    /// A pattern's last check ends the match if it passes, and then need not be remembered.
     #[inline(always)]
-    fn select<'m>(&mut self, selector: usize, node: NodeId, memo: &'m mut Memo<T>) -> Option<&'m Operands<T>> {
-        let index = memo.selectors.iter().position(|run| (run.0, run.1) == (selector, node)).unwrap_or_else(|| {
-            let outcome = self.target.select(selector, self.function, self.root, node);
-            self.observer.selected(selector, node, &outcome);
-            memo.selectors.push((selector, node, outcome.ok()));
-            memo.selectors.len() - 1
-        });
-        memo.selectors[index].2.as_ref()
+    fn select(&mut self, selector: usize, node: NodeId, is_last: bool, memo: &mut Memo<T>) -> Option<Operands<T>> {
+        if let Some(&(_, _, known)) = memo.selectors.iter().find(|run| (run.0, run.1) == (selector, node)) {
+            return known;
+        }
+        let outcome = self.target.select(selector, self.function, self.root, node);
+        self.observer.selected(selector, node, &outcome);
+        match outcome {
+            Ok(_) if is_last => {}
+            Ok(results) => memo.selectors.push((selector, node, Some(results))),
+            Err(_) => memo.selectors.push((selector, node, None)),
+        }
+        outcome.ok()
     }
 }

@@ -200,7 +200,7 @@ impl<'t> Pattern<'t> {
 
     /// All that it checks: the shape from the root down, then predicates, then selectors.
     #[inline]
-    pub fn checks(self) -> impl Iterator<Item = CheckId> + Clone + 't {
+    pub fn checks(self) -> impl ExactSizeIterator<Item = CheckId> + Clone + 't {
         self.table.numbers(self.row().checks).iter().map(|&id| CheckId(id))
     }
 

@@ -1,7 +1,8 @@
 //! The decision tree of a table.
 //!
 //! A switch is the words `kind, position, default, multiplier, bits`, then a hash table of 2^bits pairs `key, child`.
-//! A free pair has the default as its child, and a key whose place is taken stands in the next free one.
+//! A free pair has the default as its child, and a key whose place is taken stands in the next free one. A switch
+//! with one key has that pair alone.
 //! A leaf is `LEAF, count`, then for each candidate `pattern, requirement, count` and the checks that the path has not made.
 
 use super::{Requirement, Table};
@@ -69,6 +70,15 @@ impl<'t> Switch<'t> {
     /// Where a value of the probe leads.
     #[inline(always)]
     pub fn child(&self, value: u32) -> TreeNodeId {
+        if self.bits == 0 {
+            // With one key, the processor guesses the child and goes on before the value has arrived.
+            let (key, child) = self.pair(0);
+            if key == value {
+                return TreeNodeId(child);
+            }
+            std::hint::cold_path();
+            return TreeNodeId(self.default);
+        }
         let mut place = first_place(value, self.multiplier, self.bits);
         loop {
             let (key, child) = self.pair(place);
@@ -81,6 +91,9 @@ impl<'t> Switch<'t> {
 
     /// The words of a switch with these keys and children, none of which is the default.
     pub fn encode(probe: Probe, default: u32, cases: &[[u32; 2]]) -> Vec<u32> {
+        if let &[[key, child]] = cases {
+            return vec![probe.kind as u32, probe.position.0, default, 0, 0, key, child];
+        }
         let bits = (2 * cases.len()).next_power_of_two().max(2).ilog2();
         let fill = |multiplier: u32| {
             let (mut table, mut detours) = (vec![[0, default]; 1 << bits], 0);
@@ -130,7 +143,7 @@ impl Table {
     pub(crate) fn candidates(
         &self,
         leaf: TreeNodeId,
-    ) -> impl Iterator<Item = (PatternId, Requirement<'_>, impl Iterator<Item = CheckId>)> {
+    ) -> impl Iterator<Item = (PatternId, Requirement<'_>, impl ExactSizeIterator<Item = CheckId>)> {
         let words = &self.tree[leaf.0 as usize..];
         let mut rest = &words[2..];
         (0..words[1]).map(move |_| {
