@@ -25,10 +25,16 @@ libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     let Ok(module) = Module::parse(text) else { return };
     // One setting for each input keeps runs short, and its length is easy for the fuzzer to change.
     let mut worker = SELECTORS[text.len() % SELECTORS.len()].worker();
-    for index in 0..module.function_count() {
-        let Ok(Ok(selection)) = module.function(index).map(|function| worker.select(function)) else { return };
+    let mut selected = Vec::new();
+    worker.select_each(&module, &Vec::from_iter(0..module.function_count()), |index, outcome| {
+        let Ok(selection) = outcome else { return };
         std::hint::black_box((selection.to_string(), selection.function.to_string(), selection.accesses().count()));
-        std::hint::black_box(worker.patch(&module, index).is_ok());
+        selected.push(index);
+    });
+    let is_valid = selected.len() == module.function_count();
+    std::hint::black_box(selected.into_iter().filter(|&index| worker.patch(&module, index).is_ok()).count());
+    if !is_valid {
+        return;
     }
     let processor = Some(Processor::ALL[text.len() % Processor::ALL.len()]);
     let options = toy_backend::Options { processor, kernel: None, optimise_addresses: true };
