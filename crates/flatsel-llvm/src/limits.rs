@@ -12,6 +12,6 @@ pub const VECTOR_ELEMENTS: u64 = 1 << 14;
 pub const VECTOR_BITS: u64 = 1 << 20;
 /// The scalars and vectors in an aggregate that is used as a value. One that only lies in memory has no limit.
 pub const AGGREGATE_MEMBERS: u64 = 1 << 14;
-/// The elements and members that a function's vectors and aggregates may be taken apart into, besides one for each
-/// byte of its text.
+/// The elements, members and pieces of accesses that a function's vectors and aggregates may be taken apart into,
+/// besides one for each byte of its text.
 pub const EXPANSION: u64 = 1 << 20;

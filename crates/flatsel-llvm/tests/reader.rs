@@ -224,3 +224,12 @@ fn each_of_thousands_of_names_keeps_its_value() {
     let stored = function.placed_nodes().filter(|&id| function[id].op() == Op::Store).map(|id| function.operand(id, 0));
     assert!(stored.map(|sum| function[function.operand(sum, 1)].constant().unwrap()).eq(0..3000));
 }
+
+#[test]
+fn wide_accesses_count_as_the_pieces_that_they_become() {
+    let loads = |count, align| {
+        in_function(&format!("load volatile <16384 x i64>, ptr addrspace(1) %p, align {align}\n").repeat(count))
+    };
+    assert!(read(loads(9, 4).as_bytes()).is_ok());
+    assert!(read(loads(9, 1).as_bytes()).unwrap_err().message.ends_with("more than 1048576 parts"));
+}

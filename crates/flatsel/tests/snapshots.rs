@@ -119,3 +119,14 @@ fn a_function_that_fails_at_any_stage_leaves_its_batch_alone() {
     });
     assert_eq!(outcomes, [Some((true, 0)), None, None, Some((true, 1))].repeat(3));
 }
+
+#[test]
+fn each_piece_of_a_long_vector_is_stored_from_its_own_element() {
+    let elements: Vec<String> = (0..100).map(|n| format!("i64 {}", 1000 + n)).collect();
+    let text = format!("define void @f(ptr %p) {{ store <100 x i64> <{}>, ptr %p  ret void }}", elements.join(", "));
+    let function = Module::parse(text.as_bytes()).unwrap().function(0).unwrap();
+    let selection = Selector::new(Options::for_processor("gfx942")).unwrap().select(function).unwrap();
+    let function = &selection.function;
+    let stored = selection.accesses().flat_map(|access| function.operands(function.operand(access.node, 0)));
+    assert!(stored.map(|&element| function[element].constant().unwrap()).eq(1000..1100));
+}

@@ -91,7 +91,13 @@ fn concat(editor: &mut Editor<'_>, id: NodeId) -> NodeId {
         let halves = if ty.element_bits() == 16 { ty.element().vector(2) } else { Type::I32 };
         let dword = |start: u32| {
             let end = ty.bits().min(start + 32);
-            parts_between(editor, if end - start == 32 { halves } else { bits_type(end - start) }, id, start, end)
+            parts_between(
+                editor,
+                if end - start == 32 { halves } else { bits_type(end - start) },
+                id,
+                (0, 0),
+                start..end,
+            )
         };
         let dwords: SmallVec<[NodeId; 4]> = (0..ty.bits()).step_by(32).map(dword).collect();
         return editor.concat(ty, &dwords);

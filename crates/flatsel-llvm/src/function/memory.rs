@@ -237,6 +237,10 @@ impl Reader<'_, '_> {
             }
             access.align = self.types.align(ty);
         }
+        // Selection cuts a wide access into pieces, at worst of the size that its alignment gives.
+        if !matches!(ty, Ty::Single(single) if single.bits() <= 128) {
+            self.spend(self.types.size(ty) / u64::from(access.align.min(4)))?;
+        }
         Ok(access)
     }
 

@@ -8,6 +8,7 @@ mod memory;
 mod names;
 mod operations;
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
@@ -121,7 +122,7 @@ pub(crate) fn read(
     };
     reader.parameters()?;
     let (attributes, workgroup_size) = reader.function_attributes(last_attributes)?;
-    reader.body(&Context { result, attributes: attributes.as_deref(), workgroup_size })?;
+    reader.body(&Context { result, attributes: attributes.as_deref(), workgroup_size, flat_size: OnceCell::new() })?;
     if reader.lexer.position() < span.end {
         return reader.lexer.expected("LLVM IR, such as `define`, `declare` or a global");
     }
@@ -141,13 +142,16 @@ struct Context<'c> {
     result: Ty,
     attributes: Option<&'c flatsel_dag::Attributes>,
     workgroup_size: Option<[u32; 3]>,
+    /// The largest number of work-items in a workgroup, once it has been asked for.
+    flat_size: OnceCell<Option<u32>>,
 }
 
 impl Context<'_> {
     /// The largest work-item id in a dimension.
     fn largest_id(&self, dimension: u32) -> u32 {
         let flat = || self.attributes?.get("amdgpu-flat-work-group-size")?.split_once(',')?.1.trim().parse().ok();
-        let size = self.workgroup_size.map(|sizes| sizes[dimension as usize]).or_else(flat);
+        let size =
+            self.workgroup_size.map(|sizes| sizes[dimension as usize]).or_else(|| *self.flat_size.get_or_init(flat));
         size.unwrap_or(0).wrapping_sub(1).min(1023)
     }
 }

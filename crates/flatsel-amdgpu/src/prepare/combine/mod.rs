@@ -9,6 +9,7 @@ mod redundancy;
 
 use cranelift_entity::EntityRef;
 use flatsel_dag::{Editor, Function, NodeId, Op};
+use rustc_hash::FxHashMap;
 
 use super::{Rule, Rules, Survey, intrinsics, legalise, local_op, pack};
 use crate::Subtarget;
@@ -44,6 +45,8 @@ pub(super) struct Combiner<'a> {
     target: &'a Subtarget,
     rules: Rules,
     marks: Vec<Marks>,
+    /// For a long `Concat`, the first bit of each operand.
+    part_starts: FxHashMap<NodeId, Vec<u32>>,
     memory: Memory,
     stores_seen: usize,
     /// Whether a change has reached back to nodes that the sweep had passed.
@@ -77,6 +80,7 @@ impl<'a> Combiner<'a> {
             target,
             rules,
             marks,
+            part_starts: FxHashMap::default(),
             memory: Memory::default(),
             stores_seen: 0,
             reached_back: false,

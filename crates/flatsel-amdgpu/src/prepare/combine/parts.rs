@@ -1,5 +1,7 @@
 //! Taking values apart and putting them together. Elements at constant places become `Slice` and `Concat`.
 
+use std::ops::Range;
+
 use flatsel_dag::{Editor, NodeId, Op, Type, low_mask};
 use smallvec::SmallVec;
 
@@ -8,6 +10,9 @@ use crate::prepare::behind_bitcast;
 
 /// An insertion into a longer vector stays as it is, since each one would list every element.
 const MAX_LISTED_ELEMENTS: u32 = 256;
+
+/// A `Concat` with more operands gets an index, since it may be cut into as many slices.
+const MAX_SEARCHED_PARTS: usize = 16;
 
 type Parts = SmallVec<[NodeId; 8]>;
 
@@ -60,11 +65,25 @@ impl Combiner<'_> {
                 (editor.operand(whole, 0), start)
             }
             Some(Op::Concat) if ty.bits() <= u16::MAX.into() => {
-                return Some(parts_between(editor, ty, whole, start, end));
+                let first = self.part_before(editor, whole, start);
+                return Some(parts_between(editor, ty, whole, first, start..end));
             }
             _ => return None,
         };
         Some(editor.slice(ty, source, offset))
+    }
+
+    /// The number and the first bit of an operand of a `Concat` that starts at or before `bit`.
+    fn part_before(&mut self, editor: &Editor<'_>, concat: NodeId, bit: u32) -> (usize, u32) {
+        let parts = editor.operands(concat);
+        if parts.len() <= MAX_SEARCHED_PARTS {
+            return (0, 0);
+        }
+        let starts = self.part_starts.entry(concat).or_insert_with(|| {
+            parts.iter().scan(0, |at, &part| Some(std::mem::replace(at, *at + editor[part].ty().bits()))).collect()
+        });
+        let index = starts.partition_point(|&start| start <= bit) - 1;
+        (index, starts[index])
     }
 
     pub(super) fn concat(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
@@ -110,17 +129,16 @@ pub(super) fn origin_of_bits(editor: &Editor<'_>, part: NodeId) -> Option<(NodeI
     Some((behind_bitcast(editor, whole), offset))
 }
 
-/// The bits of a `Concat` from `start` up to `end`, made from its operands.
+/// Some bits of a `Concat`, made from its operands. The search starts at the operand `first`, which starts at bit `at`.
 pub(in crate::prepare) fn parts_between(
     editor: &mut Editor<'_>,
     ty: Type,
     concat: NodeId,
-    start: u32,
-    end: u32,
+    (first, mut at): (usize, u32),
+    Range { start, end }: Range<u32>,
 ) -> NodeId {
     let mut parts = Parts::new();
-    let mut at = 0;
-    for index in 0..editor.operands(concat).len() {
+    for index in first..editor.operands(concat).len() {
         let part = editor.operand(concat, index);
         let bits = editor[part].ty().bits();
         let (from, to) = (start.max(at), end.min(at + bits));
