@@ -246,10 +246,8 @@ impl Builder {
         editor.goto_end(self.block);
         let id = if self.error.is_none() { step(&mut editor, &ids) } else { editor.undef(Type::VOID) };
         drop(editor);
-        if !self.function[id].op.is_floating()
-            && let Err(kind) = verify::types(&self.function, id)
-        {
-            self.fail(kind);
+        if !self.function[id].op.is_floating() && !verify::is_well_typed(&self.function, id) {
+            self.fail(verify::type_error(&self.function, id));
         }
         Value { owner: self.owner, id }
     }

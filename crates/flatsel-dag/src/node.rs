@@ -138,6 +138,12 @@ impl Node {
         self.block.expand()
     }
 
+    /// Whether it is in this block.
+    #[inline(always)]
+    pub fn is_in(&self, block: BlockId) -> bool {
+        self.block == block.into()
+    }
+
     /// The bits of a constant.
     #[inline]
     pub fn constant(&self) -> Option<u64> {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::{Access, BlockId, Cfg, Extension, Function, Kind, Node, NodeId, Op, Ordering, RmwOp, Span, Type};
+use crate::{Access, BlockId, Cfg, Extension, Function, Kind, NodeId, Op, Ordering, RmwOp, Span, Type};
 
 /// A broken rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -96,15 +96,18 @@ impl<'c> Verifier<'c> {
     #[inline(always)]
     pub fn check(&mut self, function: &Function, id: NodeId) -> Result<(), Error> {
         let node = &function[id];
-        let is_elsewhere = |value: &Node| {
-            !(value.op.is_floating() & (value.op != Op::Alias)
-                | (value.block == node.block) & (value.position < node.position))
+        let comes_before = |value: NodeId| {
+            let value = &function[value];
+            value.block == node.block && value.position < node.position
+                || value.op.is_floating() && value.op != Op::Alias
         };
-        let is_plain = node.op != Op::Phi
+        let is_plainly_placed = node.op != Op::Phi
             && !(node.op.is_terminator() && node.next.is_some())
-            && (node.count == 0 || !function.any_operand(node, is_elsewhere));
-        let place = if is_plain { Ok(()) } else { self.check_place(function, id) };
-        place.and_then(|()| types(function, id)).map_err(|kind| error(function, Some(id), kind))
+            && function.operands_of(node).iter().all(|&value| comes_before(value));
+        if !is_plainly_placed {
+            self.check_place(function, id).map_err(|kind| error(function, Some(id), kind))?;
+        }
+        if is_well_typed(function, id) { Ok(()) } else { Err(error(function, Some(id), type_error(function, id))) }
     }
 
     /// Checks that a node may stand where it does, and that its operands reach it.
@@ -182,17 +185,20 @@ fn phi_edges(
     if covered && distinct == predecessors.len() { Ok(()) } else { Err(ErrorKind::PhiEdges) }
 }
 
-/// Checks the types of a node, and its access if it has one.
+/// Whether a node has the right types, and a possible access if it has one.
 #[inline(always)]
-pub(crate) fn types(function: &Function, id: NodeId) -> Result<(), ErrorKind> {
-    if !has_right_types(function, id) {
-        return Err(wrong_types(function, id));
-    }
-    function.access(id).map_or(Ok(()), |access| possible(function[id].op, access).map_err(ErrorKind::Access))
+pub(crate) fn is_well_typed(function: &Function, id: NodeId) -> bool {
+    has_right_types(function, id) && function.access(id).is_none_or(|access| possible(function[id].op, access).is_ok())
 }
 
+/// What is wrong with a node that is not well typed.
 #[cold]
-fn wrong_types(function: &Function, id: NodeId) -> ErrorKind {
+pub(crate) fn type_error(function: &Function, id: NodeId) -> ErrorKind {
+    if let Some(Err(rule)) = function.access(id).map(|access| possible(function[id].op, access))
+        && has_right_types(function, id)
+    {
+        return ErrorKind::Access(rule);
+    }
     let operands: Vec<String> = function.operands(id).iter().map(|&operand| function[operand].ty.to_string()).collect();
     ErrorKind::Types { op: function[id].op.name(), operands: operands.join(", "), result: function[id].ty }
 }
@@ -202,7 +208,7 @@ fn has_right_types(function: &Function, id: NodeId) -> bool {
     let node = &function[id];
     let (ty, count) = (node.ty, node.count);
     // A node that has been replaced keeps its type. Spare slots hold some node, so each rule checks the count.
-    let [a, b, c] = node.slots.map(|operand| function[operand].ty);
+    let (a, b, c) = (function[node.slots[0]].ty, function[node.slots[1]].ty, || function[node.slots[2]].ty);
     let all = || function.operands_of(node).iter().map(|&operand| function[operand].ty);
     let ints = |ty: Type| ty.kind() == Kind::Int && ty.element_bits() > 0;
     let binary = || count == 2 && a == ty && b == ty;
@@ -222,7 +228,7 @@ fn has_right_types(function: &Function, id: NodeId) -> bool {
         Op::PtrAdd => count == 2 && a == ty && ty.space().is_some() && b == ty.as_int(),
         Op::ICmp => compares() && matches!(a.kind(), Kind::Int | Kind::Pointer) && node.condition().is_some(),
         Op::FCmp => compares() && a.has_floats() && node.float_condition().is_some(),
-        Op::Select => count == 3 && b == ty && c == ty && (a == Type::I1 || a == ty.with_element(Type::I1)),
+        Op::Select => count == 3 && b == ty && c() == ty && (a == Type::I1 || a == ty.with_element(Type::I1)),
         Op::ZExt | Op::SExt | Op::AnyExt => unary() && ints(a) && ints(ty) && a.bits() < ty.bits(),
         Op::Trunc => unary() && ints(a) && ints(ty) && a.bits() > ty.bits(),
         Op::FpExt => unary() && a.has_floats() && ty.has_floats() && a.bits() < ty.bits(),
@@ -239,7 +245,7 @@ fn has_right_types(function: &Function, id: NodeId) -> bool {
         }
         Op::Slice => count == 1 && ty.bits() > 0 && u64::from(node.payload) + u64::from(ty.bits()) <= a.bits().into(),
         Op::ExtractElement => count == 2 && a.is_vector() && ty == a.element() && b.is_int(),
-        Op::InsertElement => count == 3 && a.is_vector() && a == ty && b == ty.element() && c.is_int(),
+        Op::InsertElement => count == 3 && a.is_vector() && a == ty && b == ty.element() && c().is_int(),
         Op::Part => count == 1 && a == Type::OPAQUE,
         Op::WorkitemId | Op::WorkgroupId => count == 0 && ty == Type::I32 && node.dimension() < 3,
         Op::InAperture => count == 1 && a.is_pointer() && ty == Type::I1,
@@ -256,12 +262,12 @@ fn has_right_types(function: &Function, id: NodeId) -> bool {
         }
         Op::CmpXchg => {
             let compared = ty.is_int() || ty.is_pointer();
-            count == 3 && points(a) && b == ty && c == ty && compared && access().is_some_and(|it| it.ty == ty)
+            count == 3 && points(a) && b == ty && c() == ty && compared && access().is_some_and(|it| it.ty == ty)
         }
         Op::CmpSwap => count == 2 && points(a) && b.bits() == 2 * ty.bits(),
         Op::LoadD16Lo | Op::LoadD16Hi => count == 2 && points(a) && b == ty && ty.bits() == 32,
-        Op::MemCopy | Op::MemMove => count == 3 && points(a) && b.is_pointer() && c.is_int(),
-        Op::MemSet => count == 3 && points(a) && b == Type::I8 && c.is_int(),
+        Op::MemCopy | Op::MemMove => count == 3 && points(a) && b.is_pointer() && c().is_int(),
+        Op::MemSet => count == 3 && points(a) && b == Type::I8 && c().is_int(),
         Op::Assume | Op::If | Op::Branch => count == 1 && a == Type::I1,
         Op::IfBreak => count == 2,
         Op::Else | Op::Loop | Op::EndCf => count == 1,

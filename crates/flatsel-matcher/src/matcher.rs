@@ -107,6 +107,13 @@ impl Matcher {
             observer.switched(switch.probe, value);
             node = switch.child(value);
         }
+        // For most arithmetic the switches have settled everything.
+        if let Some((pattern, requirement, checks)) = table.candidates(node).next()
+            && checks.len() == 0
+            && self.meets(requirement)
+        {
+            return Some(Match { pattern, operands: SmallVec::new() });
+        }
         self.first_match(table, target, function, root, observer, table.candidates(node))
     }
 
@@ -143,7 +150,7 @@ impl Matcher {
         .is_some()
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn first_match<'t, T: Target>(
         &self,
         table: &Table,

@@ -55,8 +55,8 @@ impl Context<'_> {
     /// The node that computes a value, behind any casts between pointers and integers, if it is in this block.
     #[inline(always)]
     fn definition(self, mut id: NodeId) -> Option<(NodeId, Op)> {
-        let block = self.function[self.root].block();
-        while self.function[id].block() == block {
+        let block = self.function[self.root].block()?;
+        while self.function[id].is_in(block) {
             match self.function[id].op() {
                 Op::Bitcast if self.function[self.operand(id, 0)].ty().is_word() => id = self.operand(id, 0),
                 op => return Some((id, op)),

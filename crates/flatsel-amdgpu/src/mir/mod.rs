@@ -37,7 +37,7 @@ impl Mir<'_> {
     }
 
     #[inline(always)]
-    fn document(self, out: &mut Text<'_, '_>) {
+    fn document(&self, out: &mut Text<'_, '_>) {
         let Self { function, machine, .. } = self;
         out.put("---\nname: ");
         out.apart(|out| write_yaml_string(out, &function.name));
@@ -81,15 +81,15 @@ impl Mir<'_> {
     }
 
     #[inline(always)]
-    fn instruction(self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
+    fn instruction(&self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
         match self.machine.results(instruction) {
             [] => {}
             [only] => {
-                self.write_result(out, *only);
+                self.write_result(out, only);
                 out.put(" = ");
             }
             all => out.apart(|out| {
-                for (index, &result) in all.iter().enumerate() {
+                for (index, result) in all.iter().enumerate() {
                     self.write_result(out, result);
                     out.put(if index + 1 == all.len() { " = " } else { ", " });
                 }
@@ -119,7 +119,7 @@ impl Mir<'_> {
             }
             InstrKind::Generic => out.apart(|out| self.write_generic_name(out, instruction)),
         }
-        for &input in inputs {
+        for input in inputs {
             out.piece(std::mem::replace(&mut before_first, between));
             write_operand(out, input);
         }
@@ -132,21 +132,21 @@ impl Mir<'_> {
     }
 
     #[inline(always)]
-    fn write_result(self, out: &mut Text<'_, '_>, result: Operand) {
+    fn write_result(&self, out: &mut Text<'_, '_>, result: &Operand) {
         write_operand(out, result);
-        if let Operand::Reg(register) = result {
+        if let Operand::Reg(register) = *result {
             self.write_class(out, self.machine.class(register));
         }
     }
 
     #[inline(always)]
-    fn write_sequence(self, out: &mut Text<'_, '_>, parts: &[Operand]) {
+    fn write_sequence(&self, out: &mut Text<'_, '_>, parts: &[Operand]) {
         out.put("REG_SEQUENCE");
         let mut offset = 0;
-        for &part in parts {
+        for part in parts {
             out.piece(if offset == 0 { &const { Piece::new(" ") } } else { &const { Piece::new(", ") } });
             write_operand(out, part);
-            if let Operand::Reg(part) = part {
+            if let Operand::Reg(part) = *part {
                 let bits = self.machine.class(part).bits;
                 out.put(", %subreg.");
                 write_subregister(out, offset, bits);
@@ -156,7 +156,7 @@ impl Mir<'_> {
     }
 
     /// `G_` and the operation, with what tells such operations apart.
-    fn write_generic_name(self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
+    fn write_generic_name(&self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
         let (function, id) = (self.function, instruction.node);
         let node = &function[id];
         out.put(&GENERIC_NAMES[node.op() as usize]);
@@ -184,7 +184,7 @@ impl Mir<'_> {
 
     /// Appends a colon and LLVM's name for a register class.
     #[inline(always)]
-    fn write_class(self, out: &mut Text<'_, '_>, class: RegClass) {
+    fn write_class(&self, out: &mut Text<'_, '_>, class: RegClass) {
         /// The classes of up to 512 bits, by bank, by whether tuples are aligned and by their number of halves.
         static NAMES: [[[Piece; 33]; 2]; 5] = {
             let mut names = [[[Piece::new(""); 33]; 2]; 5];
@@ -211,7 +211,7 @@ impl Mir<'_> {
     }
 
     #[inline(always)]
-    fn write_memory_operand(self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
+    fn write_memory_operand(&self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
         let (function, id) = (self.function, instruction.node);
         let op = function[id].op();
         let (access, reads, writes) = match function.access(id) {
@@ -282,8 +282,8 @@ fn write_synchronisation(out: &mut Text<'_, '_>, access: &Access) {
 }
 
 #[inline(always)]
-fn write_operand(out: &mut Text<'_, '_>, operand: Operand) {
-    match operand {
+fn write_operand(out: &mut Text<'_, '_>, operand: &Operand) {
+    match *operand {
         Operand::Reg(register) => out.numbered("%", register.index()),
         Operand::Immediate(value) => out.number(value),
         Operand::Physical(register) => {
@@ -295,8 +295,8 @@ fn write_operand(out: &mut Text<'_, '_>, operand: Operand) {
 }
 
 #[inline(always)]
-fn write_other_operand(out: &mut Text<'_, '_>, operand: Operand) {
-    match operand {
+fn write_other_operand(out: &mut Text<'_, '_>, operand: &Operand) {
+    match *operand {
         Operand::Tuple(first, count) => {
             for register in first.run(count) {
                 out.put(if register == first { "$" } else { "_" });

@@ -11,10 +11,10 @@ use crate::Subtarget;
 /// A longer copy, or one whose length is not constant, needs a loop and stays generic.
 const MAX_INLINE_BYTES: u64 = 1024;
 
-/// Rewrites a node if it is such an intrinsic, and says whether it was.
+/// Rewrites a node, whose operation is `op`, if it is such an intrinsic, and says whether it was.
 #[inline(always)]
-pub(super) fn lower(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> bool {
-    match editor[id].op() {
+pub(super) fn lower(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, op: Op) -> bool {
+    match op {
         Op::MemCopy | Op::MemMove | Op::MemSet => block_operation(target, editor, id).is_some(),
         Op::Call => call(target, editor, id).is_some(),
         _ => false,

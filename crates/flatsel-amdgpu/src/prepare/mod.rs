@@ -114,7 +114,7 @@ fn store_piece(editor: &mut Editor<'_>, address: NodeId, access: &Access, value:
 /// The operation of a node that is in the cursor's block. Like patterns, combines see nothing of other blocks.
 #[inline(always)]
 fn local_op(editor: &Editor<'_>, id: NodeId) -> Option<Op> {
-    (editor[id].block() == Some(editor.block())).then(|| editor[id].op())
+    editor[id].is_in(editor.block()).then(|| editor[id].op())
 }
 
 /// The value behind a bitcast in the cursor's block, or else the value itself.

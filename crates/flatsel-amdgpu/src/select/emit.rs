@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::copies::Copies;
 use super::operands::Value;
 use super::structure::PhiInput;
-use super::vocabulary::Slot;
+use super::vocabulary::{Slot, SlotKind};
 use super::{Buffers, Input, Plan};
 use crate::machine::is_inline_constant;
 use crate::{Bank, Error, InstrKind, MachineBlock, MachineFunction, MachineInstr, Operand, RegClass, Subtarget, VReg};
@@ -216,31 +216,29 @@ impl Emitter<'_> {
     /// Emits an instruction, after putting each value where its operand needs it.
     fn instruction(&mut self, instruction: Instruction<'_>, inputs: &[Input], earlier: &[Value]) -> Option<VReg> {
         let vocabulary = &self.target.vocabulary;
-        let (outputs, slots) =
-            (instruction.outputs(), instruction.inputs().map(|input| vocabulary.slot(input.class())));
+        let (outputs, operands) = (instruction.outputs(), instruction.inputs());
         // Its operands get their places first, since instructions that prepare them add their own.
-        let (start, count) = (self.machine.operands.len(), slots.len());
-        let first_input = start + outputs.len();
-        while self.machine.operands.len() < first_input + count {
-            self.machine.operands.extend_from_slice(&const { [Operand::Immediate(0); 8] });
+        let (start, results, count) = (self.machine.operands.len(), outputs.len(), operands.len());
+        while self.machine.operands.len() < start + results + count {
+            self.machine.operands.extend_from_slice(&const { [Operand::Immediate(0); 6] });
         }
-        self.machine.operands.truncate(first_input + count);
+        self.machine.operands.truncate(start + results + count);
         let mut sources = Sources::default();
-        for (index, slot) in slots.enumerate() {
+        for (index, operand) in operands.enumerate() {
+            let slot = vocabulary.slot(operand.class());
             let value = inputs.get(index).map_or(Value::Constant(0), |&input| self.input(input, earlier));
-            self.machine.operands[first_input + index] = self.source(instruction, index, slot, value, &mut sources);
+            self.machine.operands[start + results + index] = self.source(instruction, index, slot, value, &mut sources);
         }
-        let classes = outputs.filter_map(|output| vocabulary.slot(output.class()).class());
-        let (first, mut end) = (self.machine.classes.next_key(), start);
-        for class in classes {
-            self.machine.operands[end] = Operand::Reg(self.new_register(class));
-            end += 1;
+        let first = self.machine.classes.next_key();
+        for (index, output) in outputs.enumerate() {
+            let class = vocabulary.slot(output.class()).register_class().unwrap_or_else(|| {
+                self.fail("the patterns give an instruction a result that is no register");
+                RegClass { bank: Bank::Vgpr, bits: 32 }
+            });
+            self.machine.operands[start + index] = Operand::Reg(self.new_register(class));
         }
-        if end < first_input {
-            self.machine.operands.copy_within(first_input..first_input + count, end);
-        }
-        self.finish_instruction(InstrKind::Target(instruction.opcode()), start, end - start, count);
-        (end > start).then_some(first)
+        self.finish_instruction(InstrKind::Target(instruction.opcode()), start, results, count);
+        (results > 0).then_some(first)
     }
 
     /// A value as the input with this number.
@@ -253,54 +251,55 @@ impl Emitter<'_> {
         value: Value,
         sources: &mut Sources,
     ) -> Operand {
-        let Some(class) = slot.class() else {
-            if let Value::Constant(constant) = value {
-                return Operand::Immediate(constant);
+        let Slot { kind, class } = slot;
+        let value = match (kind, value) {
+            (SlotKind::Immediate, Value::Constant(constant)) => return Operand::Immediate(constant),
+            (SlotKind::Immediate, _) => {
+                self.fail("a pattern gives an immediate operand a value that is not constant");
+                return Operand::Immediate(0);
             }
-            self.fail("a pattern gives an immediate operand a value that is not constant");
-            return Operand::Immediate(0);
+            (_, Value::Register(register)) if self.machine.class(register) == class => return Operand::Reg(register),
+            _ => value.at_width(class.bits),
         };
-        let value = value.at_width(class.bits);
-        match (slot, value) {
-            (Slot::VectorSource(_) | Slot::ScalarSource(_), Value::Constant(constant))
+        match (kind, value) {
+            (SlotKind::VectorSource | SlotKind::ScalarSource, Value::Constant(constant))
                 if is_inline_constant(constant) =>
             {
                 Operand::Immediate(constant)
             }
-            (Slot::ScalarSource(32), Value::Constant(constant))
-                if !std::mem::replace(&mut sources.has_literal, true) =>
+            (SlotKind::ScalarSource, Value::Constant(constant))
+                if class.bits == 32 && !std::mem::replace(&mut sources.has_literal, true) =>
             {
                 Operand::Immediate(constant)
             }
             // A scratch access's scalar base is the one place where frame lowering can use an object directly.
-            (Slot::Register(RegClass { bank: Bank::Sgpr, bits: 32 }), Value::Frame(object))
-                if instruction.input_named("saddr") == Some(index) =>
+            (SlotKind::Register, Value::Frame(object))
+                if class == RegClass { bank: Bank::Sgpr, bits: 32 }
+                    && instruction.input_named("saddr") == Some(index) =>
             {
                 Operand::Frame(object)
             }
-            (Slot::VectorSource(bits), _)
+            (SlotKind::VectorSource, _)
                 if !self.is_in_vector_register(value) && sources.on_bus < self.room_on_bus(instruction) =>
             {
                 sources.on_bus += 1;
-                Operand::Reg(self.register(value, RegClass { bank: Bank::Sgpr, bits }))
+                Operand::Reg(self.register(value, RegClass { bank: Bank::Sgpr, ..class }))
             }
             _ => Operand::Reg(self.register(value, class)),
         }
     }
 
     /// How many of an instruction's vector sources may be SGPRs. Operands that can only be scalar count first.
+    #[inline(never)]
     fn room_on_bus(&self, instruction: Instruction<'_>) -> usize {
-        let (mut limit, mut fixed) = (self.target.constant_bus_limit(), 0);
+        let (mut is_wide, mut fixed) = (false, 0);
         for input in instruction.inputs() {
-            match self.target.vocabulary.slot(input.class()) {
-                // 64-bit operations keep the limit of 1 on every processor.
-                Slot::VectorSource(64) => limit = 1,
-                Slot::ScalarSource(_) => fixed += 1,
-                Slot::Register(class) => fixed += usize::from(!class.is_vector()),
-                Slot::VectorSource(_) | Slot::Immediate => {}
-            }
+            let Slot { kind, class } = self.target.vocabulary.slot(input.class());
+            is_wide |= (kind == SlotKind::VectorSource) & (class.bits == 64);
+            fixed += usize::from((kind != SlotKind::Immediate) & !class.is_vector());
         }
-        limit.saturating_sub(fixed)
+        // 64-bit operations keep the limit of 1 on every processor.
+        if is_wide { 1 } else { self.target.constant_bus_limit() }.saturating_sub(fixed)
     }
 }
 

@@ -7,13 +7,20 @@ use crate::{Bank, RegClass, Subtarget, TargetError};
 
 /// What an operand of an instruction takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Slot {
+pub(crate) struct Slot {
+    pub kind: SlotKind,
+    /// The class of a register that is made for it. It means nothing for an immediate.
+    pub class: RegClass,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum SlotKind {
     Immediate,
-    Register(RegClass),
-    /// A VGPR of this many bits, or an SGPR or a constant.
-    VectorSource(u32),
-    /// An SGPR of this many bits, or a constant.
-    ScalarSource(u32),
+    Register,
+    /// A VGPR, an SGPR or a constant.
+    VectorSource,
+    /// An SGPR or a constant.
+    ScalarSource,
 }
 
 #[derive(Clone)]
@@ -34,7 +41,7 @@ impl Vocabulary {
     pub fn of(table: &Table, traits: &Traits) -> Result<Self, TargetError> {
         let mut slots = Vec::new();
         for record in table.records("Operand") {
-            slots.resize(record.index() as usize + 1, Slot::Immediate);
+            slots.resize(record.index() as usize + 1, Slot::IMMEDIATE);
             slots[record.index() as usize] = slot(record, traits)?;
         }
         let opcode = |name: &str| {
@@ -61,11 +68,15 @@ impl Vocabulary {
 }
 
 fn slot(record: Data<'_>, traits: &Traits) -> Result<Slot, TargetError> {
-    let Some(bank) = record.string("Bank") else { return Ok(Slot::Immediate) };
+    let Some(bank) = record.string("Bank") else { return Ok(Slot::IMMEDIATE) };
     let bits = record.int("Size").and_then(|size| u16::try_from(size).ok()).map_or(0, u32::from);
-    let register = |bank| Slot::Register(RegClass { bank, bits });
+    let slot = |kind, bank| Slot { kind, class: RegClass { bank, bits } };
+    let register = |bank| slot(SlotKind::Register, bank);
     Ok(match (bank, bits) {
-        ("mask", _) => Slot::Register(RegClass { bank: Bank::Mask, bits: if traits.wave64 { 64 } else { 32 } }),
+        ("mask", _) => Slot {
+            kind: SlotKind::Register,
+            class: RegClass { bank: Bank::Mask, bits: if traits.wave64 { 64 } else { 32 } },
+        },
         ("vgpr", 16) => register(Bank::Vgpr),
         _ if bits == 0 || !bits.is_multiple_of(32) => {
             return Err(TargetError::Patterns(format!("{} is not a whole number of registers", record.name())));
@@ -74,29 +85,26 @@ fn slot(record: Data<'_>, traits: &Traits) -> Result<Slot, TargetError> {
         ("vgpr" | "av", _) => register(Bank::Vgpr),
         ("sgpr", _) => register(Bank::Sgpr),
         ("agpr", _) => register(Bank::Agpr),
-        ("vsrc", _) => Slot::VectorSource(bits),
-        ("ssrc", _) => Slot::ScalarSource(bits),
+        ("vsrc", _) => slot(SlotKind::VectorSource, Bank::Vgpr),
+        ("ssrc", _) => slot(SlotKind::ScalarSource, Bank::Sgpr),
         _ => return Err(TargetError::Patterns(format!("{} has the unknown bank `{bank}`", record.name()))),
     })
 }
 
 impl Slot {
-    /// The class of a register that is made for it.
+    const IMMEDIATE: Self = Self { kind: SlotKind::Immediate, class: RegClass { bank: Bank::Vgpr, bits: 0 } };
+
+    /// Its class, unless it is an immediate.
     #[inline]
-    pub fn class(self) -> Option<RegClass> {
-        match self {
-            Self::Immediate => None,
-            Self::Register(class) => Some(class),
-            Self::VectorSource(bits) => Some(RegClass { bank: Bank::Vgpr, bits }),
-            Self::ScalarSource(bits) => Some(RegClass { bank: Bank::Sgpr, bits }),
-        }
+    pub fn register_class(self) -> Option<RegClass> {
+        (self.kind != SlotKind::Immediate).then_some(self.class)
     }
 }
 
 impl Subtarget {
     /// The registers that an operand class of an instruction takes on this processor, unless it is an immediate.
     pub fn register_class(&self, operand_class: Data<'_>) -> Option<RegClass> {
-        self.vocabulary.slots.get(operand_class.index() as usize)?.class()
+        self.vocabulary.slots.get(operand_class.index() as usize)?.register_class()
     }
 
     /// Whether tuples of VGPRs or AGPRs must start at an even register.

@@ -102,37 +102,25 @@ pub(crate) fn read(
     function.outside_hsa = module.is_outside_hsa;
     function.legacy_implicit_arguments = module.has_legacy_code_object;
     locals.restart(instructions);
-    let mut reader = Reader {
+    (function.attributes, function.workgroup_size) = Reader {
         module,
         types,
         lexer,
         dag: Editor::new(function),
         locals,
         long_names: FxHashMap::default(),
-        last_undefined: None,
         globals: FxHashMap::default(),
         phis: Vec::new(),
         start: span.start,
         is_terminated: false,
         attachments: Attachments::default(),
         pointer_hints: Hints::empty(),
+        last_undefined: None,
         edge: None,
         nesting: 0,
         budget: limits::EXPANSION + bytes as u64,
-    };
-    reader.parameters()?;
-    let (attributes, workgroup_size) = reader.function_attributes(last_attributes)?;
-    reader.body(&Context { result, attributes: attributes.as_deref(), workgroup_size, flat_size: OnceCell::new() })?;
-    if reader.lexer.position() < span.end {
-        return reader.lexer.expected("LLVM IR, such as `define`, `declare` or a global");
     }
-    if !reader.phis.is_empty() {
-        reader.fill_phis()?;
-    }
-    reader.close_locals()?;
-    drop(reader);
-    function.attributes = attributes;
-    function.workgroup_size = workgroup_size;
+    .definition(result, last_attributes)?;
     function.finish().or_else(|error| fail(error.span, error.to_string()))?;
     locals.check_dominance(function)
 }
@@ -157,6 +145,21 @@ impl Context<'_> {
 }
 
 impl<'a> Reader<'_, 'a> {
+    /// Reads from the parameters on, and returns the [`function_attributes`](Self::function_attributes).
+    fn definition(&mut self, result: Ty, last: SharedAttributes) -> Result<(SharedAttributes, Option<[u32; 3]>)> {
+        self.parameters()?;
+        let (attributes, workgroup_size) = self.function_attributes(last)?;
+        self.body(&Context { result, attributes: attributes.as_deref(), workgroup_size, flat_size: OnceCell::new() })?;
+        if self.lexer.position() < self.dag.span.end {
+            return self.lexer.expected("LLVM IR, such as `define`, `declare` or a global");
+        }
+        if !self.phis.is_empty() {
+            self.fill_phis()?;
+        }
+        self.close_locals()?;
+        Ok((attributes, workgroup_size))
+    }
+
     fn parameters(&mut self) -> Result<()> {
         self.lexer.expect(b'(')?;
         let mut first = true;

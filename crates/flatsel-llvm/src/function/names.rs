@@ -3,7 +3,7 @@
 use flatsel_dag::{Symbol, low_mask};
 
 use super::Reader;
-use crate::bytes::{padded, word_length};
+use crate::bytes::{in_word, padded, word_length};
 use crate::error::Result;
 use crate::lexer::{Name, decimal, lossy};
 
@@ -117,21 +117,22 @@ impl<'a> Reader<'_, 'a> {
     #[inline(always)]
     pub(super) fn name(&mut self, sigil: u32) -> Result<NameId> {
         let Some(bytes) = self.lexer.window(sigil) else { return self.unusual_name(sigil) };
-        let length @ 1..8 = word_length(bytes) else { return self.unusual_name(sigil) };
-        self.lexer.take(sigil as usize + length);
         let fresh = self.locals.next_id();
-        let number = short_number(&bytes[..length]);
-        let id = match number {
-            Some(number) => self.locals.names.of_number(number, fresh),
-            None => self.locals.names.by_key.get_or_insert(short_key(*bytes, length), fresh),
+        let (id, length, number) = if bytes[0].is_ascii_digit() {
+            let Some((number, length)) = short_number(bytes) else { return self.unusual_name(sigil) };
+            (self.locals.names.of_number(number, fresh), length, Some(number))
+        } else {
+            let length @ 1..8 = word_length(bytes) else { return self.unusual_name(sigil) };
+            (self.locals.names.by_key.get_or_insert(short_key(*bytes, length), fresh), length, None)
         };
+        self.lexer.take(sigil as usize + length);
         if id == fresh {
             self.add_short_name(bytes, length as u32, number);
         }
         Ok(id)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn add_short_name(&mut self, bytes: &[u8; 8], length: u32, number: Option<u32>) {
         // Copying a fixed number of bytes needs no call.
         self.locals.add(self.dag.symbol(bytes).prefix(length), number);
@@ -171,8 +172,15 @@ impl<'a> Reader<'_, 'a> {
     }
 }
 
-/// The value of at most seven digits.
+/// The value and the length of the word that these bytes start with, if it is a number of at most seven digits.
 #[inline(always)]
-fn short_number(digits: &[u8]) -> Option<u32> {
-    digits.iter().try_fold(0, |value, &digit| Some(10 * value + char::from(digit).to_digit(10)?))
+fn short_number(bytes: &[u8; 8]) -> Option<(u32, usize)> {
+    let mut value = 0;
+    for (length, &byte) in bytes.iter().enumerate() {
+        match char::from(byte).to_digit(10) {
+            Some(digit) => value = 10 * value + digit,
+            None => return (!in_word(byte)).then_some((value, length)),
+        }
+    }
+    None
 }

@@ -83,19 +83,26 @@ impl Ty {
 }
 
 impl PartialEq for Ty {
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Ty::Single(a), Ty::Single(b)) => a == b,
-            (Ty::Aggregate(a), Ty::Aggregate(b)) if a.name.is_some() || b.name.is_some() => a.name == b.name,
-            (Ty::Aggregate(a), Ty::Aggregate(b)) => match (&a.shape, &b.shape) {
-                (Shape::Array { length, element, .. }, Shape::Array { length: other, element: its, .. }) => {
-                    length == other && element == its
-                }
-                (Shape::Struct { fields, packed }, Shape::Struct { fields: its, packed: other }) => {
-                    packed == other && fields.iter().map(|field| &field.ty).eq(its.iter().map(|field| &field.ty))
-                }
-                _ => false,
-            },
+            (Ty::Aggregate(a), Ty::Aggregate(b)) => a.is_same_as(b),
+            _ => false,
+        }
+    }
+}
+
+impl Aggregate {
+    fn is_same_as(&self, other: &Self) -> bool {
+        match (&self.shape, &other.shape) {
+            _ if self.name.is_some() || other.name.is_some() => self.name == other.name,
+            (Shape::Array { length, element, .. }, Shape::Array { length: other, element: its, .. }) => {
+                length == other && element == its
+            }
+            (Shape::Struct { fields, packed }, Shape::Struct { fields: its, packed: other }) => {
+                packed == other && fields.iter().map(|field| &field.ty).eq(its.iter().map(|field| &field.ty))
+            }
             _ => false,
         }
     }

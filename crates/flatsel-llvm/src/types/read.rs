@@ -67,26 +67,29 @@ impl<'a> Types<'a> {
     #[inline(never)]
     fn read_nested(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
         let start = lexer.position();
-        let ty = match common_name(lexer) {
-            Some(ty) if !matches!(lexer.peek(), b'*' | b'a') => return Ok(Ty::Single(ty)),
-            common => common,
-        };
-        self.read_rest(lexer, start, ty, depth)
+        let Some(mut ty) = common_name(lexer) else { return self.read_uncommon(lexer, depth) };
+        if matches!(lexer.peek(), b'*' | b'a') {
+            if ty == FLAT_POINTER {
+                ty = Type::pointer(self.read_space(lexer)?.unwrap_or_default());
+            }
+            self.end_type(lexer, start)?;
+        }
+        Ok(Ty::Single(ty))
     }
 
-    /// A type that starts at `start`, of which a common name may have been read.
     #[inline(never)]
-    fn read_rest(&self, lexer: &mut Lexer<'a>, start: u32, common: Option<Type>, depth: u32) -> Result<Ty> {
-        let ty = match (common, lexer.peek()) {
-            (Some(FLAT_POINTER), _) => Ty::Single(Type::pointer(self.read_space(lexer)?.unwrap_or_default())),
-            (Some(ty), _) => Ty::Single(ty),
-            (None, b'[' | b'{' | b'<' | b'%') => self.read_compound(lexer, depth)?,
-            (None, _) => Ty::Single(read_scalar(lexer)?),
+    fn read_uncommon(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
+        let start = lexer.position();
+        let ty = match lexer.peek() {
+            b'[' | b'{' | b'<' | b'%' => self.read_compound(lexer, depth)?,
+            _ => Ty::Single(read_scalar(lexer)?),
         };
-        if matches!(lexer.peek(), b'*' | b'a') {
-            self.refuse_typed_pointer(*lexer, start)?;
-        }
-        Ok(ty)
+        self.end_type(lexer, start).map(|()| ty)
+    }
+
+    #[inline(always)]
+    fn end_type(&self, lexer: &Lexer<'a>, start: u32) -> Result<()> {
+        if matches!(lexer.peek(), b'*' | b'a') { self.refuse_typed_pointer(*lexer, start) } else { Ok(()) }
     }
 
     /// Fails if what follows a type makes it a pointer to that type.
@@ -100,7 +103,7 @@ impl<'a> Types<'a> {
         fail(ahead.since(start), advice)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn read_compound(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
         let start = lexer.position();
         if depth > limits::NESTING {

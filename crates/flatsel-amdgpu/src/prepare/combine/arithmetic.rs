@@ -5,7 +5,6 @@ use flatsel_dag::{AddressSpace, Editor, Flags, NodeId, Op, Type, low_mask};
 use super::{Combiner, local_op, with_constant};
 
 impl Combiner<'_> {
-    #[inline(always)]
     pub(super) fn constants(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let node = editor[id];
         let op = node.op();
@@ -17,14 +16,7 @@ impl Combiner<'_> {
         if let Some(folded) = editor.fold_binary(op, a, b) {
             return Some(folded);
         }
-        (op != Op::PtrAdd).then(|| Self::cheaper_operation(editor, id, a, constant))?
-    }
-
-    /// An operation on `a` and a constant that another one does for less.
-    #[inline(never)]
-    fn cheaper_operation(editor: &mut Editor<'_>, id: NodeId, a: NodeId, constant: u64) -> Option<NodeId> {
-        let node = editor[id];
-        let (op, bits) = (node.op(), node.ty().bits());
+        let bits = node.ty().bits();
         let power = constant.is_power_of_two().then(|| i64::from(constant.trailing_zeros()));
         let (op, constant, flags) = match (op, power) {
             (Op::Sub, _) => (Op::Add, constant.wrapping_neg() as i64, Flags::empty()),

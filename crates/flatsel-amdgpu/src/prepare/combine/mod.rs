@@ -8,7 +8,7 @@ mod parts;
 mod redundancy;
 
 use cranelift_entity::EntityRef;
-use flatsel_dag::{Editor, Function, NodeId, Op};
+use flatsel_dag::{Editor, Function, Node, NodeId, Op};
 use rustc_hash::FxHashMap;
 
 use super::{Rule, Rules, Survey, intrinsics, legalise, local_op, pack};
@@ -98,14 +98,17 @@ impl<'a> Combiner<'a> {
         for _ in 0..MAX_SWEEPS {
             self.reached_back = false;
             self.memory.forget();
-            editor.rewrite(|editor, id| self.combine(editor, id) || self.lower(editor, id) || self.pass(editor, id));
+            editor.rewrite(|editor, id| {
+                let op = editor[id].op();
+                self.combine(editor, id, op) || self.lower(editor, id, op) || self.pass(editor, id, op)
+            });
             if !self.reached_back {
                 return;
             }
         }
         // The last sweep may have left accesses behind it that are not legal.
         (self.needs_legalising, self.needs_packing) = (true, true);
-        editor.rewrite(|editor, id| self.lower(editor, id));
+        editor.rewrite(|editor, id| self.lower(editor, id, editor[id].op()));
     }
 
     /// Whether legalisation has begun, which no combine may undo.
@@ -115,10 +118,10 @@ impl<'a> Combiner<'a> {
 
     /// Takes a step of the present phase, and says whether one was needed.
     #[inline(always)]
-    fn lower(&self, editor: &mut Editor<'_>, id: NodeId) -> bool {
+    fn lower(&self, editor: &mut Editor<'_>, id: NodeId, op: Op) -> bool {
         match self.phase {
-            Phase::Combining => intrinsics::lower(self.target, editor, id),
-            _ if editor[id].op().is_memory() => legalise::access(self.target, editor, id),
+            Phase::Combining => intrinsics::lower(self.target, editor, id, op),
+            _ if op.is_memory() => legalise::access(self.target, editor, id),
             Phase::Legalising => false,
             Phase::Packing => pack::lower(editor, id),
         }
@@ -126,8 +129,8 @@ impl<'a> Combiner<'a> {
 
     /// Notes what later nodes need to know of one that stays. It changes nothing.
     #[inline(always)]
-    fn pass(&mut self, editor: &Editor<'_>, id: NodeId) -> bool {
-        match editor[id].op() {
+    fn pass(&mut self, editor: &Editor<'_>, id: NodeId, op: Op) -> bool {
+        match op {
             Op::Concat => {
                 self.saw_halves |= editor[id].ty().bits() == 32;
                 self.needs_packing |= !pack::is_of_registers(editor, id);
@@ -135,7 +138,7 @@ impl<'a> Combiner<'a> {
             Op::Slice | Op::ZExt | Op::SExt => self.needs_packing |= !pack::is_of_registers(editor, id),
             Op::InsertElement => self.needs_packing = true,
             Op::Call => self.memory.note(editor, id),
-            op if op.is_memory() => {
+            _ if op.is_memory() => {
                 self.stores_seen += usize::from(op == Op::Store);
                 self.needs_legalising = self.needs_legalising || !legalise::is_legal(self.target, editor, id);
                 self.memory.note(editor, id);
@@ -151,12 +154,11 @@ impl<'a> Combiner<'a> {
     }
 
     #[inline(always)]
-    fn combine(&mut self, editor: &mut Editor<'_>, id: NodeId) -> bool {
-        let op = editor[id].op();
+    fn combine(&mut self, editor: &mut Editor<'_>, id: NodeId, op: Op) -> bool {
         let is_free = !self.marks(id).settled;
         let mut apply = |rule: Rule, rewrite: Rewrite<'a>| self.apply(editor, id, rule, rewrite);
         match op {
-            Op::PtrAdd | Op::Add => apply(Rule::Constants, Self::constants) || is_free && self.reassociate(editor, id),
+            Op::PtrAdd | Op::Add => self.sum(editor, id, is_free),
             Op::Shl | Op::Mul => {
                 apply(Rule::Constants, Self::constants)
                     || is_free
@@ -193,12 +195,17 @@ impl<'a> Combiner<'a> {
 
     /// The rules for a sum. What is added decides which of them can apply.
     #[inline(always)]
-    fn reassociate(&mut self, editor: &mut Editor<'_>, id: NodeId) -> bool {
-        let (a, b) = (editor.operand(id, 0), editor.operand(id, 1));
-        let is_sum = |term| matches!(local_op(editor, term), Some(Op::Add | Op::PtrAdd));
-        let (constant, has_sum) = (editor[b].constant(), is_sum(a) | is_sum(b));
+    fn sum(&mut self, editor: &mut Editor<'_>, id: NodeId, is_free: bool) -> bool {
+        let (a, b) = (&editor[editor.operand(id, 0)], &editor[editor.operand(id, 1)]);
+        let is_sum = |term: &Node| matches!(term.op(), Op::Add | Op::PtrAdd);
+        let (constant, has_sum) = (b.constant(), is_sum(a) | is_sum(b));
+        let may_fold = a.op() == Op::Constant || constant == Some(0);
         let mut apply = |rule: Rule, rewrite: Rewrite<'a>| self.apply(editor, id, rule, rewrite);
+        if may_fold && apply(Rule::Constants, Self::constants) {
+            return true;
+        }
         match constant {
+            _ if !is_free => false,
             Some(constant) => {
                 has_sum && apply(Rule::MergeOffsets, Self::merge_offsets)
                     || constant as u32 == 0 && apply(Rule::HighHalfAdd, Self::high_half_add)
