@@ -49,6 +49,15 @@ fn faults_in_addresses_are_caught() {
 }
 
 #[test]
+fn poison_in_a_narrow_atomic_leaves_its_neighbours_alone() {
+    let text = "define void @f(ptr addrspace(1) %p, i32 %n) {\n%m = lshr i32 %n, 4\n%big = mul nsw i32 %m, 15\n\
+                %top = ashr i32 %big, 24\n%v = trunc i32 %top to i16\n\
+                %r = atomicrmw or ptr addrspace(1) %p, i16 %v monotonic, align 2\nret void\n}";
+    let (source, selection) = (parse(text), select("gfx942", text));
+    assert!(Evaluator::new(&source, Candidate::Machine(selection.mir())).check(0..400).unwrap().agreed > 50);
+}
+
+#[test]
 fn faults_in_data_are_caught() {
     let byte = "define i32 @f(ptr %p) {\n%b = load i8, ptr %p\n%r = sext i8 %b to i32\nret i32 %r\n}";
     let half = "define <2 x i16> @f(ptr %p, <2 x i16> %v) {\n%h = load i16, ptr %p\n\

@@ -112,6 +112,10 @@ impl Word {
     fn insert(&self, editor: &mut Editor<'_>, word: NodeId, value: NodeId) -> NodeId {
         let value = editor.cast(Op::Bitcast, Type::int(self.ty.bits() as u16), value);
         let Some(shift) = self.shift else { return value };
+        // Poison may fill the atomic's own bytes, but must not reach its neighbours in the word.
+        let is_constant = editor[value].constant().is_some();
+        let value =
+            if is_constant { value } else { editor.node(Op::Freeze, editor[value].ty(), &[value], Flags::empty(), 0) };
         let (mask, value) =
             (editor.constant(Type::I32, low_mask(self.ty.bits())), editor.cast(Op::ZExt, Type::I32, value));
         let [mask, value] = [mask, value].map(|low| editor.binary(Op::Shl, low, shift, Flags::empty()));
