@@ -30,6 +30,7 @@ mod error;
 mod options;
 mod parallel;
 pub mod query;
+mod queue;
 mod selection;
 mod selector;
 

@@ -2,8 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use rayon::prelude::*;
-
+use crate::queue::Queue;
 use crate::{Error, Module, Selection, Selector, Worker};
 
 /// How much source goes through one stage at a time. Its DAGs then fit in a core's cache.
@@ -12,8 +11,8 @@ pub(crate) const BATCH_BYTES: usize = 16 << 10;
 const TASK_BYTES: usize = 128 << 10;
 /// How many tasks a module is cut into, where the two sizes above allow it.
 const TASKS: usize = 48;
-/// About how much source each thread gets between two deliveries. It bounds the results that wait in memory.
-const BYTES_PER_ROUND: usize = 1 << 20;
+/// How many tasks each thread may get ahead of delivery. It bounds the results that wait in memory.
+const TASKS_AHEAD: usize = 16;
 /// Below this much source, starting threads costs more than it saves.
 const PARALLEL_BYTES: usize = 64 << 10;
 
@@ -67,25 +66,18 @@ impl Selector {
         let bytes: usize = functions.iter().map(|&index| size(module, index)).sum();
         let task_bytes = (bytes / TASKS).clamp(BATCH_BYTES, TASK_BYTES);
         let tasks: Vec<&[usize]> = batches(module, functions, task_bytes).collect();
-        let run = |worker: &mut Worker<'_>, task: &&[usize]| work(worker, task);
         let jobs = self.options().jobs;
         let is_worth_threads = jobs != 1 && tasks.len() > 1 && bytes >= PARALLEL_BYTES;
         let pool = is_worth_threads.then(|| rayon::ThreadPoolBuilder::new().num_threads(jobs.min(tasks.len())).build());
         let Some(Ok(pool)) = pool else {
             let mut worker = self.worker();
-            return tasks.iter().try_for_each(|task| deliver(run(&mut worker, task)));
+            return tasks.iter().try_for_each(|task| deliver(work(&mut worker, task)));
         };
-        pool.install(|| {
-            let mut ready: Vec<Output> = Vec::new();
-            for batch in tasks.chunks(BYTES_PER_ROUND / task_bytes * rayon::current_num_threads()) {
-                let (delivered, next) = rayon::join(
-                    || ready.into_iter().try_for_each(&mut deliver),
-                    || batch.par_iter().with_max_len(1).map_init(|| self.worker(), run).collect(),
-                );
-                delivered?;
-                ready = next;
-            }
-            ready.into_iter().try_for_each(deliver)
-        })
+        let queue = Queue::new(tasks.len(), TASKS_AHEAD * pool.current_num_threads(), deliver);
+        pool.broadcast(|_| {
+            let mut worker = self.worker();
+            queue.serve(|task| work(&mut worker, tasks[task]));
+        });
+        queue.outcome()
     }
 }
