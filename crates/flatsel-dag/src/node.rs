@@ -64,7 +64,7 @@ pub struct Node {
     pub(crate) origin: PackedOption<OriginId>,
     /// Grows along the block, so that two nodes are compared in constant time.
     pub(crate) position: u64,
-    /// The pure node that had this as its first operand when nothing else used it. See `twins`.
+    /// The pure node that used this when nothing else did. See `twins`.
     pub(crate) first_user: PackedOption<NodeId>,
     /// The place in the pool of the number of operands, which they follow.
     pub(crate) pooled: u32,

@@ -1,7 +1,7 @@
 //! Finds the node that is the same as one about to be made, so that a block has each pure node once.
 //!
-//! Most values have one use, and a node that is the first to use its first operand can have no twin. It is noted on
-//! that operand. Only the others, and constants, go into a hash table.
+//! Most values have one use, and the only user of a value can have no twin. It is noted on that value. Only the other
+//! nodes, and constants, go into a hash table, which in a large function would miss the cache on every search.
 
 use std::hash::BuildHasher;
 
@@ -9,6 +9,7 @@ use cranelift_entity::packed_option::PackedOption;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
+use crate::node::SLOTS;
 use crate::operands::slots_for;
 use crate::{BlockId, Flags, Function, Node, NodeId, Op, Type};
 
@@ -41,10 +42,11 @@ impl Function {
     /// The twin of a pure node that is or will be `id`, and has these resolved operands. If it has none, it is noted.
     #[inline(always)]
     pub(crate) fn twin_or_note(&mut self, node: &Node, id: NodeId, operands: &[NodeId]) -> Option<NodeId> {
-        if let Some(&first) = operands.first() {
-            let first = &mut self.nodes[first];
-            if first.uses == 0 {
-                first.first_user = id.into();
+        let own_uses = u32::from(self.nodes.is_valid(id));
+        for &operand in operands.iter().take(SLOTS) {
+            let operand = &mut self.nodes[operand];
+            if operand.uses == own_uses {
+                operand.first_user = id.into();
                 return None;
             }
         }
@@ -59,12 +61,13 @@ impl Function {
                 && twin != id
                 && function.operands_of(other) == operands
         };
-        let first_user = operands.first().and_then(|&first| self.nodes[first].first_user.expand());
-        if let Some(twin) = first_user.filter(|&user| is_twin(self, user)) {
+        let mut first_users =
+            operands.iter().take(SLOTS).filter_map(|&operand| self.nodes[operand].first_user.expand());
+        if let Some(twin) = first_users.find(|&user| is_twin(self, user)) {
             return Some(twin);
         }
         let [a, b, c] = slots_for(NodeId::from_u32(0), operands).map(|operand| u64::from(operand.as_u32()));
-        let rest = operands.iter().skip(3).fold(c, |hash, operand| FxBuildHasher.hash_one((hash, operand)));
+        let rest = operands.iter().skip(SLOTS).fold(c, |hash, operand| FxBuildHasher.hash_one((hash, operand)));
         let (op, ty, _, payload, block) = kind;
         let block = block.expand().map_or(0, |block| u64::from(block.as_u32()));
         let contents = (a << 32 | b, rest << 32 ^ rest >> 32 ^ block, u64::from(payload) << 8 | op as u64);
