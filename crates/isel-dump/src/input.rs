@@ -9,7 +9,6 @@ use flatsel::Module;
 use flatsel::dag::Span;
 use flatsel_debug::explain::SourceText;
 
-use crate::contents::Contents;
 use crate::diagnostic::{Failure, printable, report_error};
 
 /// The bytes of a file.
@@ -17,15 +16,15 @@ pub struct Input {
     /// Its name in messages.
     pub name: String,
     /// Its contents.
-    pub bytes: Contents,
+    pub bytes: Vec<u8>,
     /// Where each line but the last ends. Only output for people needs them.
     line_ends: OnceLock<Vec<usize>>,
 }
 
 impl Input {
     /// Text that is not in a file.
-    pub fn new(name: &str, bytes: impl Into<Contents>) -> Self {
-        Self { name: printable(name), bytes: bytes.into(), line_ends: OnceLock::new() }
+    pub fn new(name: &str, bytes: Vec<u8>) -> Self {
+        Self { name: printable(name), bytes, line_ends: OnceLock::new() }
     }
 
     /// Reads a file, or standard input for `-`.
@@ -34,9 +33,9 @@ impl Input {
         let name = if is_stdin { "<stdin>".into() } else { path.to_string_lossy() };
         let bytes = if is_stdin {
             let mut bytes = Vec::new();
-            std::io::stdin().read_to_end(&mut bytes).map(|_| bytes.into())
+            std::io::stdin().read_to_end(&mut bytes).map(|_| bytes)
         } else {
-            Contents::read(path)
+            std::fs::read(path)
         };
         Ok(Self::new(&name, bytes.map_err(|error| Failure::Message(format!("cannot read {name}: {error}")))?))
     }

@@ -5,7 +5,6 @@
 mod across;
 mod cli;
 mod commands;
-mod contents;
 mod diagnostic;
 mod dump;
 mod input;
@@ -22,6 +21,9 @@ use std::process::ExitCode;
 
 use cli::Cli;
 use diagnostic::Failure;
+
+#[global_allocator]
+static ALLOCATOR: flatsel_alloc::HugePages = flatsel_alloc::HugePages;
 
 fn main() -> ExitCode {
     let cli = Cli::from_environment();

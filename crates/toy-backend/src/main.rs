@@ -165,6 +165,9 @@ fn execute(cli: Cli) -> Result<(), Failure> {
     }
 }
 
+#[global_allocator]
+static ALLOCATOR: flatsel_alloc::HugePages = flatsel_alloc::HugePages;
+
 fn main() -> ExitCode {
     // llc spells it with one dash.
     let words = std::env::args_os().map(|word| match word.to_str() {
