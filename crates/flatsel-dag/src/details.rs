@@ -139,7 +139,7 @@ pub enum Uniformity {
 /// What an [`Op::Call`](crate::Op::Call) calls.
 #[derive(Clone, Copy, Debug)]
 pub struct Callee {
-    /// The full name, such as `llvm.fma.f32`, or the keyword of an instruction that has no [`Op`].
+    /// The full name, such as `llvm.fma.f32`, or the keyword of an instruction that has no [`Op`](crate::Op).
     pub name: Symbol,
     /// What it may do.
     pub effects: Effects,

@@ -53,7 +53,7 @@ pub fn run(target: Target, minutes: u64) -> Result<()> {
     for (index, seed) in seeds(target)?.iter().enumerate() {
         fs::write(corpus.join(format!("seed-{index}")), seed)?;
     }
-    // The crates forbid unsafe code, so a sanitizer would add little, and without one stable Rust will do.
+    // The fuzzed crates forbid unsafe code, so a sanitizer would add little, and without one stable Rust will do.
     let limits = ["-max_len=8000", "-timeout=10", "-rss_limit_mb=1024", &format!("-max_total_time={}", 60 * minutes)];
     shell::run(shell::cargo().args(["fuzz", "run", "--sanitizer=none", name, "--"]).args(limits))
 }
