@@ -19,11 +19,9 @@ const UNWANTED: [&str; 3] = ["clap", "anstream", "easy-smt"];
 pub fn run() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let scratch = scratch.path();
-    let built = shell::root().join("target/packaging");
+    // Cargo remembers the sources of each version by this folder's path, and in an old folder would check old ones.
+    let built = scratch.join("target");
     let packages = built.join("package");
-    if packages.exists() {
-        fs::remove_dir_all(&packages)?;
-    }
     shell::run(
         shell::cargo().args(["package", "--workspace", "--exclude=xtask", "--allow-dirty", "--target-dir"]).arg(&built),
     )?;
