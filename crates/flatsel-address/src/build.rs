@@ -109,6 +109,14 @@ impl Optimiser<'_> {
         {
             return known;
         }
+        // Only the low half then has to stay alive, and selection may never compute the other.
+        if let (Op::Trunc, &[value]) = (op, operands)
+            && self.dag[value].is_divergent()
+            && self.dag[value].block().is_some_and(|block| block != self.home(site.0))
+            && !self.escapes(value, self.home(site.0))
+        {
+            site = self.site_after(value);
+        }
         let is_inside =
             |id, operand: &NodeId| self.dag[*operand].block().is_some_and(|it| self.cfg.loop_contains(id, it));
         let invariant = self.cfg.loops_around(self.home(site.0)).take(HOISTED_LOOPS);

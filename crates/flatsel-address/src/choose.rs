@@ -24,6 +24,8 @@ struct Ledger {
     /// The source's nodes that repeat an earlier one, into which llc merges them.
     repeats: FxHashMap<NodeId, NodeId>,
     halved: Halved,
+    /// In order. A second use of one of these makes it an instruction of its own.
+    absorbed: SmallVec<[NodeId; 4]>,
     /// For each candidate, the operands of its best address so far.
     present: SmallVec<[Operands; 4]>,
     steps_left: usize,
@@ -139,6 +141,11 @@ impl Optimiser<'_> {
                     *cost = *cost + self.node_cost(id, ledger.halved.contains_key(&id));
                 }
                 self.for_each_held(id, &ledger.halved, |held| pending.push(held));
+            } else if *uses == 1 + i32::from(change > 0)
+                && let Some(cost) = cost.as_deref_mut()
+                && ledger.absorbed.binary_search(&id).is_ok()
+            {
+                *cost = *cost + self.node_cost(id, false);
             }
         }
     }
@@ -147,8 +154,8 @@ impl Optimiser<'_> {
     fn opening_ledger(&self, candidates: &[Candidate], halved: Halved) -> Ledger {
         let nodes = self.dag.node_count();
         let present = candidates.iter().map(|it| self.selected(it, it.address)).collect();
-        let mut ledger =
-            Ledger { uses: SmallVec::from_elem(0, nodes), repeats: self.repeats(), halved, present, steps_left: 0 };
+        let (uses, repeats, absorbed) = (SmallVec::from_elem(0, nodes), self.repeats(), self.absorbed_masks());
+        let mut ledger = Ledger { uses, repeats, halved, absorbed, present, steps_left: 0 };
         let users = (0..self.source_nodes)
             .map(NodeId::new)
             .filter(|&id| !self.is_counted(id) || !self.is_in_vector_registers(id));

@@ -3,8 +3,9 @@
 use std::ops::{Add, Neg};
 
 use cranelift_entity::EntityRef;
-use flatsel_dag::{AddressSpace, Flags, NodeId, Op, Type};
+use flatsel_dag::{AddressSpace, BlockId, Flags, NodeId, Op, Type};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::Optimiser;
 use crate::candidates::Candidate;
@@ -14,6 +15,8 @@ pub(crate) const INSTRUCTION: i64 = 2;
 const HALF: i64 = INSTRUCTION / 2;
 /// A 32-bit multiply issues at a quarter of the rate.
 const MULTIPLY: i64 = 4 * INSTRUCTION;
+/// The 64-bit shift-and-add shifts by no more.
+const LONGEST_FUSED_SHIFT: u64 = 4;
 const PRODUCTS: [Op; 3] = [Op::Mul, Op::MulU24, Op::MulI24];
 
 /// What some vector instructions take, in parts of an [`INSTRUCTION`].
@@ -67,8 +70,15 @@ impl Optimiser<'_> {
             (Op::ZExt, _) => HALF,
             // It only pairs a register with a zero.
             (Op::Shl, true) if self.dag[self.dag.operand(id, 1)].constant() == Some(32) => HALF,
+            (Op::PtrAdd, true) if self.copies_base(id) => wide_add + 2 * INSTRUCTION,
             (Op::Add | Op::PtrAdd, true) => wide_add,
-            (Op::Shl, true) if self.target.has_shift_add_64 && self.use_count(id) == 1 => HALF,
+            (Op::Shl, true) if self.target.has_shift_add_64 && self.use_count(id) == 1 => {
+                if self.dag[self.dag.operand(id, 1)].constant().is_some_and(|it| it <= LONGEST_FUSED_SHIFT) {
+                    0
+                } else {
+                    INSTRUCTION
+                }
+            }
             (Op::Sub | Op::Select | Op::ReadFirstLane, true) => 2 * INSTRUCTION,
             (Op::Mul, true) if !self.dag.operands(id).iter().all(is_narrow) => return multiplies(3),
             (Op::Mul, false)
@@ -90,6 +100,26 @@ impl Optimiser<'_> {
             _ => INSTRUCTION,
         };
         Cost { time, length: time }
+    }
+
+    /// Whether a node is a sum whose base llc would copy to vector registers.
+    pub(crate) fn copies_base(&self, sum: NodeId) -> bool {
+        let (Op::PtrAdd, &[base, offset]) = (self.dag[sum].op(), self.dag.operands(sum)) else { return false };
+        self.would_copy_base(base, offset, self.home(sum))
+    }
+
+    /// llc copies one of several kernel arguments that are loaded together, if its only user is a shift-and-add in the
+    /// same block.
+    pub(crate) fn would_copy_base(&self, base: NodeId, offset: NodeId, block: BlockId) -> bool {
+        if !self.target.has_shift_add_64 || self.dag[base].op() != Op::Bitcast || self.dag[offset].op() != Op::Shl {
+            return false;
+        }
+        let element = self.dag.operand(base, 0);
+        self.dag[element].op() == Op::ExtractElement
+            && !self.is_in_vector_registers(element)
+            && self.is_in_vector_registers(offset)
+            && self.dag[self.dag.operand(offset, 1)].constant().is_some_and(|amount| amount <= LONGEST_FUSED_SHIFT)
+            && [element, base, offset].into_iter().all(|it| self.use_count(it) <= 1 && self.home(it) == block)
     }
 
     /// The source's 64-bit arithmetic whose high half nothing needs, and which selection therefore does in 32 bits.
@@ -123,6 +153,20 @@ impl Optimiser<'_> {
             let is_own = self.use_count(it) == 1 && self.dag[it].block() == self.dag[id].block();
             is_own && self.is_in_vector_registers(it) && ops.contains(&self.dag[it].op())
         })
+    }
+
+    /// The source's masks that cost nothing as long as their one user, an `or`, can absorb them.
+    pub(crate) fn absorbed_masks(&self) -> SmallVec<[NodeId; 4]> {
+        let is_own = |id: NodeId, op: Op, user: NodeId| {
+            self.dag[id].op() == op && self.use_count(id) == 1 && self.dag[id].block() == self.dag[user].block()
+        };
+        let mut masks = SmallVec::new();
+        for or in (0..self.source_nodes).map(NodeId::new).filter(|&id| self.dag[id].op() == Op::Or) {
+            let narrow = |&id: &NodeId| if is_own(id, Op::ZExt, or) { self.dag.operand(id, 0) } else { id };
+            masks.extend(self.dag.operands(or).iter().map(narrow).find(|&id| is_own(id, Op::And, or)));
+        }
+        masks.sort_unstable();
+        masks
     }
 
     /// What selection would give an access for this address.

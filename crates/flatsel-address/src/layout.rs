@@ -71,9 +71,10 @@ impl Optimiser<'_> {
                 }
             });
             set_immediates(group, candidates);
+            let has_one_base = group.iter().all(|it| it.plan.base == group[0].plan.base);
             for proposal in group {
                 let candidate = &candidates[proposal.candidate];
-                proposal.address = self.address(candidate, &proposal.plan, proposal.immediate, lane);
+                proposal.address = self.address(candidate, proposal, lane, has_one_base);
                 proposal.operands = self.selected(candidate, proposal.address);
             }
         }
@@ -87,7 +88,14 @@ impl Optimiser<'_> {
     }
 
     /// The whole address. Selection folds only within a block, so the last steps stay by the access.
-    fn address(&mut self, candidate: &Candidate, plan: &Plan, immediate: i64, lane: Option<NodeId>) -> NodeId {
+    fn address(
+        &mut self,
+        candidate: &Candidate,
+        proposal: &Proposal,
+        lane: Option<NodeId>,
+        has_one_base: bool,
+    ) -> NodeId {
+        let (plan, immediate) = (&proposal.plan, proposal.immediate);
         let (site, ty) = (Site(candidate.access), self.dag[candidate.address].ty());
         let none = Flags::empty();
         let anchor = plan.constant.wrapping_sub(immediate);
@@ -115,6 +123,12 @@ impl Optimiser<'_> {
             offset = self.make_here(op, Type::I64, &[offset, factor], Flags::NSW, site);
         }
         let sum = match plan.mode {
+            // The result of a scalar addition is not copied. Our own selection folds the zero away.
+            Mode::Wide if has_one_base && self.would_copy_base(base, offset, self.home(site.0)) => {
+                let zero = self.dag.constant(Type::I64, 0);
+                let base = self.make_here(Op::PtrAdd, ty, &[base, zero], none, site);
+                self.add(base, offset, site)
+            }
             Mode::Wide => self.add(base, offset, site),
             _ => self.make_here(Op::PtrAdd, ty, &[base, offset], flags, site),
         };

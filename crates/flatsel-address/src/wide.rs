@@ -51,6 +51,7 @@ impl Optimiser<'_> {
         };
         let is_new = form.scalars.0.len() > 1
             || form.constant != 0
+            || self.copies_base(candidate.address)
             || form.reasons.intersects(Reasons::IDIOM | Reasons::PRODUCT);
         let first = (is_new && !form.reasons.contains(Reasons::INDUCTION))
             .then(|| plan(&form.scalars, far, near, Reasons::empty()));
