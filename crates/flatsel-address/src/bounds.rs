@@ -4,7 +4,7 @@ use flatsel_dag::{Condition, Flags, NodeId, Op, low_mask};
 
 use crate::Optimiser;
 use crate::dispatch::LARGEST_WORKGROUP;
-use crate::guards::Place;
+use crate::guards::{Place, never_lessens};
 use crate::interval::{Interval, Sign};
 use crate::reasons::Reasons;
 use crate::report::Lemma;
@@ -123,7 +123,7 @@ impl Optimiser<'_> {
                 continue;
             }
             let (op, its_bits) = (self.dag[fact.subject].op(), self.dag[fact.subject].ty().bits());
-            let sign = if op == Op::SExt { Sign::Signed } else { Sign::Unsigned };
+            let sign = if matches!(op, Op::SExt | Op::AShr) { Sign::Signed } else { Sign::Unsigned };
             let mut subject = Bounds::all(its_bits);
             if its_bits > bits {
                 subject.narrow(bounds.read(sign), its_bits, reason);
@@ -131,16 +131,23 @@ impl Optimiser<'_> {
             compare(&mut subject, fact.condition, &other, its_bits, reason);
             let Interval { low, high } = subject.unsigned;
             match (op, self.dag.operands(fact.subject).get(1).and_then(|&it| self.dag[it].constant())) {
-                (_, None) => bounds.restrict(subject.read(sign), sign, bits, reason),
+                (Op::ZExt | Op::SExt, _) => bounds.restrict(subject.read(sign), sign, bits, reason),
                 // This is how LLVM's optimiser spells a test of both ends of a range.
                 (Op::Add, Some(addend)) => {
                     bounds.narrow(subject.read(subject.best_sign()) - Interval::point(addend), bits, reason);
                 }
-                (Op::LShr, Some(amount)) if amount < bits.into() => {
+                (Op::Sub, Some(subtrahend)) => {
+                    bounds.narrow(subject.read(subject.best_sign()) + Interval::point(subtrahend), bits, reason);
+                }
+                (Op::LShr | Op::AShr, Some(amount)) if amount < bits.into() => {
+                    let Interval { low, high } = subject.read(sign);
                     bounds.restrict(Interval::new(low << amount, ((high + 1) << amount) - 1), sign, bits, reason);
                 }
                 (Op::And, Some(mask)) => {
                     bounds.restrict(Interval::new(low, high + i128::from(!mask & low_mask(bits))), sign, bits, reason);
+                }
+                _ if never_lessens(&self.dag, fact.subject) => {
+                    bounds.restrict(Interval::new(0, high), sign, bits, reason)
                 }
                 _ => {}
             }

@@ -1,7 +1,7 @@
 //! The comparisons that hold at a place, because of the branches and assumptions that dominate it.
 
 use cranelift_entity::EntityRef;
-use flatsel_dag::{BlockId, Cfg, Condition, Function, NodeId, Op, Type};
+use flatsel_dag::{BlockId, Cfg, Condition, Flags, Function, NodeId, Op, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -25,6 +25,18 @@ pub(crate) struct Fact {
     pub condition: Condition,
     pub other: NodeId,
     pub is_assumed: bool,
+}
+
+/// What a branch, a switch or an assumption shows.
+#[derive(Clone, Copy)]
+enum Known {
+    Condition(NodeId, bool),
+    /// The ends are constants, read as unsigned.
+    Between {
+        value: NodeId,
+        least: NodeId,
+        most: NodeId,
+    },
 }
 
 /// Where a place's facts start to hold.
@@ -61,15 +73,16 @@ impl Guards {
         for &block in cfg.order() {
             let mut place = cfg.immediate_dominator(block).map_or(Place(0), |above| guards.at_end[above.index()]);
             let mut entries = cfg.predecessors(block).iter().filter(|&&from| !cfg.dominates(block, from));
-            if let (Some(&from), None) = (entries.next(), entries.next())
+            if let Some(&from) = entries.next()
+                && entries.all(|&other| other == from)
                 && let Some(known) = edge_condition(function, from, block)
             {
                 place = guards.open(function, Scope::From(block), known, false).unwrap_or(place);
             }
             guards.at_start[block.index()] = place;
             while let Some(&id) = assumptions.next_if(|&&id| function[id].block() == Some(block)) {
-                place =
-                    guards.open(function, Scope::From(block), (function.operand(id, 0), true), true).unwrap_or(place);
+                let known = Known::Condition(function.operand(id, 0), true);
+                place = guards.open(function, Scope::From(block), known, true).unwrap_or(place);
                 guards.assumptions.entry(block).or_default().push((id, place));
             }
             guards.at_end[block.index()] = place;
@@ -116,18 +129,15 @@ impl Guards {
         first.iter().chain(rest.iter().rev().take(FACTS_TRIED)).filter(holds).copied().collect()
     }
 
-    /// Files what follows from a condition's value. Returns the new place, if anything does.
-    fn open(&mut self, function: &Function, scope: Scope, known: (NodeId, bool), is_assumed: bool) -> Option<Place> {
+    /// Files what follows from what is known. Returns the new place, if anything does.
+    fn open(&mut self, function: &Function, scope: Scope, known: Known, is_assumed: bool) -> Option<Place> {
         let place = Place(self.scopes.len() as u32 + 1);
         let mut opened = false;
         comparisons(function, known, |subject, condition, other| {
-            let shows_operand = match function[subject].op() {
-                Op::ZExt | Op::SExt => true,
-                Op::Add | Op::LShr | Op::And => function[function.operand(subject, 1)].op() == Op::Constant,
-                _ => false,
-            };
-            let inner = shows_operand.then(|| function.operand(subject, 0));
-            for id in [subject].into_iter().chain(inner).filter(|&id| function[id].op() != Op::Constant) {
+            for id in [subject].into_iter().chain(shown_operands(function, subject).iter().copied()) {
+                if function[id].op() == Op::Constant {
+                    continue;
+                }
                 self.facts.entry(id).or_default().push(Fact { place, subject, condition, other, is_assumed });
                 opened = true;
             }
@@ -139,19 +149,65 @@ impl Guards {
     }
 }
 
-/// The condition of the branch from one block to another, and its value on that edge.
-fn edge_condition(function: &Function, from: BlockId, to: BlockId) -> Option<(NodeId, bool)> {
-    let branch = function.terminator(from).filter(|&id| function[id].op() == Op::Branch)?;
-    let &[if_true, if_false] = function.successors(from) else { return None };
-    (if_true != if_false).then(|| (function.operand(branch, 0), to == if_true))
+/// The operands of a value that a bound on it bounds in turn.
+fn shown_operands(function: &Function, id: NodeId) -> &[NodeId] {
+    let operands = function.operands(id);
+    match function[id].op() {
+        Op::ZExt | Op::SExt => operands,
+        Op::Add | Op::Sub | Op::LShr | Op::AShr | Op::And if function[operands[1]].op() == Op::Constant => {
+            &operands[..1]
+        }
+        _ if never_lessens(function, id) => operands,
+        _ => &[],
+    }
 }
 
-/// Gives the comparisons that follow from the value of a condition, each both ways round.
-fn comparisons(function: &Function, known: (NodeId, bool), mut found: impl FnMut(NodeId, Condition, NodeId)) {
+/// Whether an operation's result is no less than each of its operands that is not a constant, read as unsigned.
+pub(crate) fn never_lessens(function: &Function, id: NodeId) -> bool {
+    let cannot_wrap = function[id].flags().contains(Flags::NUW);
+    let constant = || function[function.operand(id, 1)].constant();
+    match function[id].op() {
+        Op::Or | Op::UMax => true,
+        Op::Add => cannot_wrap,
+        Op::Shl | Op::Mul => cannot_wrap && constant().is_some_and(|it| it > 0),
+        _ => false,
+    }
+}
+
+/// What taking the edge from one block to another shows.
+fn edge_condition(function: &Function, from: BlockId, to: BlockId) -> Option<Known> {
+    let (terminator, successors) = (function.terminator(from)?, function.successors(from));
+    match (function[terminator].op(), successors, function.operands(terminator)) {
+        (Op::Branch, &[if_true, if_false], &[condition]) if if_true != if_false => {
+            Some(Known::Condition(condition, to == if_true))
+        }
+        (Op::Switch, [default, targets @ ..], [value, cases @ ..])
+            if *default != to && cases.len() <= CONDITION_PARTS && function[*value].ty().is_word() =>
+        {
+            let taken = || cases.iter().zip(targets).filter(|case| *case.1 == to).map(|case| *case.0);
+            let number = |&case: &NodeId| function[case].constant();
+            Some(Known::Between {
+                value: *value,
+                least: taken().min_by_key(number)?,
+                most: taken().max_by_key(number)?,
+            })
+        }
+        _ => None,
+    }
+}
+
+/// Gives the comparisons that follow from what is known, each both ways round.
+fn comparisons(function: &Function, known: Known, mut found: impl FnMut(NodeId, Condition, NodeId)) {
     let cfg = function.cfg();
     // The third part is the edge into a join by which the condition came, if it came through a phi.
     let mut pending: SmallVec<[(NodeId, bool, Option<Edge>); 8]> = SmallVec::new();
-    pending.push((known.0, known.1, None));
+    match known {
+        Known::Condition(id, value) => pending.push((id, value, None)),
+        Known::Between { value, least, most } => {
+            found(value, Condition::Uge, least);
+            found(value, Condition::Ule, most);
+        }
+    }
     for _ in 0..CONDITION_PARTS {
         let Some((id, value, edge)) = pending.pop() else { return };
         let operand = |index: usize| function.operand(id, index);

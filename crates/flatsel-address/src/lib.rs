@@ -185,12 +185,16 @@ impl<'f> Optimiser<'f> {
         if self.report.is_some() {
             self.report_outcomes(candidates, &obstacles, &chosen);
         }
-        for proposal in chosen.into_iter().flatten() {
-            let candidate = &candidates[proposal.candidate];
+        for (candidate, proposal) in candidates.iter().zip(chosen) {
+            let address = proposal.map_or(candidate.address, |it| it.address);
             // An earlier change may have taken away the last use of either.
             let is_gone = |id: NodeId| self.dag[id].block().is_none() && !self.dag[id].op().is_floating();
-            if !is_gone(candidate.access) && !is_gone(proposal.address) {
-                self.dag.set_operand(candidate.access, candidate.operand, proposal.address);
+            if is_gone(candidate.access) || is_gone(address) {
+                continue;
+            }
+            // A scalar base that the source has already must survive the later stages too.
+            if proposal.is_some() || self.selected(candidate, address).base.is_some() {
+                self.dag.set_operand(candidate.access, candidate.operand, address);
                 candidate.settle(&mut self.dag);
             }
         }

@@ -150,8 +150,19 @@ impl Kernel {
         let predicate = self.pick(&["ult", "slt", "slt", "sgt", "ugt", "sle", "ne"]);
         let mut subject = self.known();
         if self.rng.u32(..4) == 0 {
-            let (operation, constant) =
-                self.pick(&[("add", 1000), ("add", -7), ("lshr", 12), ("and", -4096), ("and", 0xff00)]);
+            let (operation, constant) = self.pick(&[
+                ("add", "1000"),
+                ("add", "-7"),
+                ("sub", "64"),
+                ("lshr", "12"),
+                ("ashr", "12"),
+                ("and", "-4096"),
+                ("and", "65280"),
+                ("or", "%small"),
+                ("add nuw", "%x"),
+                ("mul nuw", "%small"),
+                ("shl nuw", "3"),
+            ]);
             subject = define!(self, "{operation} i32 {subject}, {constant}");
         }
         define!(self, "icmp {predicate} i32 {subject}, {}", self.operand())
@@ -194,6 +205,9 @@ impl Kernel {
                         let field = define!(self, "getelementptr i8, ptr addrspace(1) {pointer}, i32 {offset}");
                         writeln!(self.text, "  store volatile i8 1, ptr addrspace(1) {field}").unwrap();
                     }
+                    if self.rng.u32(..8) == 0 {
+                        define!(self, "atomicrmw nand ptr addrspace(1) {pointer}, i32 %a monotonic");
+                    }
                     if self.rng.u32(..6) == 0 {
                         let (source, length) = (self.pick(&self.pointers.clone()), self.pick(&[1, 8, 20]));
                         let operands = format!("ptr addrspace(1) {pointer}, ptr addrspace(1) {source}, i64 {length}");
@@ -204,7 +218,15 @@ impl Kernel {
                 1 | 2 => {
                     self.index();
                     let (condition, above, outer) = (self.condition(), self.block.clone(), self.known());
-                    writeln!(self.text, "  br i1 {condition}, label %then{n}, label %join{n}").unwrap();
+                    let branch = match (self.rng.u32(..6), self.pick(&CONSTANTS[2..])) {
+                        (0, case) => {
+                            format!(
+                                "switch i32 {outer}, label %join{n} [ i32 1, label %then{n} i32 {case}, label %then{n} ]"
+                            )
+                        }
+                        _ => format!("br i1 {condition}, label %then{n}, label %join{n}"),
+                    };
+                    writeln!(self.text, "  {branch}").unwrap();
                     self.enter(format!("then{n}"));
                     self.statements(depth - 1);
                     let (inner, inner_pointer, last) = (self.index(), self.pointer(), self.block.clone());

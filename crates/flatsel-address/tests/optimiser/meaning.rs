@@ -2,7 +2,6 @@
 //!
 //! `FLATSEL_FUNCTIONS` and `FLATSEL_SEED` make a longer or another run.
 
-use flatsel::dag::Hints;
 use flatsel_check::evaluate::{Candidate, Evaluator};
 use flatsel_check::generate::{Generator, Style};
 
@@ -32,8 +31,7 @@ fn campaign(functions: u64, generate: impl Fn(u64, &str) -> String) {
                 }
             }
         }
-        let is_settled = |id| optimised.access(id).is_some_and(|access| access.hints.contains(Hints::SETTLED_ADDRESS));
-        compared += u64::from(agreed > 0 && optimised.placed_nodes().any(is_settled));
+        compared += u64::from(agreed > 0 && written != text);
     }
     println!("{compared} of {functions} functions were rewritten and had a valid run");
     assert!(compared * 8 > functions);

@@ -79,6 +79,19 @@ fn a_test_of_a_value_made_from_the_index_bounds_the_index() {
     let text = assumed("%s = add i32 %n, 1000  %c = icmp ult i32 %s, 2000");
     assert_rewritten(&text, "bias-lane-offset", "%p | 4 * %n + 4000 | -4000");
     assert_kept(&text.replace("ult", "ugt"), Obstacle::Unbounded, "%n", true);
+    for sum in ["or i32 %n, %u", "add nuw i32 %u, %n", "mul nuw i32 %n, 12", "call i32 @llvm.umax.i32(i32 %n, i32 %u)"]
+    {
+        let text = assumed(&format!("%s = {sum}  %c = icmp ult i32 %s, 1024"));
+        assert_rewritten(&text, "regroup", "%p | 4 * %n | 0");
+        let may_lessen = text.replace("or i32", "xor i32").replace("nuw", "nsw").replace("umax", "umin");
+        assert_kept(&may_lessen, Obstacle::Unbounded, "%n", true);
+    }
+    assert_kept(&assumed("%s = mul nuw i32 %n, %u  %c = icmp ult i32 %s, 1024"), Obstacle::Unbounded, "%n", true);
+    assert_rewritten(
+        &assumed("%s = ashr i32 %n, 8  %c = icmp eq i32 %s, -1"),
+        "bias-lane-offset",
+        "%p | 4 * %n + 1024 | -1024",
+    );
     for test in ["%s = lshr i32 %n, 30  %c = icmp eq i32 %s, 0", "%s = and i32 %n, -1073741824  %c = icmp eq i32 %s, 0"]
     {
         assert_rewritten(&assumed(test), "regroup", "%p | 4 * %n | 0");
@@ -89,6 +102,48 @@ fn a_test_of_a_value_made_from_the_index_bounds_the_index() {
             true,
         );
     }
+}
+
+#[test]
+fn the_cases_of_a_switch_bound_its_value() {
+    let text = indexed(
+        "%slot = getelementptr i32, ptr addrspace(3) %lds, i32 %t  %n = load i32, ptr addrspace(3) %slot
+         switch i32 %n, label %exit [ i32 9, label %in  i32 -1, label %exit  i32 2, label %in ]
+         in: %i = zext i32 %n to i64",
+    );
+    assert_rewritten(&text, "regroup", "%p | 4 * %n | 0");
+    assert_kept(&text.replace("-1, label %exit", "-1, label %in"), Obstacle::Unbounded, "%n", true);
+    assert_kept(&text.replace("%n, label %exit", "%n, label %in"), Obstacle::Unbounded, "%n", true);
+}
+
+#[test]
+fn a_scalar_base_survives_a_compare_and_swap_loop() {
+    for element in ["i8", "i32"] {
+        let text = kernel(&format!(
+            "%i = zext i32 %t to i64  %a = getelementptr {element}, ptr addrspace(1) %p, i64 %i
+             %old = atomicrmw nand ptr addrspace(1) %a, i32 %u monotonic"
+        ));
+        let mir = crate::selector("gfx1100", false).worker().select(crate::read(&text)).unwrap().to_string();
+        assert_eq!((mir.matches("GLOBAL_").count(), mir.matches("_SADDR").count()), (3, 3), "{mir}");
+    }
+}
+
+#[test]
+fn a_base_that_llc_would_copy_gets_a_hidden_addition() {
+    let text = kernel(
+        "%args = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
+         %pair = load <2 x i64>, ptr addrspace(4) %args  %bits = extractelement <2 x i64> %pair, i32 0
+         %base = inttoptr i64 %bits to ptr addrspace(1)  %s = add i32 %u, %t  %i = sext i32 %s to i64
+         %a = getelementptr i32, ptr addrspace(1) %base, i64 %i",
+    );
+    let selector = crate::selector("gfx942", false);
+    assert!(crate::emitted(&selector, &text).contains("readfirstlane.i64(i64 0)"));
+    let mir = selector.worker().select(crate::read(&text)).unwrap().to_string();
+    assert!(!mir.contains("S_ADD"), "{mir}");
+    // Neither of these has a shift-and-add.
+    assert_eq!(crate::emitted(&crate::selector("gfx1100", false), &text), text);
+    let wide = text.replace("getelementptr i32", "getelementptr [32 x i8]");
+    assert_eq!(crate::emitted(&selector, &wide), wide);
 }
 
 #[test]

@@ -94,7 +94,7 @@ impl Word {
                 editor.with_constant(Op::Shl, byte, 3, Flags::empty()),
             )
         };
-        let hints = access.hints - Hints::SETTLED_ADDRESS;
+        let hints = if address == pointer { access.hints } else { access.hints - Hints::SETTLED_ADDRESS };
         Self {
             address,
             access: Access { ty: Type::I32, align: access.align.max(4), hints, ..access },

@@ -2,6 +2,7 @@
 //!
 //! What LLVM's own expansion leaves meets the same rules, so IR that llc has prepared passes through unchanged.
 
+mod addresses;
 mod decision;
 mod expansion;
 mod operation;
@@ -32,6 +33,7 @@ pub(super) fn expand(
     drop(editor);
     if !function.is_finished() {
         function.finish()?;
+        addresses::keep_scalar_bases(target, &mut Editor::new(function));
     }
     decisions.sort_by_key(|decision| decision.origin);
     Ok(decisions)

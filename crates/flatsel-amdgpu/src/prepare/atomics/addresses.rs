@@ -1,0 +1,42 @@
+//! Keeps the optimiser's address modes when an expansion splits a block, since selection folds only within one.
+
+use flatsel_dag::{Editor, Hints, NodeId, Op};
+use smallvec::SmallVec;
+
+use crate::Subtarget;
+use crate::address::{Context, Policy};
+
+/// The longest chain that a mode folds: an immediate, a sum, a scaling and an extension.
+const FOLDED: u32 = 4;
+
+/// Repeats the last steps of each address that has a scalar base in the block of its access.
+pub(super) fn keep_scalar_bases(target: &Subtarget, editor: &mut Editor<'_>) {
+    let is_settled = |&id: &NodeId| editor.access(id).is_some_and(|it| it.hints.contains(Hints::SETTLED_ADDRESS));
+    for id in editor.placed_nodes().filter(is_settled).collect::<Vec<_>>() {
+        let Some(operand) = editor[id].op().address_operand() else { continue };
+        editor.goto_before(id);
+        let address = repeated(editor, editor.operand(id, operand), FOLDED);
+        if (Context { target, function: editor, root: id }).scalar_base(address, Policy::Plain).is_ok() {
+            editor.set_operand(id, operand, address);
+        }
+    }
+    editor.remove_dead_nodes();
+}
+
+/// A value with its last 64-bit vector operations made again at the cursor.
+fn repeated(editor: &mut Editor<'_>, id: NodeId, depth: u32) -> NodeId {
+    let node = editor[id];
+    let may_fold = matches!(node.op(), Op::PtrAdd | Op::Shl | Op::Mul | Op::ZExt | Op::SExt);
+    if depth == 0 || !may_fold || !node.is_divergent() || node.ty().bits() != 64 {
+        return id;
+    }
+    // After a loop, the lanes may need a uniform operand from different turns.
+    let cfg = editor.cfg();
+    let around = node.block().and_then(|block| cfg.innermost_loop(block));
+    if cfg.is_irreducible() || around.is_some_and(|it| !cfg.loop_contains(it, editor.block())) {
+        return id;
+    }
+    let mut operands = SmallVec::<[NodeId; 2]>::from_slice(editor.operands(id));
+    operands.iter_mut().for_each(|operand| *operand = repeated(editor, *operand, depth - 1));
+    editor.node(node.op(), node.ty(), &operands, node.flags(), 0)
+}
