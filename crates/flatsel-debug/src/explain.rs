@@ -31,6 +31,8 @@ pub struct Explainer {
     rivals: Rivals,
     /// Whether every higher-ranked pattern is listed by itself, even one for another kind of access.
     pub lists_all: bool,
+    /// Whether each piece gets the top of its expression. It does at first.
+    pub gives_trees: bool,
 }
 
 /// The accesses of a selection, by the source instruction that they come from.
@@ -53,6 +55,7 @@ impl Explainer {
             rivals: Rivals::new(&options.patterns),
             experiments: Experiments::new(options),
             lists_all: false,
+            gives_trees: true,
         })
     }
 
@@ -117,12 +120,12 @@ impl Explainer {
         let (Selection { target, function, .. }, root) = (selection, access.node);
         let mut trace = Trace::default();
         let found = access.instruction.pattern.and_then(|_| target.match_node(function, root, &mut trace));
+        let tree = |inputs| if self.gives_trees { tree(text, function, root, inputs) } else { Vec::new() };
         let Some(found) = found else {
-            let tree = tree(text, function, root, None);
             return Piece {
                 family: access.family.name(),
                 reason: Some(access.family.to_string()),
-                tree,
+                tree: tree(None),
                 ..Piece::default()
             };
         };
@@ -172,7 +175,7 @@ impl Explainer {
             pattern: Some(winner.id().index()),
             losers,
             excluded: field.excluded.clone(),
-            tree: tree(text, function, root, Some(&inputs)),
+            tree: tree(Some(&inputs)),
         }
     }
 }

@@ -3,8 +3,8 @@
 mod names;
 mod sweep;
 
+use cranelift_entity::{EntitySet, SecondaryMap};
 use flatsel_dag::{Function, Hints, NodeId, Op, Span, Type};
-use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::names::Names;
 use crate::Module;
@@ -46,7 +46,7 @@ impl Module<'_> {
             names,
             text: self.start,
             patch: Patch::default(),
-            made: FxHashMap::default(),
+            numbers: SecondaryMap::new(),
         };
         writer.run().map_err(|error| E::from(*error))
     }
@@ -87,16 +87,16 @@ struct Writer<'w, 'a> {
     names: Names<'a>,
     text: Lexer<'a>,
     patch: Patch,
-    /// The nodes that have been written out, with their names.
-    made: FxHashMap<NodeId, Vec<u8>>,
+    /// For each node that is written out, the number in its name.
+    numbers: SecondaryMap<NodeId, u32>,
 }
 
 impl Writer<'_, '_> {
     fn run(mut self) -> Result<Patch> {
         let function = self.function;
-        let mut wanted = FxHashSet::default();
-        let mut operands: FxHashMap<NodeId, Vec<(Span, NodeId)>> = FxHashMap::default();
-        for id in function.placed_nodes() {
+        let (mut wanted, mut operands) = (EntitySet::new(), Vec::new());
+        let order = || function.cfg().order().iter().flat_map(|&block| function.block_nodes(block));
+        for id in order() {
             let source = function.source_access(id).map(|access| (1, access));
             for (index, access) in
                 function[id].op().address_operand().zip(function.access(id)).into_iter().chain(source)
@@ -107,30 +107,29 @@ impl Writer<'_, '_> {
                     && self.names.existing(function, address, id).is_none_or(|name| name != self.text.slice(span))
                     && self.gather(address, id, &mut wanted)
                 {
-                    operands.entry(id).or_default().push((span, address));
+                    operands.push((id, span, address));
                 }
             }
         }
         if operands.is_empty() {
             return Ok(self.patch);
         }
-        let order = || function.cfg().order().iter().flat_map(|&block| function.block_nodes(block));
-        for (number, id) in order().filter(|id| wanted.contains(id)).enumerate() {
-            self.made.insert(id, self.names.fresh(number));
+        for (number, id) in (0..).zip(order().filter(|&id| wanted.contains(id))) {
+            self.numbers[id] = number;
+        }
+        for (id, span, address) in operands {
+            self.patch.edits.push((span, self.operand(address, id)));
+            self.patch.accesses += 1;
         }
         // New instructions wait for the next one that cannot have moved, and stand just before it.
         let mut waiting = Vec::new();
         for id in order() {
             match (function[id].op(), function.origin(id)) {
-                (Op::Phi, _) if wanted.contains(&id) => self.write_phi(id)?,
-                _ if wanted.contains(&id) => self.write_node(id, &mut waiting),
+                (Op::Phi, _) if wanted.contains(id) => self.write_phi(id)?,
+                _ if wanted.contains(id) => self.write_node(id, &mut waiting),
                 (op, Some(origin)) if self.names.is_fixed(function, id) && op != Op::Phi => {
                     for line in waiting.drain(..) {
                         self.insert_before(origin.span.start, line);
-                    }
-                    for &(span, address) in operands.get(&id).into_iter().flatten() {
-                        self.patch.edits.push((span, self.operand(address, id)));
-                        self.patch.accesses += 1;
                     }
                 }
                 _ => {}
@@ -142,7 +141,7 @@ impl Writer<'_, '_> {
     }
 
     /// Adds the nodes that an access's address needs written out. Returns false, and adds none, if one cannot be.
-    fn gather(&self, address: NodeId, access: NodeId, wanted: &mut FxHashSet<NodeId>) -> bool {
+    fn gather(&self, address: NodeId, access: NodeId, wanted: &mut EntitySet<NodeId>) -> bool {
         let function = self.function;
         let mut added = Vec::new();
         let mut pending = vec![(address, access)];
@@ -154,7 +153,7 @@ impl Writer<'_, '_> {
             added.push(id);
             if !self.can_write(id) {
                 for id in added {
-                    wanted.remove(&id);
+                    wanted.remove(id);
                 }
                 return false;
             }
@@ -183,14 +182,18 @@ impl Writer<'_, '_> {
         }
     }
 
+    fn fresh(&self, id: NodeId) -> Vec<u8> {
+        self.names.fresh(self.numbers[id])
+    }
+
     fn operand(&self, id: NodeId, user: NodeId) -> Vec<u8> {
         let id = names::uncopied(self.function, id);
-        self.names.existing(self.function, id, user).unwrap_or_else(|| self.made[&id].clone())
+        self.names.existing(self.function, id, user).unwrap_or_else(|| self.fresh(id))
     }
 
     fn write_node(&mut self, id: NodeId, lines: &mut Vec<Vec<u8>>) {
         let function = self.function;
-        let (node, name) = (&function[id], self.made[&id].clone());
+        let (node, name) = (&function[id], self.fresh(id));
         let types: Vec<Ty> = function.operands(id).iter().map(|&it| Ty::Single(function[it].ty())).collect();
         let mut operands: Vec<Vec<u8>> = function.operands(id).iter().map(|&it| self.operand(it, id)).collect();
         let ty = Ty::Single(node.ty());
@@ -258,7 +261,7 @@ impl Writer<'_, '_> {
         }
         let head = format!(" = phi {} ", Ty::Single(function[id].ty()));
         let line =
-            [&self.separator(model.start)[..], &self.made[&id], head.as_bytes(), &inputs.join(&b", "[..])].concat();
+            [&self.separator(model.start)[..], &self.fresh(id), head.as_bytes(), &inputs.join(&b", "[..])].concat();
         self.patch.edits.push((Span { start: after, end: after }, line));
         Ok(())
     }

@@ -2,9 +2,9 @@
 
 use std::cell::OnceCell;
 
+use cranelift_entity::{EntitySet, SecondaryMap};
 use flatsel_dag::{BlockId, Function, NodeId, Op, Origin, OriginId, Quoted, Span, Type};
 use memchr::memmem;
-use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::Module;
@@ -22,16 +22,16 @@ pub(super) struct Names<'a> {
     /// The source's nodes. Any later one is new.
     last_node: Option<NodeId>,
     /// The instructions that give each node.
-    definitions: FxHashMap<NodeId, SmallVec<[Definition; 1]>>,
+    definitions: SecondaryMap<NodeId, SmallVec<[Definition; 1]>>,
     /// For each block with phis, the text of the first and the end of the last.
-    phis: FxHashMap<BlockId, (Span, u32)>,
+    phis: SecondaryMap<BlockId, Option<(Span, u32)>>,
     /// The loads and stores of aggregates, which are several nodes behind one pointer.
-    split: FxHashSet<OriginId>,
+    split: EntitySet<OriginId>,
     prefix: String,
     /// For each node of the rewritten function, where the text for it goes.
-    places: OnceCell<FxHashMap<NodeId, u32>>,
+    places: OnceCell<SecondaryMap<NodeId, Option<u32>>>,
     /// The pointers that something further is added to.
-    anchors: OnceCell<FxHashSet<NodeId>>,
+    anchors: OnceCell<EntitySet<NodeId>>,
 }
 
 impl<'a> Names<'a> {
@@ -47,25 +47,25 @@ impl<'a> Names<'a> {
         let mut names = Self {
             text: module.start,
             last_node: function.placed_nodes().max(),
-            definitions: FxHashMap::default(),
-            phis: FxHashMap::default(),
-            split: FxHashSet::default(),
+            definitions: SecondaryMap::with_capacity(function.node_count()),
+            phis: SecondaryMap::new(),
+            split: EntitySet::new(),
             prefix: format!("%addr{}.", "_".repeat(longest.unwrap_or(0))),
             places: OnceCell::new(),
             anchors: OnceCell::new(),
         };
-        let mut ends = FxHashMap::default();
+        let mut ends = SecondaryMap::new();
         for id in function.placed_nodes() {
             let Some((origin, block)) = function.origin_id(id).zip(function[id].block()) else { continue };
             let Origin { span, value, .. } = function.origins()[origin];
             match function[id].op() {
-                Op::Phi => names.phis.entry(block).or_insert((span, 0)).1 = span.end,
+                Op::Phi => names.phis[block].get_or_insert((span, 0)).1 = span.end,
                 Op::Load | Op::Store
                     if value.expand() != Some(id) || function.access(id).is_some_and(|it| it.offset != 0) =>
                 {
                     names.split.insert(origin);
                 }
-                op if op.is_terminator() => drop(ends.insert(origin, block)),
+                op if op.is_terminator() => ends[origin] = Some(block),
                 _ => {}
             }
         }
@@ -73,13 +73,13 @@ impl<'a> Names<'a> {
         let mut block = None;
         for (id, origin) in function.origins().iter().rev() {
             let value = origin.value.expand().map(|value| function.resolve(value));
-            if value.is_some_and(|value| function[value].op().is_terminator()) || ends.contains_key(&id) {
-                block = ends.get(&id).copied();
+            if value.is_some_and(|value| function[value].op().is_terminator()) || ends[id].is_some() {
+                block = ends[id];
             }
             let Some(value) = value.filter(|_| !function.text(origin.name).is_empty()) else { continue };
             let is_parameter = function[value].op() == Op::Argument && function.origin_id(value) == Some(id);
-            if (is_parameter || block.is_some()) && !names.split.contains(&id) {
-                names.definitions.entry(value).or_default().push((id, block.filter(|_| !is_parameter)));
+            if (is_parameter || block.is_some()) && !names.split.contains(id) {
+                names.definitions[value].push((id, block.filter(|_| !is_parameter)));
             }
         }
         names
@@ -94,18 +94,24 @@ impl<'a> Names<'a> {
         !self.is_new(id) && (function[id].op().is_memory() || function[id].op().is_terminator())
     }
 
-    pub fn fresh(&self, number: usize) -> Vec<u8> {
+    pub fn fresh(&self, number: u32) -> Vec<u8> {
         format!("{}{number}", self.prefix).into_bytes()
     }
 
     pub fn phis_of(&self, block: BlockId) -> (Span, u32) {
-        self.phis.get(&block).copied().unwrap_or_default()
+        self.phis[block].unwrap_or_default()
     }
 
     pub fn is_anchor(&self, function: &Function, id: NodeId) -> bool {
         let sums =
             || function.placed_nodes().filter(|&it| function[it].op() == Op::PtrAdd).map(|it| function.operand(it, 0));
-        self.anchors.get_or_init(|| sums().collect()).contains(&id)
+        self.anchors
+            .get_or_init(|| {
+                let mut set = EntitySet::new();
+                set.extend(sums());
+                set
+            })
+            .contains(id)
     }
 
     /// How the text spells a value where `user` is, if it can without new instructions.
@@ -124,26 +130,26 @@ impl<'a> Names<'a> {
             }
             _ => {
                 let here = function[user].block()?;
-                let place = *self.places.get_or_init(|| self.find_places(function)).get(&user)?;
+                let place = self.places.get_or_init(|| self.find_places(function))[user]?;
                 let is_visible = |&&(origin, block): &&Definition| match block {
                     Some(block) if block == here => function.origins()[origin].span.end <= place,
                     Some(block) => function.cfg().dominates(block, here),
                     None => true,
                 };
-                let &(origin, _) = self.definitions.get(&id)?.iter().rev().take(ALIASES).find(is_visible)?;
+                let &(origin, _) = self.definitions[id].iter().rev().take(ALIASES).find(is_visible)?;
                 return Some(self.spelling(function, &function.origins()[origin]));
             }
         };
         Some(literal.into_bytes())
     }
 
-    fn find_places(&self, function: &Function) -> FxHashMap<NodeId, u32> {
-        let mut places = FxHashMap::default();
+    fn find_places(&self, function: &Function) -> SecondaryMap<NodeId, Option<u32>> {
+        let mut places = SecondaryMap::with_capacity(function.node_count());
         for block in function.blocks() {
             let mut place = 0;
             for id in std::iter::successors(function.terminator(block), |&id| function.previous_node(id)) {
                 place = function.origin(id).filter(|_| self.is_fixed(function, id)).map_or(place, |it| it.span.start);
-                places.insert(id, place);
+                places[id] = Some(place);
             }
         }
         places

@@ -3,13 +3,35 @@
 
 use flatsel_dag::{Function, Span};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::error::Result;
 use crate::lexer::{Lexer, Name, decimal};
 
 /// The instructions that may go when nothing uses them.
-const PURE: &str =
-    "getelementptr add sub mul shl lshr ashr and or xor zext sext trunc bitcast ptrtoint inttoptr select phi";
+const PURE: [&str; 18] = [
+    "getelementptr",
+    "add",
+    "sub",
+    "mul",
+    "shl",
+    "lshr",
+    "ashr",
+    "and",
+    "or",
+    "xor",
+    "zext",
+    "sext",
+    "trunc",
+    "bitcast",
+    "ptrtoint",
+    "inttoptr",
+    "select",
+    "phi",
+];
+
+/// Where names are written, each with the number of the instruction that defines it.
+type Uses = SmallVec<[(Span, u32); 3]>;
 
 struct Instruction {
     span: Span,
@@ -20,8 +42,9 @@ struct Instruction {
 
 /// The edits that remove what `edits` leave unused, and take it out of debug records.
 pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u8>)]) -> Result<Vec<(Span, Vec<u8>)>> {
-    let mut instructions = Vec::new();
-    let mut by_name: FxHashMap<Name<'_>, usize> = FxHashMap::default();
+    let mut instructions = Vec::with_capacity(function.origins().len());
+    let mut by_name: FxHashMap<Name<'_>, u32> = FxHashMap::default();
+    by_name.reserve(function.origins().len());
     // Removing a number would change every later number that is not written out.
     let mut has_implicit_numbers = false;
     let mut after_terminator = None;
@@ -31,7 +54,7 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u
             has_implicit_numbers |= between.skip_item().is_err() || between.peek() != b':';
         }
         if lexer.at_assignment() {
-            by_name.insert(lexer.name()?, instructions.len());
+            by_name.insert(lexer.name()?, instructions.len() as u32);
             lexer.eat(b'=');
         } else if origin.value.expand().is_none_or(|value| function[value].op() != flatsel_dag::Op::Argument) {
             has_implicit_numbers |= !function.text(origin.name).is_empty();
@@ -47,20 +70,20 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u
             matches!(word, b"call" | b"tail") && memchr::memmem::find(text.slice(origin.span), b"@llvm.dbg.").is_some();
         instructions.push(Instruction {
             span: origin.span,
-            is_pure: PURE.split(' ').any(|it| it.as_bytes() == word),
+            is_pure: PURE.iter().any(|it| it.as_bytes() == word),
             is_debug,
         });
     }
     let has_use_lists = memchr::memmem::find(text.slice(function.span), b"uselistorder").is_some();
     for (name, &index) in &by_name {
-        instructions[index].is_pure &= !(has_use_lists || has_implicit_numbers && decimal(name).is_some());
+        instructions[index as usize].is_pure &= !(has_use_lists || has_implicit_numbers && decimal(name).is_some());
     }
 
-    let replaced: Vec<u32> =
-        edits.iter().filter(|(span, _)| span.start < span.end).map(|(span, _)| span.start).collect();
-    let replaced: rustc_hash::FxHashSet<u32> = replaced.into_iter().collect();
+    let mut replaced: Vec<u32> =
+        edits.iter().map(|it| it.0).filter(|it| it.start < it.end).map(|it| it.start).collect();
+    replaced.sort_unstable();
     let used_in = |lexer: Lexer<'_>, span: Span| {
-        let mut found = Vec::new();
+        let mut found = Uses::new();
         for_each_name(lexer, span, |at, name| found.extend(by_name.get(name).map(|&index| (at, index))))?;
         Ok::<_, Box<crate::Error>>(found)
     };
@@ -72,8 +95,8 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u
                 pending.extend(
                     uses[index]
                         .iter()
-                        .filter(|(at, _)| !skips_replaced || !replaced.contains(&at.start))
-                        .map(|it| it.1),
+                        .filter(|(at, _)| !skips_replaced || replaced.binary_search(&at.start).is_err())
+                        .map(|it| it.1 as usize),
                 );
             }
         }
@@ -83,7 +106,9 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u
     let was_live = live(all().filter(|&index| !instructions[index].is_pure).collect(), false);
     let mut roots: Vec<usize> = all().filter(|&index| !instructions[index].is_pure || !was_live[index]).collect();
     for (_, line) in edits {
-        roots.extend(used_in(Lexer::new(line, 0), Span { start: 0, end: line.len() as u32 })?.iter().map(|it| it.1));
+        roots.extend(
+            used_in(Lexer::new(line, 0), Span { start: 0, end: line.len() as u32 })?.iter().map(|it| it.1 as usize),
+        );
     }
     let is_live = live(roots, true);
 
@@ -91,7 +116,9 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u
     let mut done = instructions.first().map_or(0, |first| first.span.start);
     for (index, Instruction { span, is_debug, .. }) in instructions.iter().enumerate() {
         let debug_uses = used_in(text, Span { start: done, end: if *is_debug { span.end } else { span.start } })?;
-        removals.extend(debug_uses.into_iter().filter(|it| !is_live[it.1]).map(|(at, _)| (at, b"poison".to_vec())));
+        removals.extend(
+            debug_uses.into_iter().filter(|it| !is_live[it.1 as usize]).map(|(at, _)| (at, b"poison".to_vec())),
+        );
         if !is_live[index] && !is_debug {
             removals.push((with_its_line(text.text(), *span), Vec::new()));
         }

@@ -40,7 +40,7 @@ pub struct Args {
 /// Prints the explanations. With `--line`, it fails if no access is there.
 pub fn run(args: &Args) -> Result<(), Failure> {
     let mut explainer = Explainer::new(setup::options(&args.run.target, &args.run.selection)?)?;
-    explainer.lists_all = args.all;
+    (explainer.lists_all, explainer.gives_trees) = (args.all, false);
     let selector = explainer.selector();
     let patterns: Vec<_> = selector.options().patterns.patterns().map(|pattern| (pattern, OnceLock::new())).collect();
     let mut output = args.run.output.open()?;

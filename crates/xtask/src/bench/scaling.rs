@@ -30,7 +30,7 @@ const ON_IR: [(&str, &[&str], usize); 15] = [
     ("isel-dump --emit=html", COUNTED, 4),
     ("isel-dump --mcpu=gfx900,gfx1200", COUNTED, 4),
     ("isel-dump coverage", COUNTED, 2),
-    ("isel-dump verify", COUNTED, 100),
+    ("isel-dump verify", COUNTED, 10),
     ("isel-dump compare", &["functions"], 50),
     ("isel-dump compile", &["functions"], 50),
 ];
