@@ -6,7 +6,7 @@ use crate::queue::Queue;
 use crate::{Error, Module, Selection, Selector, Worker};
 
 /// How much source goes through one stage at a time. Its DAGs then fit in a core's cache.
-pub(crate) const BATCH_BYTES: usize = 16 << 10;
+pub(crate) const BATCH_BYTES: usize = 8 << 10;
 /// The most source that one task takes. A large module gets tasks this large, so that output goes in large writes.
 const TASK_BYTES: usize = 128 << 10;
 /// How many tasks a module is cut into, where the two sizes above allow it.

@@ -85,8 +85,8 @@ impl File<'_> {
             worker.select_each(module, functions, |index, outcome| {
                 add(index, outcome, &mut batch.results);
                 match outcome {
-                    Ok(selection) if batch.conflict.is_none() => {
-                        batch.conflict = conflict(selector.options(), &selection.function);
+                    Ok(selection) if let Some(found) = conflict(selector.options(), &selection.function) => {
+                        batch.conflict.get_or_insert(found);
                     }
                     Ok(_) => {}
                     Err(error) => batch.errors.push(error.clone()),

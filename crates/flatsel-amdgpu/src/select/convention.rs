@@ -25,7 +25,7 @@ fn as_one_operand(first: PhysicalReg, count: u16) -> Option<Operand> {
     let alignment = if first.bank == Bank::Sgpr { count.next_power_of_two().min(4) } else { 1 };
     match count {
         1 => Some(Operand::Physical(first)),
-        2..=12 | 16 | 32 => first.index.is_multiple_of(alignment).then_some(Operand::Tuple(first, count)),
+        2..=12 | 16 | 32 => (first.index & (alignment - 1) == 0).then_some(Operand::Tuple(first, count)),
         _ => None,
     }
 }

@@ -139,16 +139,16 @@ impl Reader<'_, '_> {
         self.locals.shown(&self.dag, id)
     }
 
-    /// The name of a block or an aggregate. One copy of the code serves them all.
+    /// The name of a block, an aggregate or a definition. One copy of the code serves them all.
     #[inline(never)]
     fn other_name(&mut self, sigil: u32) -> Result<NameId> {
         self.name(sigil)
     }
 
     /// Starts a parameter or an instruction, and takes its name if that comes next.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn begin_definition(&mut self) -> Result<(Option<NameId>, OriginId)> {
-        let name = if self.lexer.peek() == b'%' { Some(self.name(1)?) } else { None };
+        let name = if self.lexer.peek() == b'%' { Some(self.other_name(1)?) } else { None };
         let origin = self.dag.begin_origin(Span { start: self.start, end: self.start }, Symbol::default());
         Ok((name, origin))
     }

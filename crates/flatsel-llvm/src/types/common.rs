@@ -67,3 +67,29 @@ pub(super) fn common_name(lexer: &mut Lexer<'_>) -> Option<Type> {
     lexer.take(length.into());
     Some(ty)
 }
+
+/// Takes `addrspace(N)`, if that comes next with no spaces and one digit.
+#[inline(always)]
+pub(super) fn usual_space(lexer: &mut Lexer<'_>) -> Option<AddressSpace> {
+    let [name @ .., digit @ b'0'..=b'9', b')'] = lexer.window::<12>(0)? else { return None };
+    (name == b"addrspace(").then(|| {
+        lexer.take(12);
+        AddressSpace((digit - b'0').into())
+    })
+}
+
+/// Takes a whole type if it is common and spelled as LLVM does. It cannot fail, so its result stays in registers.
+#[inline(never)]
+pub(super) fn usual_type(lexer: &mut Lexer<'_>) -> Option<Type> {
+    let start = lexer.position();
+    let mut ty = common_name(lexer)?;
+    if lexer.peek() == b'a' && ty == FLAT_POINTER {
+        ty = usual_space(lexer).map_or(ty, Type::pointer);
+    }
+    if matches!(lexer.peek(), b'*' | b'a') {
+        std::hint::cold_path();
+        *lexer = lexer.moved_to(start);
+        return None;
+    }
+    Some(ty)
+}

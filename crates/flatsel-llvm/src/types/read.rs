@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flatsel_dag::{AddressSpace, Span, Type};
 
-use super::common::{FLAT_POINTER, common_name};
+use super::common::{FLAT_POINTER, common_name, usual_space, usual_type};
 use super::{Aggregate, Shape, Ty, Types};
 use crate::error::{Result, fail};
 use crate::lexer::{Lexer, decimal, lossy};
@@ -32,11 +32,8 @@ impl<'a> Types<'a> {
         if lexer.peek() != b'a' {
             return Ok(None);
         }
-        if let Some([name @ .., digit @ b'0'..=b'9', b')']) = lexer.window::<12>(0)
-            && name == b"addrspace("
-        {
-            lexer.take(12);
-            return Ok(Some(AddressSpace((digit - b'0').into())));
+        if let Some(space) = usual_space(lexer) {
+            return Ok(Some(space));
         }
         self.read_unusual_space(lexer)
     }
@@ -64,25 +61,21 @@ impl<'a> Types<'a> {
         Ok(space)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn read_nested(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
-        let start = lexer.position();
-        let Some(mut ty) = common_name(lexer) else { return self.read_uncommon(lexer, depth) };
-        if matches!(lexer.peek(), b'*' | b'a') {
-            if ty == FLAT_POINTER {
-                ty = Type::pointer(self.read_space(lexer)?.unwrap_or_default());
-            }
-            self.end_type(lexer, start)?;
-        }
-        Ok(Ty::Single(ty))
+        usual_type(lexer).map_or_else(|| self.read_unusual(lexer, depth), |ty| Ok(Ty::Single(ty)))
     }
 
     #[inline(never)]
-    fn read_uncommon(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
+    fn read_unusual(&self, lexer: &mut Lexer<'a>, depth: u32) -> Result<Ty> {
         let start = lexer.position();
         let ty = match lexer.peek() {
             b'[' | b'{' | b'<' | b'%' => self.read_compound(lexer, depth)?,
-            _ => Ty::Single(read_scalar(lexer)?),
+            _ => Ty::Single(match common_name(lexer) {
+                Some(FLAT_POINTER) => Type::pointer(self.read_space(lexer)?.unwrap_or_default()),
+                Some(ty) => ty,
+                None => read_scalar(lexer)?,
+            }),
         };
         self.end_type(lexer, start).map(|()| ty)
     }
