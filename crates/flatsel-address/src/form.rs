@@ -15,8 +15,15 @@ pub(crate) struct Term {
 }
 
 /// Terms in the order of their values, each value once for each reading.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Sum(pub SmallVec<[Term; 3]>);
+
+impl Clone for Sum {
+    /// A derived one would push the terms one by one.
+    fn clone(&self) -> Self {
+        Self(SmallVec::from_slice(&self.0))
+    }
+}
 
 impl Sum {
     pub fn of(node: NodeId, sign: Sign) -> Self {

@@ -50,6 +50,10 @@ pub use self::report::{Lemma, Obstacle, Outcome, Report, Term};
 pub use self::rules::{RULES, Rule};
 pub use self::target::{Modes, Target};
 
+/// How many bounds are remembered from one access to the next. More would leave the cache, and cost more to look up
+/// than to work out again.
+const BOUNDS_KEPT: usize = 3000;
+
 /// Rewrites the addresses of a finished function, and marks those accesses with [`SETTLED_ADDRESS`](flatsel_dag::Hints::SETTLED_ADDRESS).
 ///
 /// `promise` says that every access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from.
@@ -177,6 +181,9 @@ impl<'f> Optimiser<'f> {
         let mut proposals: SmallVec<[Proposal; 2]> = SmallVec::new();
         let mut obstacles: SmallVec<[Blame; 4]> = SmallVec::new();
         for (index, candidate) in candidates.iter().enumerate() {
+            if self.known_bounds.len() > BOUNDS_KEPT {
+                self.known_bounds.clear();
+            }
             let mut propose = |round, plan| proposals.push(Proposal::new(index, candidate, round, plan));
             obstacles.push(self.plan(candidate, &mut propose));
         }

@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
 use flatsel_dag::{BlockId, Editor, Function, Hints, NodeId, Parameter, Range, Span, Type};
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use self::control::PendingPhi;
@@ -59,7 +60,8 @@ struct Reader<'r, 'a> {
     lexer: Lexer<'a>,
     dag: Editor<'r>,
     locals: &'r mut Locals,
-    long_names: FxHashMap<Name<'a>, NameId>,
+    /// This map keeps its hashes, so it grows without going back to the text.
+    long_names: IndexMap<Name<'a>, NameId, FxBuildHasher>,
     globals: FxHashMap<Name<'a>, NodeId>,
     phis: Vec<PendingPhi>,
     /// Where the present instruction starts.
@@ -108,7 +110,7 @@ pub(crate) fn read(
         lexer,
         dag: Editor::new(function),
         locals,
-        long_names: FxHashMap::default(),
+        long_names: IndexMap::default(),
         globals: FxHashMap::default(),
         phis: Vec::new(),
         start: span.start,
