@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use flatsel_amdgpu::{Bank, MachineInstr, Mir, Operand, PhysicalReg, VReg};
-use flatsel_dag::{AddressSpace, BlockId, NodeId, Type};
+use flatsel_dag::{AddressSpace, BlockId, NodeId};
 use rustc_hash::FxHashMap;
 
 use super::control::{self, Active, Targets};
@@ -14,6 +14,7 @@ use super::{LANES, Stop};
 use crate::isa::{Action, Bits, Concrete, Domain, Hardware, Role, Segment};
 use crate::semantics::Wide;
 use crate::semantics::instructions::{self, Decoded, Flaw, MemoryOperands, Registers};
+use crate::semantics::nodes::width_of;
 use crate::semantics::pointers::IntrinsicAccess;
 
 type Register = [Wide<Concrete>; LANES];
@@ -233,8 +234,7 @@ impl Run<'_, '_> {
             }
             Decoded::Generic => {
                 let operand = |(&id, &input): (&NodeId, &Operand)| -> Lanes {
-                    let ty = function[id].ty();
-                    let bits = if ty == Type::OPAQUE { 32 } else { ty.bits() };
+                    let bits = width_of(function[id].ty());
                     self.each(active, |lane| self.padded(&lane.read(input, bits), bits)).map(Value::from)
                 };
                 let operands: Vec<Lanes> = function.operands(it.node).iter().zip(inputs).map(operand).collect();

@@ -11,6 +11,7 @@ use super::value::{self, Lanes, Value};
 use super::{LANES, Stop, float};
 use crate::isa::{Bits, Concrete, Domain};
 use crate::semantics::instructions::Flaw;
+use crate::semantics::nodes::width_of;
 use crate::semantics::pointers::{DISPATCH_POINTERS, IntrinsicAccess};
 use crate::semantics::{Wide, nodes};
 
@@ -313,7 +314,7 @@ impl<'i> World<'i> {
         let words = inputs.iter().flat_map(|input| input.bits.words()).map(|word| word.term());
         let words: SmallVec<[u64; 4]> = words.filter(|_| callee.uniformity != Uniformity::Uniform).collect();
         let key = (name, words, (callee.uniformity == Uniformity::Divergent).then_some(lane));
-        let width = if ty == Type::OPAQUE { 32 } else { ty.bits() };
+        let width = width_of(ty);
         Ok(Value::new(self.inputs.noise(key, width), inputs.iter().any(|input| input.has_poison())))
     }
 }
@@ -353,7 +354,7 @@ fn across_lanes(
         }
         _ => return Ok(None),
     };
-    Ok(Some(Concrete.bits(if node.ty() == Type::OPAQUE { 32 } else { node.ty().bits() }, bits).into()))
+    Ok(Some(Concrete.bits(width_of(node.ty()), bits).into()))
 }
 
 /// What an `atomicrmw` leaves in memory.

@@ -8,6 +8,11 @@ use crate::isa::{Apertures, BinaryOp, Bits, Concrete, Domain};
 /// A valid private or LDS address lies below this.
 pub(crate) const SEGMENT_LIMIT: u64 = 1 << 30;
 
+/// How many bits stand for a value. An opaque one travels in a dword.
+pub(crate) fn width_of(ty: Type) -> u32 {
+    if ty == Type::OPAQUE { 32 } else { ty.bits() }
+}
+
 /// A domain that can tell when arithmetic wraps.
 pub(crate) trait Exact: Domain {
     /// Whether a sum, difference or product is the one that unbounded integers give.

@@ -3,9 +3,10 @@
 use flatsel_address::Lemma;
 use flatsel_dag::{BlockId, NodeId, Op, low_mask};
 
-use super::values::{Key, width_of};
+use super::values::Key;
 use super::{Bundle, Evidence, Goal, Model, Role};
 use crate::prove::terms::Symbolic;
+use crate::semantics::nodes::width_of;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(in crate::prove) enum InvariantId {
@@ -68,10 +69,6 @@ impl<'t> Model<'_, 't> {
             })?);
         }
         Some(goals)
-    }
-
-    pub(super) fn is_source(&self, id: NodeId) -> bool {
-        (id.as_u32() as usize) < self.subject.source.node_count()
     }
 
     fn block_of(&self, id: NodeId) -> Option<BlockId> {

@@ -4,12 +4,13 @@ use flatsel_amdgpu::{Bank, MachineInstr, Operand, PhysicalReg, VReg};
 use flatsel_dag::{NodeId, Op, Type};
 use smallvec::SmallVec;
 
-use super::values::{Key, width_of};
+use super::values::Key;
 use super::{Bundle, InvariantId, Model, Role};
 use crate::isa::{self, Action, Address, Domain, MemoryInstruction};
 use crate::prove::terms::{Symbolic, Term, Terms};
 use crate::semantics::Wide;
 use crate::semantics::instructions::{self, Decoded, Flaw, MemoryOperands, Registers};
+use crate::semantics::nodes::width_of;
 
 #[derive(Clone, Default)]
 pub(super) struct Register<'t> {

@@ -156,6 +156,11 @@ impl<'a, 't> Model<'a, 't> {
         model
     }
 
+    /// Whether the source has a node, and no later stage made it.
+    fn is_source(&self, id: NodeId) -> bool {
+        (id.as_u32() as usize) < self.subject.source.node_count()
+    }
+
     /// Notes what the lane's getting past a source node shows.
     fn add_effect(&mut self, id: NodeId, place: Place) -> Place {
         let source = self.subject.source;

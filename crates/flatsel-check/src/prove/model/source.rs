@@ -2,12 +2,12 @@
 
 use flatsel_dag::{CallingConvention, NodeId, Op, Type};
 
-use super::values::{Key, selected, width_of};
+use super::values::{Key, selected};
 use super::{Bundle, Model, Role};
 use crate::isa::{BinaryOp, Bits, Domain};
 use crate::prove::terms::{Symbolic, number};
 use crate::semantics::Wide;
-use crate::semantics::nodes::{self, Exact};
+use crate::semantics::nodes::{self, Exact, width_of};
 use crate::semantics::pointers::DISPATCH_POINTERS;
 
 impl<'t> Model<'_, 't> {

@@ -7,7 +7,7 @@ use super::{Bundle, Model, Role};
 use crate::isa::Bits;
 use crate::prove::terms::{Symbolic, Term, number};
 use crate::semantics::Wide;
-use crate::semantics::nodes;
+use crate::semantics::nodes::{self, width_of};
 use crate::semantics::pointers::DISPATCH_POINTERS;
 
 /// What a variable stands for.
@@ -30,10 +30,6 @@ pub(super) enum Key {
     Dispatch(usize, u64),
     /// The first active lane's value of a dword in a block.
     FirstLane(Option<BlockId>, Term),
-}
-
-pub(super) fn width_of(ty: Type) -> u32 {
-    if ty == Type::OPAQUE { 32 } else { ty.bits() }
 }
 
 impl<'t> Model<'_, 't> {
@@ -115,9 +111,7 @@ impl<'t> Model<'_, 't> {
 
     /// The choice that a phi makes among inputs from source blocks, if it is at a join. An input of None is undefined.
     pub(super) fn joined(&mut self, phi: NodeId, inputs: Vec<(BlockId, Option<Bundle<'t>>)>) -> Option<Bundle<'t>> {
-        let source = self.subject.source;
-        let is_in_source = (phi.as_u32() as usize) < source.node_count();
-        let node = if is_in_source { &source[phi] } else { &self.prepared[phi] };
+        let node = if self.is_source(phi) { &self.subject.source[phi] } else { &self.prepared[phi] };
         let (block, width) = (node.block()?, width_of(node.ty()));
         let mut filled = Vec::new();
         for (from, input) in inputs {
@@ -165,7 +159,7 @@ impl<'t> Model<'_, 't> {
 
     /// A value that the model does not follow. One that is a function of its operands is not free to be anything.
     pub(super) fn open(&mut self, function: &Function, id: NodeId) -> Bundle<'t> {
-        let is_new = id.as_u32() as usize >= self.subject.source.node_count();
+        let is_new = !self.is_source(id);
         let role = || Some(if is_new { Role::Loose } else { Role::Input(function.label(id)) });
         self.variable(Key::Node(id), width_of(function[id].ty()), role)
     }
