@@ -40,8 +40,9 @@ impl Configuration {
         // A witness says more on a processor that has every segment.
         all.sort_by_key(|plain| !plain.target.has("flat-global-insts"));
 
-        let unused =
-            patterns.records("Feature").filter(|&feature| all.iter().all(|it| !it.target.features().contains(feature)));
+        let unused = patterns.records("Feature").filter(|&feature| {
+            patterns.asks_about(feature) && all.iter().all(|it| !it.target.features().contains(feature))
+        });
         let known = |switches: &&str| switches.split(',').all(|switch| patterns.find_feature(&switch[1..]).is_some());
         let switches: Vec<String> = (SWITCHES.into_iter().filter(known).map(String::from))
             .chain(unused.filter_map(|feature| Some(format!("+{}", feature.string("Name")?))))

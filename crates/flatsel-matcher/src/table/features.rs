@@ -12,6 +12,7 @@ pub(crate) mod term {
     pub const ANY: u32 = 3;
     pub const NOT: u32 = 4;
     pub const KIND_BITS: u32 = 3;
+    pub const KIND_MASK: u32 = (1 << KIND_BITS) - 1;
 }
 
 /// The `Feature` records of one table that are switched on.
@@ -79,6 +80,14 @@ impl Table {
         self.records("Feature").find(|feature| feature.string("Name") == Some(name))
     }
 
+    /// Whether a predicate asks about a feature, or about one that it implies.
+    pub fn asks_about(&self, feature: Data<'_>) -> bool {
+        let mut features = FeatureSet::default();
+        features.insert(feature);
+        let mut terms = self.predicates.iter().flat_map(|predicate| self.numbers(predicate.program));
+        terms.any(|word| word & term::KIND_MASK == term::FEATURE && features.has(word >> term::KIND_BITS))
+    }
+
     /// Whether each predicate holds. A predicate refers only to earlier ones.
     fn evaluate_predicates(&self, features: &FeatureSet) -> Vec<bool> {
         let mut holds = Vec::with_capacity(self.predicates.len());
@@ -87,7 +96,7 @@ impl Table {
             for &word in self.numbers(predicate.program) {
                 let rest = word >> term::KIND_BITS;
                 let first_operand = stack.len().saturating_sub(rest as usize);
-                let value = match word & ((1 << term::KIND_BITS) - 1) {
+                let value = match word & term::KIND_MASK {
                     term::FEATURE => features.has(rest),
                     term::PREDICATE => holds[rest as usize],
                     term::ALL => stack.drain(first_operand..).all(|value| value),

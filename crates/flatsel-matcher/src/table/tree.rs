@@ -13,6 +13,8 @@ pub(crate) const LEAF: u32 = u32::MAX;
 const GOLDEN_RATIO: u32 = 0x9e37_79b9;
 /// How many powers are tried.
 const MULTIPLIERS: u32 = 32;
+/// Among more keys than this, all powers give about as many collisions.
+const MOST_TUNED_KEYS: usize = 256;
 
 /// A node of one table's decision tree. Switches may share children.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -108,7 +110,7 @@ impl<'t> Switch<'t> {
         };
         let mut best = fill(GOLDEN_RATIO);
         for power in 2..=MULTIPLIERS {
-            if best.0 > 0 {
+            if best.0 > 0 && cases.len() <= MOST_TUNED_KEYS {
                 best = best.min(fill(GOLDEN_RATIO.wrapping_pow(power)));
             }
         }
