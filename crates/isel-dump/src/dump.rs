@@ -34,8 +34,10 @@ pub fn run(args: &DumpArgs) -> Result<(), Failure> {
     let coloured = args.emit == Emit::Listing && output.is_coloured();
     each_file(&args.run, |file| {
         let File { input, module, .. } = *file;
-        file.print_each(&selector, &mut output, |_, selection, text| match args.emit {
-            Emit::Mir => selection.mir().write_document(text),
+        if args.emit == Emit::Mir {
+            return file.print_each(&selector, &mut output, |_, selection, text| selection.mir().write_document(text));
+        }
+        file.print_each(&selector, &mut output, |_, selection, text: &mut String| match args.emit {
             Emit::Dag => drop(writeln!(text, "{}", selection.function)),
             Emit::Dot => graph::write(text, selection),
             _ => listing::write(text, input, module, selection, coloured),

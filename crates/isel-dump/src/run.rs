@@ -115,16 +115,18 @@ impl File<'_> {
     }
 
     /// Writes what `print` makes of each function's number and selection, in source order.
-    pub fn print_each(
+    pub fn print_each<Text: Default + From<String> + AsRef<[u8]> + Send>(
         &mut self,
         selector: &Selector,
         output: &mut Output,
-        print: impl Fn(usize, &Selection, &mut String) + Sync,
+        print: impl Fn(usize, &Selection, &mut Text) + Sync,
     ) -> Result<(), Failure> {
         // About what one task prints, so that its text is not moved as it grows.
         let room = (3 * self.input.bytes.len()).min(384 << 10);
-        let add = |index, outcome: Result<&Selection, &Error>, text: &mut String| {
-            text.reserve(if text.is_empty() { room } else { 0 });
+        let add = |index, outcome: Result<&Selection, &Error>, text: &mut Text| {
+            if text.as_ref().is_empty() {
+                *text = String::with_capacity(room).into();
+            }
             outcome.into_iter().for_each(|selection| print(index, selection, text));
         };
         self.each_selection(selector, add, |text| output.write(text))

@@ -31,9 +31,9 @@ static GENERIC_NAMES: LazyLock<Vec<String>> =
     LazyLock::new(|| Op::ALL.iter().map(|op| format!("G_{}", op.name().to_ascii_uppercase())).collect());
 
 impl Mir<'_> {
-    /// Appends one YAML document.
-    pub fn write_document(self, out: &mut String) {
-        Buffer::append(out, |out| self.document(out));
+    /// Appends one YAML document, in UTF-8.
+    pub fn write_document(self, out: &mut Vec<u8>) {
+        Buffer::append(&mut |bytes| out.extend_from_slice(bytes), |out| self.document(out));
     }
 
     #[inline(always)]
@@ -77,7 +77,9 @@ impl Mir<'_> {
 
     /// Appends one instruction, without a line break.
     pub fn write_instruction(self, out: &mut String, instruction: &MachineInstr) {
-        Buffer::append(out, |out| self.instruction(out, instruction));
+        Buffer::append(&mut |bytes| out.push_str(&String::from_utf8_lossy(bytes)), |out| {
+            self.instruction(out, instruction)
+        });
     }
 
     #[inline(always)]

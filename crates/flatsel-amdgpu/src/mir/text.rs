@@ -49,16 +49,16 @@ static SMALL_NUMBERS: [[u8; 4]; 1000] = {
     table
 };
 
-/// Where text waits on its way to a string.
+/// Where text waits on its way to `out`, which gets only whole characters.
 pub(super) struct Buffer<'a> {
-    out: &'a mut String,
+    out: &'a mut dyn FnMut(&[u8]),
     bytes: [u8; FULL + LONGEST],
 }
 
 impl<'a> Buffer<'a> {
     /// Appends to `out` what `write` writes.
     #[inline(always)]
-    pub fn append(out: &'a mut String, write: impl FnOnce(&mut Text<'_, 'a>)) {
+    pub fn append(out: &'a mut dyn FnMut(&[u8]), write: impl FnOnce(&mut Text<'_, 'a>)) {
         let mut buffer = Self { out, bytes: [0; FULL + LONGEST] };
         let mut text = Text { buffer: &mut buffer, length: 0 };
         write(&mut text);
@@ -67,7 +67,7 @@ impl<'a> Buffer<'a> {
 
     #[inline(never)]
     fn flush(&mut self, length: usize) {
-        self.out.push_str(simdutf8::basic::from_utf8(&self.bytes[..length]).expect("only whole strings are written"));
+        (self.out)(&self.bytes[..length]);
     }
 }
 
@@ -112,7 +112,7 @@ impl<'a> Text<'_, 'a> {
             return self.copy(text.as_bytes(), text.len());
         }
         self.flush();
-        self.buffer.out.push_str(text);
+        (self.buffer.out)(text.as_bytes());
     }
 
     #[inline(always)]

@@ -22,7 +22,7 @@ use self::locals::Locals;
 use self::names::NameId;
 use crate::attributes::{Attributes, Other, owned};
 use crate::error::{Result, fail};
-use crate::lexer::{Lexer, Name, lossy};
+use crate::lexer::{Lexer, Name};
 use crate::types::{Ty, Types};
 use crate::{Module, limits};
 
@@ -98,7 +98,7 @@ pub(crate) fn read(
     let bytes = (span.end - span.start) as usize;
     let instructions = bytes / 48 + 4;
     let last_attributes = function.attributes.take();
-    function.restart(&lossy(&lexer.name()?), instructions);
+    function.restart(&String::from_utf8_lossy(&lexer.name()?), instructions);
     function.span = span;
     function.convention = head.convention;
     function.outside_hsa = module.is_outside_hsa;
