@@ -46,7 +46,7 @@ fn seeds(target: Target) -> Result<Vec<String>> {
 pub fn run(target: Target, minutes: u64) -> Result<()> {
     shell::output(shell::cargo().args(["fuzz", "--version"]))
         .ok()
-        .context("install cargo-fuzz first: cargo install cargo-fuzz")?;
+        .context("install cargo-fuzz first: cargo install --locked cargo-fuzz")?;
     let name = if matches!(target, Target::LlvmIr) { "llvm_ir" } else { "tablegen" };
     let corpus = shell::root().join("fuzz/corpus").join(name);
     fs::create_dir_all(&corpus)?;

@@ -22,7 +22,7 @@ enum Task {
     Bench(bench::Settings),
     /// Packages the crates, and tries them outside the checkout
     Package,
-    /// Fuzzes a parser and the stages behind it. It needs `cargo install cargo-fuzz`
+    /// Fuzzes a parser and the stages behind it. It needs `cargo install --locked cargo-fuzz`
     Fuzz {
         #[arg(value_enum)]
         target: fuzz::Target,
