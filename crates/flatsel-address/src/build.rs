@@ -109,7 +109,7 @@ impl Optimiser<'_> {
         {
             return known;
         }
-        // Only the low half then has to stay alive, and selection may never compute the other.
+        // A truncation goes beside its value, so that the high half need not stay alive, or even be computed.
         if let (Op::Trunc, &[value]) = (op, operands)
             && self.dag[value].is_divergent()
             && self.dag[value].block().is_some_and(|block| block != self.home(site.0))

@@ -72,13 +72,7 @@ impl Optimiser<'_> {
             (Op::Shl, true) if self.dag[self.dag.operand(id, 1)].constant() == Some(32) => HALF,
             (Op::PtrAdd, true) if self.copies_base(id) => wide_add + 2 * INSTRUCTION,
             (Op::Add | Op::PtrAdd, true) => wide_add,
-            (Op::Shl, true) if self.target.has_shift_add_64 && self.use_count(id) == 1 => {
-                if self.dag[self.dag.operand(id, 1)].constant().is_some_and(|it| it <= LONGEST_FUSED_SHIFT) {
-                    0
-                } else {
-                    INSTRUCTION
-                }
-            }
+            (Op::Shl, true) if self.is_fused_shift(id) => 0,
             (Op::Sub | Op::Select | Op::ReadFirstLane, true) => 2 * INSTRUCTION,
             (Op::Mul, true) if !self.dag.operands(id).iter().all(is_narrow) => return multiplies(3),
             (Op::Mul, false)
@@ -111,15 +105,22 @@ impl Optimiser<'_> {
     /// llc copies one of several kernel arguments that are loaded together, if its only user is a shift-and-add in the
     /// same block.
     pub(crate) fn would_copy_base(&self, base: NodeId, offset: NodeId, block: BlockId) -> bool {
-        if !self.target.has_shift_add_64 || self.dag[base].op() != Op::Bitcast || self.dag[offset].op() != Op::Shl {
+        if self.dag[base].op() != Op::Bitcast || !self.is_fused_shift(offset) {
             return false;
         }
         let element = self.dag.operand(base, 0);
         self.dag[element].op() == Op::ExtractElement
             && !self.is_in_vector_registers(element)
             && self.is_in_vector_registers(offset)
-            && self.dag[self.dag.operand(offset, 1)].constant().is_some_and(|amount| amount <= LONGEST_FUSED_SHIFT)
             && [element, base, offset].into_iter().all(|it| self.use_count(it) <= 1 && self.home(it) == block)
+    }
+
+    /// Whether a 64-bit node is a shift that its one user can do as part of an addition.
+    fn is_fused_shift(&self, id: NodeId) -> bool {
+        self.target.has_shift_add_64
+            && self.dag[id].op() == Op::Shl
+            && self.use_count(id) <= 1
+            && self.dag[self.dag.operand(id, 1)].constant().is_some_and(|amount| amount <= LONGEST_FUSED_SHIFT)
     }
 
     /// The source's 64-bit arithmetic whose high half nothing needs, and which selection therefore does in 32 bits.

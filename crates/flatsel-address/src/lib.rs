@@ -54,7 +54,8 @@ pub use self::target::{Modes, Target};
 /// than to work out again.
 const BOUNDS_KEPT: usize = 3000;
 
-/// Rewrites the addresses of a finished function, and marks those accesses with [`SETTLED_ADDRESS`](flatsel_dag::Hints::SETTLED_ADDRESS).
+/// Rewrites the addresses of a finished function. Those accesses, and any that had a scalar base already, get the mark
+/// [`SETTLED_ADDRESS`](flatsel_dag::Hints::SETTLED_ADDRESS).
 ///
 /// `promise` says that every access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from.
 /// A parameter can promise that for itself.
