@@ -42,3 +42,17 @@ fn compile_gives_scalar_bases_that_llc_verifies() {
         assert_eq!((&bytes[..4], bytes[16]), (&b"\x7fELF"[..], elf_type));
     }
 }
+
+#[test]
+#[ignore = "needs LLVM 22: run cargo xtask oracle"]
+fn compile_keeps_kernel_arguments_out_of_vector_registers() {
+    let kernel = "target triple = \"amdgcn-amd-amdhsa\"
+        define amdgpu_kernel void @k(ptr addrspace(1) %from, ptr addrspace(1) %to, i32 %first) {
+          %lane = call i32 @llvm.amdgcn.workitem.id.x()  %sum = add i32 %lane, %first  %i = sext i32 %sum to i64
+          %a = getelementptr i64, ptr addrspace(1) %from, i64 %i  %value = load i32, ptr addrspace(1) %a
+          %b = getelementptr i32, ptr addrspace(1) %to, i64 %i  store i32 %value, ptr addrspace(1) %b
+          ret void
+        }";
+    let moves = |level: &str| output(&format!("compile {level} --mcpu=gfx942 -"), kernel).matches("v_mov_b32").count();
+    assert_eq!((moves("-O1"), moves("-O2")), (4, 0));
+}
