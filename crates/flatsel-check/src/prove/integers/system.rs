@@ -12,8 +12,8 @@ use num_integer::Integer;
 use rustc_hash::FxHashMap;
 
 /// A longer polynomial is given a name before it is used again, and so is a product of more unknowns.
-const MOST_MONOMIALS: usize = 48;
-const MOST_FACTORS: usize = 4;
+const MOST_MONOMIALS: usize = 256;
+const MOST_FACTORS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(in crate::prove) struct Unknown(u32);
