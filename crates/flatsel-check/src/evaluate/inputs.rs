@@ -12,12 +12,12 @@ use super::control::Active;
 use super::value::{Lanes, Value};
 use crate::isa::{Apertures, Concrete, Domain, encode_float};
 use crate::semantics::Wide;
+use crate::semantics::pointers::MAX_WORKGROUP_SIZE;
 
 const SHARED_APERTURE: u64 = 0x0001_0000;
 const PRIVATE_APERTURE: u64 = 0x0002_0000;
 /// Pointer arguments are multiples of this.
 const POINTER_ALIGNMENT: u64 = 256;
-const MAX_WORKGROUP_SIZE: u32 = 1024;
 
 pub(super) struct Inputs {
     seed: u64,

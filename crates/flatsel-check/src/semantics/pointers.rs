@@ -96,3 +96,5 @@ impl Roots {
 /// The intrinsics that point at a dispatch's description, each with the offset of the three `u16` workgroup sizes.
 pub(crate) const DISPATCH_POINTERS: [(&str, u64); 2] =
     [("llvm.amdgcn.implicitarg.ptr", 12), ("llvm.amdgcn.dispatch.ptr", 4)];
+/// The most that such a size can be.
+pub(crate) const MAX_WORKGROUP_SIZE: u32 = 1024;

@@ -84,6 +84,25 @@ fn generated_functions_are_proved() {
     }
 }
 
+#[test]
+#[ignore = "needs cvc5: run cargo xtask oracle"]
+fn a_workgroup_size_is_trusted_to_be_small_only_under_hsa() {
+    let text = "define amdgpu_kernel void @k(ptr addrspace(1) %b) {
+        %args = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+        %field = getelementptr i8, ptr addrspace(4) %args, i64 14
+        %size16 = load i16, ptr addrspace(4) %field  %size = zext i16 %size16 to i32
+        %lane = call i32 @llvm.amdgcn.workitem.id.x()  %index = mul i32 %lane, %size  %i = zext i32 %index to i64
+        %p = getelementptr [1024 x i8], ptr addrspace(1) %b, i64 %i  store i32 0, ptr addrspace(1) %p
+        ret void
+    }";
+    let mut source = parse(text);
+    let selection = explaining(Mode::O2, ("gfx1100", "")).select(source.clone()).unwrap();
+    let of_store = |source: &Function| verdicts(&mut prover(), source, &selection, false).pop().unwrap();
+    assert_eq!(of_store(&source), Verdict::Proved);
+    source.outside_hsa = true;
+    assert!(matches!(of_store(&source), Verdict::Refuted(_)));
+}
+
 /// The index is below 1000 only by induction, and only then does its byte offset fit 32 bits.
 const STRIDING: &str = "\
 define void @f(ptr addrspace(1) inreg %b, i32 %n) {

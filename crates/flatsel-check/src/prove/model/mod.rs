@@ -142,6 +142,10 @@ impl<'a, 't> Model<'a, 't> {
         // The source comes last in each block, since it reads what it does not model from the prepared function.
         for &block in source.cfg().order() {
             let mut place = model.paths.enter(source, block);
+            if block == source.entry() {
+                let fits = model.workgroup_fits();
+                place = model.paths.assume(place, fits, Evidence::Guard);
+            }
             for part in &parts[block] {
                 prepared.block_nodes(part.id).for_each(|id| model.add_prepared(id));
                 part.instructions.clone().for_each(|index| model.add_instruction(index));

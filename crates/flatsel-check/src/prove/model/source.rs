@@ -8,7 +8,7 @@ use crate::isa::{BinaryOp, Bits, Domain};
 use crate::prove::terms::{Symbolic, number};
 use crate::semantics::Wide;
 use crate::semantics::nodes::{self, Exact, width_of};
-use crate::semantics::pointers::DISPATCH_POINTERS;
+use crate::semantics::pointers::{DISPATCH_POINTERS, MAX_WORKGROUP_SIZE};
 
 impl<'t> Model<'_, 't> {
     /// For each element of a source value, whether it is not poison. Less may be known than is true.
@@ -27,11 +27,11 @@ impl<'t> Model<'_, 't> {
         self.defined_elements(id).field(0, 1)
     }
 
-    /// That the grid has fewer than 2^32 work-items in a dimension, whichever way the workgroup's size is found.
-    fn grid_fits(&mut self, dimension: u32) -> Symbolic<'t> {
+    /// Each way in which the function can find the workgroup's size in a dimension, if it is part of an HSA dispatch.
+    fn workgroup_sizes(&mut self, dimension: u32) -> Vec<Symbolic<'t>> {
         let (source, terms) = (self.subject.source, self.terms);
         if source.outside_hsa || source.convention == CallingConvention::Shader {
-            return terms.truth(true);
+            return Vec::new();
         }
         let mut sizes: Vec<_> =
             source.workgroup_size.iter().map(|it| terms.bits(32, it[dimension as usize].into())).collect();
@@ -42,6 +42,19 @@ impl<'t> Model<'_, 't> {
                 sizes.push(self.dispatch_half(kind, offset + 2 * u64::from(dimension)).zext(32));
             }
         }
+        sizes
+    }
+
+    /// That no size which is read from the dispatch is more than the hardware allows.
+    pub(super) fn workgroup_fits(&mut self) -> Symbolic<'t> {
+        let sizes: Vec<_> = (0..3).flat_map(|dimension| self.workgroup_sizes(dimension)).collect();
+        let loaded = sizes.into_iter().filter(|&size| number(size).is_none());
+        loaded.fold(self.terms.truth(true), |all, size| all & !size.constant(MAX_WORKGROUP_SIZE.into()).ult(size))
+    }
+
+    /// That the grid has fewer than 2^32 work-items in a dimension, whichever way the workgroup's size is found.
+    fn grid_fits(&mut self, dimension: u32) -> Symbolic<'t> {
+        let (terms, sizes) = (self.terms, self.workgroup_sizes(dimension));
         let (group, item) = (self.id(Op::WorkgroupId, dimension), self.id(Op::WorkitemId, dimension));
         sizes.into_iter().fold(terms.truth(true), |all, size| {
             all & terms.fits(BinaryOp::Mul, false, group, size) & terms.fits(BinaryOp::Add, false, group * size, item)
