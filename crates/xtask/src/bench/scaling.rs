@@ -56,7 +56,7 @@ impl Bench {
         let least = cost(1)?.with_context(|| format!("`{line}` failed on {direction}"))?;
         let (Some(small), Some(large)) = (cost(size)?, cost(10 * size)?) else {
             // toyc runs out of registers in some directions.
-            println!("| {direction} | `{line}` | {size} | refused | | | |");
+            println!("| {direction} | `{line}` | {size} | refused | | | | | |");
             return Ok(());
         };
         let time = large.cpu.saturating_sub(least.cpu).div_duration_f64(small.cpu.saturating_sub(least.cpu));
@@ -68,14 +68,18 @@ impl Bench {
             ratios.push((large? - least) / (small? - least));
         }
         let cell = |ratio| if ratio > LIMIT { format!(" **{ratio:.1}x** |") } else { format!(" {ratio:.1}x |") };
-        println!("| {direction} | `{line}` | {size} | {small} |{}", ratios.into_iter().map(cell).collect::<String>());
+        println!(
+            "| {direction} | `{line}` | {size} | {small} | {large} |{}",
+            ratios.into_iter().map(cell).collect::<String>()
+        );
         Ok(())
     }
 
     pub fn scaling(&self) -> Result<()> {
         let mut columns = vec!["Direction", "Command", "Size", "Time", "Memory", "Time at 10x", "Memory at 10x"];
-        columns.extend(self.settings.count_instructions.then_some("Instructions at 10x"));
-        start_table("Ten times the input, less the cost of the smallest", &columns);
+        columns.extend(["Growth of time", "Growth of memory"]);
+        columns.extend(self.settings.count_instructions.then_some("Growth of instructions"));
+        start_table("Ten times the input. Growth leaves out the cost of the smallest input", &columns);
         for (direction, size, make) in DIRECTIONS {
             for (line, directions, divisor) in ON_IR {
                 if directions == EVERY || directions.contains(&direction) {
