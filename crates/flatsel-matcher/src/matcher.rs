@@ -150,7 +150,7 @@ impl Matcher {
         .is_some()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn first_match<'t, T: Target>(
         &self,
         table: &Table,
@@ -160,27 +160,40 @@ impl Matcher {
         observer: &mut impl Observer<T>,
         candidates: impl Iterator<Item = (PatternId, Requirement<'t>, impl ExactSizeIterator<Item = CheckId>)>,
     ) -> Option<Match<T::Operand>> {
-        let mut attempt = Attempt { table, target, function, root, observer };
-        let mut memo = Memo { checks: SmallVec::new(), selectors: SmallVec::new() };
-        for (pattern, requirement, mut checks) in candidates {
-            if !self.meets(requirement) {
-                attempt.observer.rejected(pattern, None);
-                continue;
-            }
-            let mut operands = SmallVec::new();
-            let failed = loop {
-                let Some(check) = checks.next() else { return Some(Match { pattern, operands }) };
-                if !attempt.passes(check, checks.len() == 0, &mut memo, &mut operands) {
-                    break check;
-                }
-            };
-            attempt.observer.rejected(pattern, Some(failed));
-        }
-        None
+        // Operands are written where they stay. Moving them just after a selector has written them stalls.
+        let mut operands = SmallVec::new();
+        let pattern = Attempt { table, target, function, root, observer }.run(self, candidates, &mut operands)?;
+        Some(Match { pattern, operands })
     }
 }
 
 impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
+    /// The first candidate that passes all its checks.
+    #[inline(never)]
+    fn run<'t>(
+        &mut self,
+        matcher: &Matcher,
+        candidates: impl Iterator<Item = (PatternId, Requirement<'t>, impl ExactSizeIterator<Item = CheckId>)>,
+        operands: &mut SmallVec<[T::Operand; 4]>,
+    ) -> Option<PatternId> {
+        let mut memo = Memo { checks: SmallVec::new(), selectors: SmallVec::new() };
+        for (pattern, requirement, mut checks) in candidates {
+            if !matcher.meets(requirement) {
+                self.observer.rejected(pattern, None);
+                continue;
+            }
+            operands.clear();
+            let failed = loop {
+                let Some(check) = checks.next() else { return Some(pattern) };
+                if !self.passes(check, checks.len() == 0, &mut memo, operands) {
+                    break check;
+                }
+            };
+            self.observer.rejected(pattern, Some(failed));
+        }
+        None
+    }
+
     #[inline(always)]
     fn passes(
         &mut self,
@@ -193,14 +206,7 @@ impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
         let check = self.table.check(id);
         let Some(node) = check.position().find(function, root) else { return false };
         if let Check::Selector(_, selector) = check {
-            let Some(results) = self.select(selector, node, is_last, memo) else { return false };
-            let count = self.table.selectors[selector].results as usize;
-            if operands.is_empty() {
-                *operands = SmallVec::from_buf_and_len(results, count);
-            } else {
-                operands.extend_from_slice(&results[..count]);
-            }
-            return true;
+            return self.select(selector, node, is_last, memo, operands);
         }
         if let Some(&(_, known)) = memo.checks.iter().find(|(other, _)| *other == id) {
             return known;
@@ -220,19 +226,31 @@ impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
         passed
     }
 
-    /// A pattern's last check ends the match if it passes, and then need not be remembered.
+    /// Adds a selector's results to `operands`, unless it refuses.
     #[inline(always)]
-    fn select(&mut self, selector: usize, node: NodeId, is_last: bool, memo: &mut Memo<T>) -> Option<Operands<T>> {
-        if let Some(&(_, _, known)) = memo.selectors.iter().find(|run| (run.0, run.1) == (selector, node)) {
-            return known;
+    fn select(
+        &mut self,
+        selector: usize,
+        node: NodeId,
+        is_last: bool,
+        memo: &mut Memo<T>,
+        operands: &mut SmallVec<[T::Operand; 4]>,
+    ) -> bool {
+        let count = self.table.selectors[selector].results as usize;
+        let mut take = |results: Option<&Operands<T>>| {
+            results.inspect(|results| results[..count].iter().for_each(|&result| operands.push(result))).is_some()
+        };
+        if let Some((_, _, known)) = memo.selectors.iter().find(|run| (run.0, run.1) == (selector, node)) {
+            return take(known.as_ref());
         }
         let outcome = self.target.select(selector, self.function, self.root, node);
         self.observer.selected(selector, node, &outcome);
-        match outcome {
+        match &outcome {
+            // A pattern's last check ends the match if it passes, and then need not be remembered.
             Ok(_) if is_last => {}
-            Ok(results) => memo.selectors.push((selector, node, Some(results))),
+            Ok(results) => memo.selectors.push((selector, node, Some(*results))),
             Err(_) => memo.selectors.push((selector, node, None)),
         }
-        outcome.ok()
+        take(outcome.as_ref().ok())
     }
 }
