@@ -85,8 +85,11 @@ impl File<'_> {
             worker.select_each(module, functions, |index, outcome| {
                 add(index, outcome, &mut batch.results);
                 match outcome {
-                    Ok(selection) if let Some(found) = conflict(selector.options(), &selection.function) => {
-                        batch.conflict.get_or_insert(found);
+                    Ok(selection)
+                        if batch.conflict.is_none()
+                            && let Some(found) = conflict(selector.options(), &selection.function) =>
+                    {
+                        batch.conflict = Some(found);
                     }
                     Ok(_) => {}
                     Err(error) => batch.errors.push(error.clone()),

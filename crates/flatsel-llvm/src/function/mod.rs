@@ -98,6 +98,7 @@ pub(crate) fn read(
     let bytes = (span.end - span.start) as usize;
     let instructions = bytes / 48 + 4;
     let last_attributes = function.attributes.take();
+    // On a short name, this is quicker than `lossy`.
     function.restart(&String::from_utf8_lossy(&lexer.name()?), instructions);
     function.span = span;
     function.convention = head.convention;
