@@ -8,7 +8,8 @@
 
 pub mod evaluate;
 pub mod generate;
-pub mod isa;
 #[cfg(feature = "prove")]
 pub mod prove;
 mod semantics;
+
+pub use flatsel_sim::isa;

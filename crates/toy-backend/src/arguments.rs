@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use flatsel_check::isa::{Concrete, Domain, decode_float, encode_float};
+use flatsel_sim::isa::{Concrete, Domain, decode_float, encode_float};
 use toy_backend::simulator::Argument;
 
 pub const HELP: &str = "\

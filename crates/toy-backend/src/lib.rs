@@ -20,7 +20,6 @@ mod lower;
 mod machine;
 mod processor;
 mod selectors;
-pub mod simulator;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -31,6 +30,7 @@ use rustc_hash::FxHashMap;
 
 use abi::Abi;
 use descriptor::Kernel;
+pub use flatsel_sim::simulator;
 use machine::Target;
 pub use processor::Processor;
 

@@ -1,6 +1,6 @@
 //! Each operation on each type, at the edges of its range, against Rust's own arithmetic.
 
-use flatsel_check::isa::{decode_float, encode_float};
+use flatsel_sim::isa::{decode_float, encode_float};
 use toy_backend::Processor;
 use toy_backend::simulator::{Argument, Launch, Program};
 

@@ -1,6 +1,6 @@
-//! Operands and modifiers around the arithmetic of `flatsel_check::isa`.
+//! Operands and modifiers around the arithmetic of `crate::isa`.
 
-use flatsel_check::isa::{Alu, Bits, Concrete, Domain, Generation, OperandType, decode_float, encode_float};
+use crate::isa::{Alu, Bits, Concrete, Domain, Generation, OperandType, decode_float, encode_float};
 
 use super::Step;
 use super::decode::Mode;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use flatsel_check::isa::{Generation, Hardware};
+use crate::isa::{Generation, Hardware};
 
 use super::decode::{Instruction, Mode};
 use super::memory::allocation_address;

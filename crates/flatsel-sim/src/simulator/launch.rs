@@ -1,6 +1,6 @@
 //! A dispatch: arguments, the registers that a wave starts with, and the turns that waves take.
 
-use flatsel_check::isa::Generation;
+use crate::isa::Generation;
 
 use super::decode::Instruction;
 use super::memory::{Memory, allocation_address, put};

@@ -1,6 +1,6 @@
 //! The instruction model against values worked out from the hardware's definitions.
 
-use flatsel_check::isa::{
+use flatsel_sim::isa::{
     Action, AddressOperands, Alu, Apertures, Concrete, Condition, Domain, Form, Hardware, MemoryInstruction, Role,
     Segment, Violation, decode_float, encode_float,
 };

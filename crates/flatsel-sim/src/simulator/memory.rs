@@ -1,6 +1,6 @@
 //! Global, LDS and private memory, with the bounds of every allocation.
 
-use flatsel_check::isa::Segment;
+use crate::isa::Segment;
 
 use super::Step;
 

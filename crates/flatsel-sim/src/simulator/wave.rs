@@ -1,6 +1,6 @@
 //! One wave, stepping through its instructions.
 
-use flatsel_check::isa::{Concrete, Domain, OperandType};
+use crate::isa::{Concrete, Domain, OperandType};
 
 use super::Step;
 use super::alu::{AluOp, read};

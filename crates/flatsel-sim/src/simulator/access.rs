@@ -1,6 +1,6 @@
 //! Loads, stores and atomics. Scalar and LDS instructions borrow the FLAT family's actions.
 
-use flatsel_check::isa::{Action, AddressOperands, Apertures, Concrete, Domain, Hardware, MemoryInstruction, Segment};
+use crate::isa::{Action, AddressOperands, Apertures, Concrete, Domain, Hardware, MemoryInstruction, Segment};
 
 use super::Step;
 use super::alu::unknown;

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use flatsel_check::isa::Generation;
+use crate::isa::Generation;
 
 use super::Step;
 use super::decode::{Instruction, Unit};

@@ -5,7 +5,7 @@
 //! the assembler's spelling or LLVM's pseudo spelling. This module uses no other flatsel crate.
 //!
 //! ```
-//! use flatsel_check::isa::{Alu, Concrete, Domain};
+//! use flatsel_sim::isa::{Alu, Concrete, Domain};
 //!
 //! let shift_add = Alu::find("V_LSHL_ADD_U32_e64").unwrap();
 //! let inputs = [3, 4, 5].map(|value| Concrete.bits(32, value));

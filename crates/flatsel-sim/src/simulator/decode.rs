@@ -1,6 +1,6 @@
 //! From an instruction's text to what it does and which registers it touches.
 
-use flatsel_check::isa::{Alu, Concrete, Generation};
+use crate::isa::{Alu, Concrete, Generation};
 
 use super::Step;
 use super::access::Access;
