@@ -91,6 +91,7 @@ pub struct Subtarget {
     features: FeatureSet,
     matcher: Matcher,
     offsets: [OffsetRange; 3],
+    pub(crate) outside_hsa: bool,
     pub(crate) traits: Traits,
     pub(crate) hooks: Hooks,
     pub(crate) vocabulary: Vocabulary,
@@ -149,10 +150,16 @@ impl Subtarget {
             vocabulary: Vocabulary::of(patterns, &traits)?,
             patterns: patterns.clone(),
             processor: record.index(),
+            outside_hsa: false,
             features,
             matcher,
             traits,
         })
+    }
+
+    /// Says whether its code runs under a system other than `amdhsa`, such as `amdpal` or `mesa3d`.
+    pub fn outside_hsa(self, outside_hsa: bool) -> Self {
+        Self { outside_hsa, ..self }
     }
 
     /// Its patterns, and with them the whole table.

@@ -23,25 +23,33 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
+//! Three Cargo features are on by default, and a JIT may leave out any of them: `reader` reads LLVM IR, `optimiser`
+//! rewrites addresses at `-O2`, and `parallel` runs on rayon. The feature `unstable` adds every name of the inner
+//! crates to [`dag`], [`amdgpu`] and the other modules. Those names may change in any release.
+//!
 //! This crate is the only one that runs threads. It may not know about terminals or files.
 
+#[cfg(feature = "optimiser")]
 mod addresses;
 mod error;
+mod exports;
+#[cfg(feature = "reader")]
+mod modules;
 mod options;
-mod parallel;
+mod owned;
 pub mod query;
+#[cfg(feature = "parallel")]
 mod queue;
 mod selection;
 mod selector;
+mod threads;
 
-pub use error::Error;
-pub use flatsel_address as address;
-pub use flatsel_amdgpu as amdgpu;
+pub use error::{Error, ErrorKind};
+pub use exports::*;
 pub use flatsel_amdgpu::{Patterns, Subtarget, real};
-pub use flatsel_dag as dag;
-pub use flatsel_llvm as llvm;
+#[cfg(feature = "reader")]
 pub use flatsel_llvm::Module;
-pub use flatsel_matcher as matcher;
 pub use options::{Level, Options};
+pub use owned::*;
 pub use selection::{Prepared, SelectedAccess, Selection};
-pub use selector::{Selector, Worker};
+pub use selector::{OwnedWorker, Selector, Worker};

@@ -19,6 +19,8 @@ pub struct Options {
     pub processor: Option<String>,
     /// Feature switches such as `+enable-flat-scratch,-sramecc`. A function's `"target-features"` win over them.
     pub features: String,
+    /// Whether all code runs under a system other than `amdhsa`, such as `amdpal`. IR text says so by its triple.
+    pub outside_hsa: bool,
     /// How hard to try.
     pub level: Level,
     /// The promise that each access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from.
@@ -38,6 +40,7 @@ impl Default for Options {
         Self {
             processor: None,
             features: String::new(),
+            outside_hsa: false,
             level: Level::default(),
             assume_32bit_offsets: false,
             explain_addresses: false,

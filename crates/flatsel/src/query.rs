@@ -8,7 +8,9 @@ use std::collections::HashMap;
 use flatsel_amdgpu::{
     Address, AddressOperand, AtomicDecision, AtomicStrategy, Family, Mode, RegClass, Segment, family_of,
 };
-use flatsel_dag::{Access, Builder, CallingConvention, Flags, Function, NodeId, Op, Parameter, Range, Type, Value};
+use flatsel_dag::{
+    Access, Builder, CallingConvention, Extension, Flags, Function, NodeId, Op, Parameter, Range, RmwOp, Type, Value,
+};
 use flatsel_matcher::Opcode;
 
 use crate::{Error, Prepared, Worker};
@@ -38,8 +40,10 @@ pub enum Operation {
     Load(Type),
     /// A store of this value.
     Store(Value),
-    /// The read-modify-write that [`Access::rmw`] names.
+    /// A read-modify-write.
     Atomic {
+        /// What it computes. [`Access::rmw`] is not read.
+        op: RmwOp,
         /// Its operand.
         data: Value,
         /// Whether the old value is wanted.
@@ -60,11 +64,12 @@ pub enum Operation {
 pub struct Query<Id> {
     builder: Builder,
     ids: Vec<Id>,
+    stack_ids: Vec<Id>,
 }
 
 impl<Id> Default for Query<Id> {
     fn default() -> Self {
-        Self { builder: Builder::new("query", CallingConvention::Device), ids: Vec::new() }
+        Self { builder: Builder::new("query", CallingConvention::Device), ids: Vec::new(), stack_ids: Vec::new() }
     }
 }
 
@@ -75,8 +80,20 @@ impl<Id> Query<Id> {
         let Facts { uniform, range, offsets_fit_32_bits } = facts;
         let value =
             self.builder.parameter_with(Parameter { in_register: uniform, offsets_fit_32_bits, ..Parameter::new(ty) });
-        range.into_iter().for_each(|range| self.builder.declare_range(value, range));
+        if let Some(range) = range {
+            self.builder.declare_range(value, range);
+        }
         value
+    }
+
+    /// The address of one of the caller's objects in private memory. Unlike other pointers it is known to be small and
+    /// not negative, which the scratch modes need.
+    ///
+    /// Where it is a whole `saddr`, give its frame offset to
+    /// [`split_frame_offset`](crate::real::InstructionSet::split_frame_offset) once that is known.
+    pub fn stack_object(&mut self, id: Id, size: u64, align: u32) -> Value {
+        self.stack_ids.push(id);
+        self.builder.stack_object(size, align)
     }
 
     /// An integer constant.
@@ -108,9 +125,14 @@ pub struct Term<Id> {
 
 /// How a [`Term`] is computed.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum TermKind<Id> {
     /// It is one of the caller's values.
     Value(Id),
+    /// It is the address of one of the caller's stack objects.
+    StackObject(Id),
+    /// It is in the low bits of the result of the choice with this index, so it exists only after that instruction.
+    Loaded(usize),
     /// It is a constant, sign-extended.
     Constant(i64),
     /// It is an operation on earlier terms. [`Op`] gives the meaning of the operands and the payload.
@@ -135,6 +157,7 @@ pub struct Input {
 
 /// One instruction of an answer.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Choice {
     /// The pseudo.
     pub opcode: Opcode,
@@ -150,6 +173,8 @@ pub struct Choice {
     pub vdata: Option<Input>,
     /// The registers of the result. What a load reads is in their low bits.
     pub vdst: Option<RegClass>,
+    /// On the last choice of an extending load whose instructions do not make the whole extension: the term that does.
+    pub extended: Option<usize>,
     /// The immediate offset.
     pub offset: i64,
     /// The cache policy, before the memory model adds to it.
@@ -163,7 +188,7 @@ pub struct Choice {
 pub enum Answer<Id> {
     /// By FLAT-family instructions: one, unless the access is too wide or too little aligned for that.
     Instructions {
-        /// The arithmetic that their inputs need, operands first.
+        /// The arithmetic that their inputs and [`Choice::extended`] need, operands first.
         terms: Vec<Term<Id>>,
         /// The instructions, in order.
         choices: Vec<Choice>,
@@ -184,25 +209,47 @@ impl Worker<'_> {
         operation: Operation,
         access: Access,
     ) -> Result<Answer<Id>, Error> {
-        let Query { mut builder, ids } = query;
+        let Query { mut builder, ids, stack_ids } = query;
+        // No instruction extends past a dword, so the caller is left to do that.
+        let wide_extension = match operation {
+            Operation::Load(ty) if ty.is_int() && ty.bits() > 32.max(access.ty.bits()) => match access.extension {
+                Extension::Sign => Some((Op::SExt, ty)),
+                Extension::Zero => Some((Op::ZExt, ty)),
+                Extension::Any | Extension::None => None,
+            },
+            _ => None,
+        };
         let (result, is_wanted) = match operation {
+            Operation::Load(_) if wide_extension.is_some() && access.ty.bits() < 32 => {
+                (builder.memory(Op::Load, Type::I32, &[address], access), true)
+            }
+            Operation::Load(_) if wide_extension.is_some() => {
+                let plain = Access { extension: Extension::None, ..access };
+                (builder.memory(Op::Load, access.ty, &[address], plain), true)
+            }
             Operation::Load(ty) => (builder.memory(Op::Load, ty, &[address], access), true),
             Operation::Store(value) => (builder.memory(Op::Store, Type::VOID, &[value, address], access), false),
-            Operation::Atomic { data, returns } => {
-                (builder.memory(Op::AtomicRmw, access.ty, &[address, data], access), returns)
+            Operation::Atomic { op, data, returns } => {
+                (builder.memory(Op::AtomicRmw, access.ty, &[address, data], Access { rmw: op, ..access }), returns)
             }
             Operation::CompareSwap { expected, new, returns } => {
                 (builder.memory(Op::CmpXchg, access.ty, &[address, expected, new], access), returns)
             }
         };
         builder.ret(is_wanted.then_some(result).as_slice());
-        let Prepared { target, function, report, .. } =
-            self.prepare(builder.finish().map_err(flatsel_amdgpu::Error::from)?)?;
+        let Prepared { target, function, report, .. } = self.prepare(builder.finish()?)?;
         if let Some(&decision) = report.atomics.iter().find(|decision| decision.strategy != AtomicStrategy::Native) {
             return Ok(Answer::Expanded(decision));
         }
 
-        let mut terms = Terms { function: &function, ids: &ids, list: Vec::new(), places: HashMap::new() };
+        let mut terms = Terms {
+            function: &function,
+            ids: &ids,
+            stack_ids: &stack_ids,
+            accesses: Vec::new(),
+            list: Vec::new(),
+            places: HashMap::new(),
+        };
         let mut choices = Vec::new();
         for (node, &access) in function.placed_nodes().filter_map(|node| Some((node, function.access(node)?))) {
             let Some(address) = Address::of(&target, &function, node) else {
@@ -224,10 +271,17 @@ impl Worker<'_> {
                 vaddr: input("vaddr", address.vector),
                 vdata: input("vdata", address.data),
                 vdst: instruction.outputs().next().and_then(|result| target.register_class(result.class())),
+                extended: None,
                 offset: address.offset,
                 cpol: address.policy as u32,
                 access,
             });
+            terms.accesses.push(node);
+        }
+        if let (Operation::Load(_), Extension::Sign | Extension::Zero, Some(last)) =
+            (operation, access.extension, choices.last_mut())
+        {
+            last.extended = terms.extension(wide_extension);
         }
         Ok(Answer::Instructions { terms: terms.list, choices })
     }
@@ -237,6 +291,9 @@ impl Worker<'_> {
 struct Terms<'a, Id> {
     function: &'a Function,
     ids: &'a [Id],
+    stack_ids: &'a [Id],
+    /// The node of each choice.
+    accesses: Vec<NodeId>,
     list: Vec<Term<Id>>,
     places: HashMap<NodeId, usize>,
 }
@@ -245,6 +302,15 @@ impl<Id: Clone> Terms<'_, Id> {
     fn push(&mut self, kind: TermKind<Id>, ty: Type, uniform: bool) -> usize {
         self.list.push(Term { kind, ty, uniform });
         self.list.len() - 1
+    }
+
+    /// The term for a load's value, unless one instruction gives all of it. `wide` extends the function's result.
+    fn extension(&mut self, wide: Option<(Op, Type)>) -> Option<usize> {
+        let function = self.function;
+        let returned = function.operand(function.terminator(function.entry())?, 0);
+        let Some((op, ty)) = wide else { return (!self.accesses.contains(&returned)).then(|| self.node(returned)) };
+        let operands = vec![self.node(returned)];
+        Some(self.push(TermKind::Operation { op, operands, payload: 0 }, ty, !function[returned].is_divergent()))
     }
 
     fn operand(&mut self, operand: AddressOperand, class: RegClass) -> Option<usize> {
@@ -266,7 +332,9 @@ impl<Id: Clone> Terms<'_, Id> {
         let function = self.function;
         let mut pending = vec![root];
         while let Some(&id) = pending.last() {
-            if let Some(&operand) = function.operands(id).iter().find(|operand| !self.places.contains_key(operand)) {
+            let choice = self.accesses.iter().position(|&access| access == id);
+            let operands = if choice.is_some() { &[] } else { function.operands(id) };
+            if let Some(&operand) = operands.iter().find(|operand| !self.places.contains_key(operand)) {
                 pending.push(operand);
                 continue;
             }
@@ -276,10 +344,12 @@ impl<Id: Clone> Terms<'_, Id> {
             }
             let node = &function[id];
             let kind = match node.op() {
+                _ if let Some(choice) = choice => TermKind::Loaded(choice),
+                Op::FrameIndex => TermKind::StackObject(self.stack_ids[node.payload() as usize].clone()),
                 Op::Argument => TermKind::Value(self.ids[node.payload() as usize].clone()),
                 Op::Constant | Op::Undef => TermKind::Constant(node.signed_constant().unwrap_or(0)),
                 op => {
-                    let operands = function.operands(id).iter().map(|operand| self.places[operand]).collect();
+                    let operands = operands.iter().map(|operand| self.places[operand]).collect();
                     TermKind::Operation { op, operands, payload: node.payload() }
                 }
             };

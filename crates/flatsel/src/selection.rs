@@ -14,6 +14,7 @@ pub struct Prepared {
     /// What was decided on the way.
     pub report: Report,
     /// What became of each address, if [`Options::explain_addresses`](crate::Options::explain_addresses) asks.
+    #[cfg(feature = "optimiser")]
     pub addresses: flatsel_address::Report,
 }
 
@@ -28,11 +29,13 @@ pub struct Selection {
     /// What was decided before matching.
     pub report: Report,
     /// What became of each address, if [`Options::explain_addresses`](crate::Options::explain_addresses) asks.
+    #[cfg(feature = "optimiser")]
     pub addresses: flatsel_address::Report,
 }
 
 /// One instruction that accesses memory. A source access that was split gives several.
 #[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct SelectedAccess<'s> {
     /// The instruction, which is generic outside the FLAT family.
     pub instruction: &'s MachineInstr,
@@ -47,6 +50,37 @@ pub struct SelectedAccess<'s> {
 }
 
 impl Selection {
+    /// A function that no stage has worked on yet.
+    pub(crate) fn new(target: Arc<Subtarget>, function: Function) -> Self {
+        Self {
+            target,
+            function,
+            machine: MachineFunction::default(),
+            report: Report::default(),
+            #[cfg(feature = "optimiser")]
+            addresses: Default::default(),
+        }
+    }
+
+    pub(crate) fn from_prepared(prepared: Prepared) -> Self {
+        Self {
+            report: prepared.report,
+            #[cfg(feature = "optimiser")]
+            addresses: prepared.addresses,
+            ..Self::new(prepared.target, prepared.function)
+        }
+    }
+
+    pub(crate) fn into_prepared(self) -> Prepared {
+        Prepared {
+            target: self.target,
+            function: self.function,
+            report: self.report,
+            #[cfg(feature = "optimiser")]
+            addresses: self.addresses,
+        }
+    }
+
     /// The accesses, in the order of the instructions.
     pub fn accesses(&self) -> impl Iterator<Item = SelectedAccess<'_>> {
         self.machine.instructions().iter().filter(|instruction| instruction.accesses_memory).filter_map(|instruction| {

@@ -1,58 +1,68 @@
 //! Takes one function through every stage.
 
+use std::borrow::Cow;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use flatsel_amdgpu::{Buffers, Rules, Subtarget, TargetError};
 use flatsel_dag::{Attributes, Function};
-use flatsel_llvm::{Module, Patch};
 
-use crate::addresses::modes_of;
-use crate::parallel::{BATCH_BYTES, batches};
-use crate::{Error, Level, Options, Prepared, Selection};
+use crate::{Error, Options, Prepared, Selection};
 
-/// A subtarget, with the `"target-cpu"` and `"target-features"` attributes that chose it.
-#[derive(Clone)]
-struct Chosen {
-    processor: Option<String>,
-    features: Option<String>,
-    target: Arc<Subtarget>,
+/// What a function says about its target.
+#[derive(Clone, Default, PartialEq, Eq)]
+struct Request<'a> {
+    processor: Option<Cow<'a, str>>,
+    features: Option<Cow<'a, str>>,
+    outside_hsa: bool,
+}
+
+/// A subtarget, with the request that chose it.
+pub(crate) struct Chosen {
+    request: Request<'static>,
+    pub target: Arc<Subtarget>,
+    #[cfg(feature = "optimiser")]
     modes: flatsel_address::Target,
 }
 
-/// Selects functions. Any number of threads may share one.
+/// Selects functions. Any number of threads may share one, and its clones share its subtargets and its threads.
+#[derive(Clone)]
 pub struct Selector {
-    options: Options,
+    options: Arc<Options>,
     rules: Rules,
-    chosen: Mutex<Vec<Chosen>>,
+    chosen: Arc<Mutex<Vec<Arc<Chosen>>>>,
+    #[cfg(feature = "parallel")]
+    pub(crate) pool: crate::threads::Pool,
 }
 
 /// One thread's use of a [`Selector`], which keeps its buffers from function to function.
 pub struct Worker<'s> {
-    selector: &'s Selector,
-    reading: flatsel_llvm::Buffers,
+    pub(crate) selector: Cow<'s, Selector>,
     buffers: Buffers,
+    #[cfg(feature = "reader")]
+    pub(crate) reading: flatsel_llvm::Buffers,
     /// Selections that are done with, whose memory the next ones get.
-    spare: Vec<Selection>,
+    #[cfg(feature = "reader")]
+    pub(crate) spare: Vec<Selection>,
     /// The last choice, and the attributes of the function that it was made for.
-    last: Option<(Chosen, Option<Arc<Attributes>>)>,
+    last: Option<(Arc<Chosen>, Option<Arc<Attributes>>)>,
 }
 
-impl Chosen {
-    fn fits(&self, processor: Option<&str>, features: Option<&str>) -> bool {
-        self.processor.as_deref() == processor && self.features.as_deref() == features
-    }
-}
+/// A worker that owns its selector, from [`Selector::into_worker`].
+pub type OwnedWorker = Worker<'static>;
 
 impl Selector {
     /// Checks the options' processor and features.
     pub fn new(options: Options) -> Result<Self, TargetError> {
         Subtarget::check_features(&options.patterns, &options.features)?;
-        let mut chosen = Vec::new();
-        if let Some(processor) = &options.processor {
-            let target = Arc::new(Subtarget::with_known_features(&options.patterns, processor, &options.features)?);
-            chosen.push(Chosen { processor: None, features: None, modes: modes_of(&target), target });
-        }
-        Ok(Self { rules: options.rules(), options, chosen: Mutex::new(chosen) })
+        let selector = Self {
+            rules: options.rules(),
+            options: Arc::new(options),
+            chosen: Arc::default(),
+            #[cfg(feature = "parallel")]
+            pool: Default::default(),
+        };
+        selector.choose(Request::default()).transpose()?;
+        Ok(selector)
     }
 
     /// Its settings.
@@ -62,18 +72,17 @@ impl Selector {
 
     /// The subtarget of functions that have no attributes, if the options name a processor.
     pub fn default_target(&self) -> Option<Arc<Subtarget>> {
-        self.choose(None, None)?.ok().map(|chosen| chosen.target)
+        self.choose(Request::default())?.ok().map(|chosen| chosen.target.clone())
     }
 
     /// A worker for the calling thread.
     pub fn worker(&self) -> Worker<'_> {
-        Worker {
-            selector: self,
-            reading: Default::default(),
-            buffers: Buffers::default(),
-            spare: Vec::new(),
-            last: None,
-        }
+        Worker::new(Cow::Borrowed(self))
+    }
+
+    /// A worker that borrows nothing, so that a program can keep it in a struct or send it to a thread.
+    pub fn into_worker(self) -> OwnedWorker {
+        Worker::new(Cow::Owned(self))
     }
 
     /// Selects one function. For many, a [`worker`](Self::worker) is quicker.
@@ -82,62 +91,113 @@ impl Selector {
     }
 
     /// None when nothing names a processor.
-    fn choose(&self, processor: Option<&str>, features: Option<&str>) -> Option<Result<Chosen, TargetError>> {
+    fn choose(&self, request: Request<'_>) -> Option<Result<Arc<Chosen>, TargetError>> {
         let mut known = self.chosen.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(chosen) = known.iter().find(|chosen| chosen.fits(processor, features)) {
+        if let Some(chosen) = known.iter().find(|chosen| chosen.request == request) {
             return Some(Ok(chosen.clone()));
         }
-        let name = processor.or(self.options.processor.as_deref())?;
-        let switches = format!("{},{}", self.options.features, features.unwrap_or_default());
+        let name = request.processor.as_deref().or(self.options.processor.as_deref())?;
+        let switches = format!("{},{}", self.options.features, request.features.as_deref().unwrap_or_default());
         Some(Subtarget::with_known_features(&self.options.patterns, name, &switches).map(|target| {
-            let (processor, features) = (processor.map(str::to_owned), features.map(str::to_owned));
-            let chosen = Chosen { processor, features, modes: modes_of(&target), target: Arc::new(target) };
+            let Request { processor, features, outside_hsa } = request;
+            let [processor, features] = [processor, features].map(|text| text.map(|it| it.into_owned().into()));
+            let chosen = Arc::new(Chosen {
+                request: Request { processor, features, outside_hsa },
+                #[cfg(feature = "optimiser")]
+                modes: crate::addresses::modes_of(&target),
+                target: Arc::new(target.outside_hsa(outside_hsa || self.options.outside_hsa)),
+            });
             known.push(chosen.clone());
             chosen
         }))
     }
 }
 
-/// A stage that works on a selection where it lies.
-type Stage<'s> = fn(&mut Worker<'s>, &mut Selection) -> Result<(), Error>;
+/// A step that works on a selection in place.
+pub(crate) type Step<'s> = fn(&mut Worker<'s>, &mut Selection) -> Result<(), Error>;
 
 impl<'s> Worker<'s> {
+    /// The steps that come before [`match_patterns`](Self::match_patterns), in order.
+    pub(crate) const PREPARATION: &'s [Step<'s>] = &[
+        #[cfg(feature = "optimiser")]
+        |worker, selection| {
+            selection.addresses = worker.optimise_addresses(&mut selection.function)?;
+            Ok(())
+        },
+        |worker, Selection { target, function, report, .. }| {
+            worker.admit(function)?;
+            *report = flatsel_amdgpu::prepare(target, function, worker.selector.rules)?;
+            Ok(())
+        },
+    ];
+
+    fn new(selector: Cow<'s, Selector>) -> Self {
+        Self {
+            selector,
+            buffers: Buffers::default(),
+            #[cfg(feature = "reader")]
+            reading: Default::default(),
+            #[cfg(feature = "reader")]
+            spare: Vec::new(),
+            last: None,
+        }
+    }
+
+    /// The selector that it works for.
+    pub fn selector(&self) -> &Selector {
+        &self.selector
+    }
+
     /// The subtarget of a function. Its attributes win over the options.
     pub fn target(&mut self, function: &Function) -> Result<Arc<Subtarget>, Error> {
         Ok(self.choose(function)?.target.clone())
     }
 
-    #[inline]
-    fn choose(&mut self, function: &Function) -> Result<&Chosen, Error> {
+    /// Functions of one module share their attributes, so comparing addresses saves most searches.
+    pub(crate) fn choose(&mut self, function: &Function) -> Result<&Chosen, Error> {
         let address = |attributes: &Option<Arc<Attributes>>| attributes.as_ref().map(Arc::as_ptr);
-        if self.last.as_ref().is_none_or(|(_, attributes)| address(attributes) != address(&function.attributes)) {
+        let is_same = self.last.as_ref().is_some_and(|(chosen, attributes)| {
+            address(attributes) == address(&function.attributes) && chosen.request.outside_hsa == function.outside_hsa
+        });
+        if !is_same {
             self.last = Some((self.choose_again(function)?, function.attributes.clone()));
         }
         Ok(&self.last.as_ref().expect("a choice has been made").0)
     }
 
-    #[inline(never)]
-    fn choose_again(&mut self, function: &Function) -> Result<Chosen, Error> {
+    fn choose_again(&mut self, function: &Function) -> Result<Arc<Chosen>, Error> {
         // Front ends write these when they were told of no processor.
         let processor =
             function.attribute("target-cpu").filter(|name| !matches!(*name, "" | "generic" | "generic-hsa"));
-        let features = function.attribute("target-features");
-        if let Some((last, _)) = self.last.take().filter(|(last, _)| last.fits(processor, features)) {
+        let request = Request {
+            processor: processor.map(Cow::Borrowed),
+            features: function.attribute("target-features").map(Cow::Borrowed),
+            outside_hsa: function.outside_hsa,
+        };
+        if let Some((last, _)) = self.last.take().filter(|(last, _)| last.request == request) {
             return Ok(last);
         }
-        let chosen = self.selector.choose(processor, features).ok_or(Error::NoProcessor(function.span))?;
+        let chosen = self.selector.choose(request).ok_or(Error::NoProcessor(function.span))?;
         chosen.map_err(|error| Error::Target(error, function.span))
     }
 
+    /// Checks a function that was edited by hand, and gives it the options' system.
+    fn admit(&self, function: &mut Function) -> Result<(), Error> {
+        function.outside_hsa |= self.selector.options.outside_hsa;
+        if !function.is_finished() {
+            function.finish()?;
+        }
+        Ok(())
+    }
+
     /// Runs the first stage alone, which does nothing at `-O1`.
+    #[cfg(feature = "optimiser")]
     pub fn optimise_addresses(&mut self, function: &mut Function) -> Result<flatsel_address::Report, Error> {
-        let Options { level, assume_32bit_offsets: promise, explain_addresses, .. } = self.selector.options;
-        if level == Level::O1 {
+        let Options { level, assume_32bit_offsets: promise, explain_addresses, .. } = *self.selector.options;
+        if level == crate::Level::O1 {
             return Ok(Default::default());
         }
-        if !function.is_finished() {
-            function.finish().map_err(flatsel_amdgpu::Error::from)?;
-        }
+        self.admit(function)?;
         let modes = &self.choose(function)?.modes;
         if explain_addresses {
             return Ok(flatsel_address::explain(function, modes, promise));
@@ -146,88 +206,8 @@ impl<'s> Worker<'s> {
         Ok(Default::default())
     }
 
-    /// The changes to one function's text that give it better addresses. [`Module::patched`] applies them.
-    pub fn patch(&mut self, module: &Module<'_>, index: usize) -> Result<Patch, Error> {
-        module.patch(index, |function| self.optimise_addresses(function).map(drop))
-    }
-
-    /// Reads one function of a module into new memory.
-    pub(crate) fn read_new(&mut self, module: &Module<'_>, index: usize) -> Result<Function, Error> {
-        let mut function = Function::default();
-        module.read_into(index, &mut function, &mut self.reading)?;
-        Ok(function)
-    }
-
-    /// Reads and selects some functions of a module, and lends each outcome to `visit`, in order.
-    ///
-    /// This is the quickest way: it hardly allocates, and takes several small functions through one stage while that
-    /// stage's code is in the processor's caches.
-    pub fn select_each(
-        &mut self,
-        module: &Module<'_>,
-        functions: &[usize],
-        mut visit: impl FnMut(usize, Result<&Selection, &Error>),
-    ) {
-        let mut slots = std::mem::take(&mut self.spare);
-        // Each function's slot. One that cannot be read takes none.
-        let mut outcomes: Vec<Result<usize, Box<Error>>> = Vec::new();
-        for batch in batches(module, functions, BATCH_BYTES) {
-            let mut used = 0;
-            for &index in batch {
-                let outcome = self.read(module, index, &mut slots, used).map(|()| used).map_err(Box::new);
-                used += usize::from(outcome.is_ok());
-                outcomes.push(outcome);
-            }
-            let optimise = (self.selector.options.level != Level::O1).then_some(Self::optimise_stage as Stage<'s>);
-            for stage in optimise.into_iter().chain([Self::prepare_stage as Stage<'s>, Self::select_stage]) {
-                for outcome in &mut outcomes {
-                    if let Ok(slot) = *outcome
-                        && let Err(error) = stage(self, &mut slots[slot])
-                    {
-                        *outcome = Err(Box::new(error));
-                    }
-                }
-            }
-            for (&index, outcome) in batch.iter().zip(&outcomes) {
-                visit(index, outcome.as_ref().map(|&slot| &slots[slot]).map_err(|error| &**error));
-            }
-            outcomes.clear();
-        }
-        self.spare = slots;
-    }
-
-    /// Reads a function into the slot with this number, which may be the next new one.
-    fn read(
-        &mut self,
-        module: &Module<'_>,
-        index: usize,
-        slots: &mut Vec<Selection>,
-        slot: usize,
-    ) -> Result<(), Error> {
-        let Some(selection) = slots.get_mut(slot) else {
-            let function = self.read_new(module, index)?;
-            let (machine, report, addresses) = Default::default();
-            slots.push(Selection { target: self.target(&function)?, function, machine, report, addresses });
-            return Ok(());
-        };
-        module.read_into(index, &mut selection.function, &mut self.reading)?;
-        let target = &self.choose(&selection.function)?.target;
-        if !Arc::ptr_eq(target, &selection.target) {
-            selection.target = target.clone();
-        }
-        Ok(())
-    }
-
-    fn optimise_stage(&mut self, selection: &mut Selection) -> Result<(), Error> {
-        self.optimise_addresses(&mut selection.function).map(|report| selection.addresses = report)
-    }
-
-    fn prepare_stage(&mut self, selection: &mut Selection) -> Result<(), Error> {
-        selection.report = flatsel_amdgpu::prepare(&selection.target, &mut selection.function, self.selector.rules)?;
-        Ok(())
-    }
-
-    fn select_stage(&mut self, Selection { target, function, machine, .. }: &mut Selection) -> Result<(), Error> {
+    pub(crate) fn match_patterns(&mut self, selection: &mut Selection) -> Result<(), Error> {
+        let Selection { target, function, machine, .. } = selection;
         Ok(flatsel_amdgpu::select(target, function, &mut self.buffers, machine)?)
     }
 
@@ -238,17 +218,18 @@ impl<'s> Worker<'s> {
     }
 
     /// Runs the stages before matching. A backend may then edit the function.
-    pub fn prepare(&mut self, mut function: Function) -> Result<Prepared, Error> {
-        let target = self.target(&function)?;
-        let addresses = self.optimise_addresses(&mut function)?;
-        let report = flatsel_amdgpu::prepare(&target, &mut function, self.selector.rules)?;
-        Ok(Prepared { target, function, report, addresses })
+    pub fn prepare(&mut self, function: Function) -> Result<Prepared, Error> {
+        let mut selection = Selection::new(self.target(&function)?, function);
+        for step in Self::PREPARATION {
+            step(self, &mut selection)?;
+        }
+        Ok(selection.into_prepared())
     }
 
     /// Matches patterns and emits instructions.
     pub fn select_prepared(&mut self, prepared: Prepared) -> Result<Selection, Error> {
-        let Prepared { target, function, report, addresses } = prepared;
-        let mut selection = Selection { target, function, machine: Default::default(), report, addresses };
-        self.select_stage(&mut selection).map(|()| selection)
+        let mut selection = Selection::from_prepared(prepared);
+        self.match_patterns(&mut selection)?;
+        Ok(selection)
     }
 }

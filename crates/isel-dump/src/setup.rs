@@ -63,6 +63,7 @@ pub fn options(target: &TargetArgs, selection: &SelectionArgs) -> Result<Options
         explain_addresses: false,
         disabled_rules: selection.disable.clone(),
         patterns: patterns(&target.patterns)?,
+        outside_hsa: false,
         jobs: selection.jobs.unwrap_or(0),
     })
 }

@@ -2,8 +2,9 @@
 
 use std::fmt::Write;
 
+use super::operands::policy as cpol;
 use super::{Encoded, Family, FlatInstruction, FlatPseudo, Half, InstructionSet, Kind, OperandClass};
-use super::{PhysReg, RegisterFile, cpol};
+use super::{PhysReg, RegisterFile};
 use crate::{Mode, Segment};
 
 /// Why an instruction cannot be encoded. Nothing is ever truncated to fit.
@@ -33,7 +34,11 @@ impl InstructionSet<'_> {
             self.pseudo(instruction.opcode).ok_or("it is not a FLAT-family instruction of this processor")?;
         self.check_registers(pseudo, instruction)?;
         self.check_offset(pseudo, instruction.offset)?;
-        let mut instruction = *instruction;
+        let return_bit = if pseudo.kind == Kind::Atomic { cpol::GLC } else { 0 };
+        if self.family >= Family::Gfx12 && super::cpol::names(instruction.cpol) & !return_bit != 0 {
+            return Err("glc, slc, dlc and scc ended with gfx11: give a temporal hint and a scope".into());
+        }
+        let mut instruction = FlatInstruction { cpol: super::cpol::number(instruction.cpol), ..*instruction };
         if pseudo.returns {
             instruction.cpol |= cpol::GLC;
         }

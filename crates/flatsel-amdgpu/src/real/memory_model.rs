@@ -6,7 +6,8 @@
 
 use flatsel_dag::{Access, AddressSpace, Hints, Ordering, Scope, ScopeLevel};
 
-use super::{Encoded, Family, FlatInstruction, InstructionSet, cpol};
+use super::operands::policy as cpol;
+use super::{Encoded, Family, FlatInstruction, InstructionSet};
 
 /// What an instruction does to memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -337,8 +338,13 @@ impl InstructionSet<'_> {
             return;
         }
         let plain = |text: &str, word: u128| Encoded::new(text, word, 8);
-        let first_level =
-            plain("buffer_wbinvl1_vol", if self.family == Family::Gfx7 { 0xe1c0_0000 } else { 0xe0fc_0000 });
+        // Only HSA marks shared memory as volatile, so under other systems every line must go.
+        let first_level = match (self.subtarget.outside_hsa, self.family) {
+            (true, Family::Gfx7) => plain("buffer_wbinvl1", 0xe1c4_0000),
+            (true, _) => plain("buffer_wbinvl1", 0xe0f8_0000),
+            (false, Family::Gfx7) => plain("buffer_wbinvl1_vol", 0xe1c0_0000),
+            (false, _) => plain("buffer_wbinvl1_vol", 0xe0fc_0000),
+        };
         let instructions = match self.family {
             Family::Gfx90a if level == ScopeLevel::System => vec![plain("buffer_invl2", 0xe0a4_0000), first_level],
             Family::Gfx7 | Family::Gfx8 | Family::Gfx9 | Family::Gfx90a => vec![first_level],

@@ -79,15 +79,46 @@ impl fmt::Display for PhysReg {
 }
 
 /// The bits of the `cpol` operand, as MIR numbers them.
-pub mod cpol {
-    /// `glc`, or `sc0` on gfx942. On an atomic, on every processor, it asks for the old value.
+pub(super) mod policy {
+    pub use super::cpol::{NV, SCALE_OFFSET, SCOPE_DEV, SCOPE_SE, SCOPE_SYS, TH};
+
     pub const GLC: u32 = 1;
-    /// `slc`, or `nt` on gfx942.
     pub const SLC: u32 = 2;
-    /// `dlc`, on gfx10 and gfx11.
     pub const DLC: u32 = 4;
-    /// `scc` on gfx90a, or `sc1` on gfx942.
     pub const SCC: u32 = 16;
+}
+
+/// Names for the bits of the `cpol` operand.
+///
+/// gfx12 gave new meanings to the bits of `glc`, `slc`, `dlc` and `scc`. So each of those four constants also has a
+/// high bit that records its name, and the encoder refuses a name that the processor lacks.
+pub mod cpol {
+    use super::policy;
+
+    const NAME_SHIFT: u32 = 16;
+
+    const fn named(bit: u32) -> u32 {
+        bit | bit << NAME_SHIFT
+    }
+
+    /// The operand as MIR numbers it.
+    pub const fn number(cpol: u32) -> u32 {
+        cpol & !(names(u32::MAX) << NAME_SHIFT)
+    }
+
+    /// The bits that were set by their names from before gfx12.
+    pub(in crate::real) const fn names(cpol: u32) -> u32 {
+        cpol >> NAME_SHIFT & (policy::GLC | policy::SLC | policy::DLC | policy::SCC)
+    }
+
+    /// `glc`, or `sc0` on gfx942. On an atomic, on every processor, it asks for the old value.
+    pub const GLC: u32 = named(policy::GLC);
+    /// `slc`, or `nt` on gfx942.
+    pub const SLC: u32 = named(policy::SLC);
+    /// `dlc`, on gfx10 and gfx11.
+    pub const DLC: u32 = named(policy::DLC);
+    /// `scc` on gfx90a, or `sc1` on gfx942.
+    pub const SCC: u32 = named(policy::SCC);
     /// The temporal hint `th`, from gfx12.
     pub const TH: u32 = 7;
     /// `scope:SCOPE_SE`, from gfx12.

@@ -36,7 +36,7 @@ fn a_true16_pseudo_follows_its_half() {
 #[test]
 fn what_does_not_fit_is_refused() {
     type Change = fn(&mut FlatInstruction);
-    let cases: [(&str, &str, Change, &str); 12] = [
+    let cases: [(&str, &str, Change, &str); 15] = [
         ("gfx942", "GLOBAL_LOAD_DWORD", |it| it.offset = 4096, "offset 4096 is outside -4096..4095"),
         ("gfx942", "GLOBAL_LOAD_DWORD", |it| it.offset = 1 << 32, "is outside"),
         ("gfx1010", "SCRATCH_LOAD_DWORD", |it| it.offset = -2, "not a multiple of 4"),
@@ -47,6 +47,9 @@ fn what_does_not_fit_is_refused() {
         ("gfx942", "GLOBAL_LOAD_DWORDX2", |it| it.vdst = Some(PhysReg::vgpr(0, 1)), "64 bits wide"),
         ("gfx942", "GLOBAL_LOAD_DWORD", |it| it.saddr = Some(PhysReg::sgpr(0, 2)), "no saddr operand"),
         ("gfx942", "GLOBAL_ATOMIC_ADD", |it| it.cpol = cpol::GLC, "returning pseudo"),
+        ("gfx1200", "GLOBAL_LOAD_DWORD", |it| it.cpol = cpol::GLC, "ended with gfx11"),
+        ("gfx1200", "GLOBAL_STORE_DWORD", |it| it.cpol = cpol::SCC, "ended with gfx11"),
+        ("gfx1250", "GLOBAL_ATOMIC_ADD_RTN", |it| it.cpol = cpol::GLC | cpol::SLC, "ended with gfx11"),
         ("gfx900", "GLOBAL_LOAD_DWORD", |it| it.cpol = cpol::DLC, "mean nothing"),
         ("gfx1200", "GLOBAL_LOAD_DWORD_SADDR", |it| it.cpol = cpol::SCALE_OFFSET, "mean nothing"),
     ];
