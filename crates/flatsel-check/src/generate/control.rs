@@ -91,11 +91,6 @@ impl Flow<'_> {
         }
     }
 
-    fn labels<const N: usize>(&mut self, names: [&str; N]) -> [String; N] {
-        let number = self.w.number();
-        names.map(|name| format!("{name}{number}"))
-    }
-
     /// A pointer that may be moved freely.
     fn movable_pointer(&mut self) -> Pointer {
         let movable: Vec<Pointer> = self.w.pointers.iter().filter(|it| !it.is_object).cloned().collect();
@@ -103,15 +98,14 @@ impl Flow<'_> {
     }
 
     fn arm(&mut self, label: &str, base: &Pointer, depth: u32, to: &str) -> Arm {
-        let scope = (self.w.values.len(), self.w.pointers.len());
+        let scope = self.w.scope();
         self.w.start_block(label);
         let count = self.w.rng.u32(..=2);
         self.statements(count, depth + 1);
         let integer = if self.w.chance(25) { self.w.rng.u32(..64).to_string() } else { self.w.integer("i32", 1) };
         let pointer = if self.w.chance(50) { self.w.displaced(base, 64) } else { self.w.indexed(base, 16) };
         self.w.line(format_args!("br label %{to}"));
-        self.w.values.truncate(scope.0);
-        self.w.pointers.truncate(scope.1);
+        self.w.leave_scope(scope);
         Arm { block: self.w.block.clone(), integer, pointer }
     }
 
@@ -135,7 +129,7 @@ impl Flow<'_> {
     }
 
     fn branch(&mut self, depth: u32) {
-        let [then, otherwise, flow, end] = self.labels(["then", "else", "flow", "end"]);
+        let [then, otherwise, flow, end] = self.w.labels(["then", "else", "flow", "end"]);
         let (base, condition, has_else) = (self.movable_pointer(), self.w.condition(2), self.w.chance(40));
         let integer = self.w.integer("i32", 0);
         let mut skipping = Arm { block: self.w.block.clone(), integer, pointer: base.clone() };
@@ -173,7 +167,7 @@ impl Flow<'_> {
 
     /// A loop of a few iterations, with an index and a pointer that advance. Lanes may leave it at different times.
     fn repeat(&mut self, depth: u32) {
-        let [header, rest, exit] = self.labels(["loop", "rest", "exit"]);
+        let [header, rest, exit] = self.w.labels(["loop", "rest", "exit"]);
         let w = &mut self.w;
         let ty = w.pick(&["i32", "i32", "i64"]);
         let start = if w.chance(30) { "0".to_owned() } else { w.integer(ty, 2) };
@@ -198,7 +192,7 @@ impl Flow<'_> {
             let stays = self.w.condition(1);
             self.w.line(format_args!("br i1 {stays}, label %{rest}, label %{exit}"));
             self.w.start_block(&rest);
-            scope = Some((self.w.values.len(), self.w.pointers.len()));
+            scope = Some(self.w.scope());
         }
         let statements = self.w.rng.u32(1..=2);
         self.statements(statements, depth + 1);

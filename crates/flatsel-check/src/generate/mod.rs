@@ -11,6 +11,7 @@
 mod accesses;
 mod control;
 mod matrix;
+mod runnable;
 mod values;
 mod writer;
 
@@ -25,9 +26,13 @@ use writer::Writer;
 pub enum Style {
     /// One access each: a random point of operation, type, address space, address shape and offset.
     Matrix,
-    /// Several accesses, with branches, loops, guards, odd types, copies and atomics that need expansion.
-    /// Some have the control-flow intrinsics that llc's structuriser leaves.
+    /// Several accesses, with branches, loops, guards, odd types, copies and atomics that need expansion,
+    /// and variables that only some lanes set. Some have the control-flow intrinsics that
+    /// llc's structuriser leaves.
     Rich,
+    /// Kernels with no undefined behaviour and no races, whose buffers can be compared after a run. The comment
+    /// `; run: ...` before each one has the arguments that `toyc run` needs for it.
+    Runnable,
 }
 
 /// A numbered, endless series of functions. Each depends only on the settings and its number.
@@ -59,6 +64,7 @@ impl Generator {
         match self.style {
             Style::Matrix => matrix::function(writer, number),
             Style::Rich => control::function(writer, number),
+            Style::Runnable => runnable::kernel(writer, number),
         }
     }
 

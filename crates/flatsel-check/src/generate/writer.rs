@@ -117,6 +117,23 @@ impl<'a> Writer<'a> {
         name
     }
 
+    /// New labels that share a number.
+    pub fn labels<const N: usize>(&mut self, names: [&str; N]) -> [String; N] {
+        let number = self.number();
+        names.map(|name| format!("{name}{number}"))
+    }
+
+    /// How many values and pointers are in scope.
+    pub fn scope(&self) -> (usize, usize) {
+        (self.values.len(), self.pointers.len())
+    }
+
+    /// Forgets what was defined since `scope` was taken.
+    pub fn leave_scope(&mut self, (values, pointers): (usize, usize)) {
+        self.values.truncate(values);
+        self.pointers.truncate(pointers);
+    }
+
     pub fn start_block(&mut self, label: &str) {
         let _ = writeln!(self.body, "{label}:");
         self.block = label.to_owned();

@@ -12,7 +12,9 @@ use crate::campaign::{Mode, judge};
 fn generated_functions_are_valid_ir() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("module.ll");
-    for (style, processor) in [(Style::Matrix, "gfx942"), (Style::Rich, "gfx942"), (Style::Rich, "gfx1250")] {
+    for (style, processor) in
+        [(Style::Matrix, "gfx942"), (Style::Rich, "gfx942"), (Style::Rich, "gfx1250"), (Style::Runnable, "gfx942")]
+    {
         fs::write(&file, Generator::new(style, 3).for_processor(processor).module(0..1000)).unwrap();
         let output = Command::new("opt-22").args(["-passes=verify", "-disable-output"]).arg(&file).output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
