@@ -21,7 +21,7 @@ impl Optimiser<'_> {
     /// The inputs of a phi that are not undefined, unless it has too many.
     pub(crate) fn defined_inputs(&self, phi: NodeId) -> Option<Inputs> {
         let inputs = self.dag.incoming(phi).iter().copied().zip(self.dag.operands(phi).iter().copied());
-        (inputs.len() <= INPUTS).then(|| inputs.filter(|&(_, input)| self.dag[input].op() != Op::Undef).collect())
+        (inputs.len() <= INPUTS).then(|| inputs.filter(|&(_, input)| !self.dag[input].op().is_undefined()).collect())
     }
 
     /// The one defined input of a join.

@@ -68,7 +68,9 @@ impl Registers {
             }
             // Selection is free to move these to scalar registers, and does where scalar work follows.
             (Op::ReadFirstLane | Op::Call | Op::FpToSi | Op::FpToUi, _) => Home::Scalar,
-            (Op::Phi, _) if inherited != Home::Scalar && operands.iter().any(|&it| function[it].op() == Op::Undef) => {
+            (Op::Phi, _)
+                if inherited != Home::Scalar && operands.iter().any(|&it| function[it].op().is_undefined()) =>
+            {
                 Home::Patchy
             }
             _ => inherited,

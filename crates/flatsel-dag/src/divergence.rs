@@ -264,7 +264,7 @@ impl<'a> Analysis<'a> {
         for phi in self.function.phis(block).collect::<Vec<_>>() {
             // Lanes that bring nothing defined may as well have the value that the others bring.
             let operands = self.function.operands(phi).iter();
-            let mut values = operands.filter(|&&value| value != phi && self.function[value].op != Op::Undef);
+            let mut values = operands.filter(|&&value| value != phi && !self.function[value].op.is_undefined());
             if values.next().is_some_and(|first| values.any(|value| value != first)) {
                 self.taint(phi);
             }

@@ -157,9 +157,20 @@ impl<'f> Editor<'f> {
         twin.unwrap_or_else(|| self.function.nodes.push(Node { slots: [id; SLOTS], ..node }))
     }
 
-    /// An undefined value.
+    /// Any value, which may be another one at each use.
     pub fn undef(&mut self, ty: Type) -> NodeId {
-        let node = Node::new(Op::Undef, ty, Flags::empty(), 0);
+        self.undefined(Op::Undef, ty)
+    }
+
+    /// A value that nothing may depend on.
+    pub fn poison(&mut self, ty: Type) -> NodeId {
+        self.undefined(Op::Poison, ty)
+    }
+
+    /// An `Undef` or a `Poison`, as `op` says.
+    pub fn undefined(&mut self, op: Op, ty: Type) -> NodeId {
+        debug_assert!(op.is_undefined());
+        let node = Node::new(op, ty, Flags::empty(), 0);
         self.function.floating_twin_or_note(&node, self.nodes.next_key()).unwrap_or_else(|| self.push_floating(node))
     }
 
@@ -284,6 +295,13 @@ impl<'f> Editor<'f> {
         if matches!(self[id].op, Op::Argument | Op::Load | Op::Call) && self[id].ty.is_word() {
             self.function.ranges.insert(id, range);
             self.refresh_facts(id);
+        }
+    }
+
+    /// Says that a parameter, a load or a call gives neither `undef` nor poison.
+    pub fn declare_noundef(&mut self, id: NodeId) {
+        if matches!(self[id].op, Op::Argument | Op::Load | Op::Call) {
+            self.function.nodes[id].flags |= Flags::NOUNDEF;
         }
     }
 

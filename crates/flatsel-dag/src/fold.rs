@@ -41,7 +41,7 @@ impl Editor<'_> {
         }
         match self[value].constant() {
             Some(bits) if ty.is_word() => self.constant(ty, bits >> offset),
-            _ if self[value].op == Op::Undef => self.undef(ty),
+            _ if self[value].op.is_undefined() => self.undefined(self[value].op, ty),
             _ => self.node(Op::Slice, ty, &[value], Flags::empty(), offset),
         }
     }
@@ -102,7 +102,7 @@ impl Editor<'_> {
             return Some(value);
         }
         match (op, from.constant()) {
-            (Op::Bitcast | Op::Trunc | Op::AnyExt, _) if from.op == Op::Undef => Some(self.undef(ty)),
+            (Op::Bitcast | Op::Trunc | Op::AnyExt, _) if from.op.is_undefined() => Some(self.undefined(from.op, ty)),
             (_, _) if !ty.is_word() => None,
             (Op::SExt, Some(bits)) => Some(self.constant(ty, sign_extend(bits, from.ty.bits()) as u64)),
             (Op::ZExt | Op::AnyExt | Op::Trunc | Op::Bitcast, Some(bits)) => Some(self.constant(ty, bits)),

@@ -33,6 +33,8 @@ bitflags::bitflags! {
         const EXACT = 1 << 5;
         /// The operands of a comparison have the same sign.
         const SAMESIGN = 1 << 6;
+        /// A parameter, a load or a call gives neither `undef` nor poison. Breaking this is undefined behaviour.
+        const NOUNDEF = 1 << 7;
     }
 }
 

@@ -51,8 +51,10 @@ operations! {
     Floating {
         /// A scalar of at most 64 bits, given by its bits. Wider constants are a `Concat`.
         Constant = "constant",
-        /// `undef` or `poison`.
+        /// Any value, which may be another one at each use and in each lane.
         Undef = "undef",
+        /// No value at all. It spreads to what is computed from it, and any fact may be assumed of it.
+        Poison = "poison",
         /// The parameter whose number is the payload.
         Argument = "argument",
         /// The address of the stack object whose number is the payload.
@@ -125,7 +127,7 @@ operations! {
         Bitcast = "bitcast",
         /// A pointer in another address space.
         AddrSpaceCast = "addrspacecast",
-        /// Its operand, with poison replaced by some value.
+        /// Its operand, with `undef` or poison replaced by one value in each lane. Lanes need not agree on it.
         Freeze = "freeze",
         /// The operands' bits side by side, the first lowest, as any type of that total width.
         Concat = "concat",
@@ -240,6 +242,11 @@ impl Op {
     #[inline]
     pub const fn is_floating(self) -> bool {
         self.is_within(Class::Floating, Class::Floating)
+    }
+
+    /// Whether this is `Undef` or `Poison`, for which a register may be left as it is.
+    pub const fn is_undefined(self) -> bool {
+        matches!(self, Op::Undef | Op::Poison)
     }
 
     /// Whether the result depends on the operands alone, so that the node may move within its block.

@@ -57,7 +57,7 @@ impl Function {
         match (node.op, self.value_name(id)) {
             (Op::Constant, _) if node.ty.has_floats() => format!("{:#x}", node.constant().unwrap_or(0)),
             (Op::Constant, _) => node.signed_constant().unwrap_or(0).to_string(),
-            (Op::Undef, _) => "undef".to_owned(),
+            (op @ (Op::Undef | Op::Poison), _) => op.name().to_owned(),
             (Op::GlobalAddress, _) => format!("@{}", Quoted(self.text(self.globals[node.payload as usize].name))),
             (_, Some(name)) => format!("%{}", Quoted(name)),
             (Op::FrameIndex, None) => format!("%stack.{}", node.payload),
@@ -100,7 +100,7 @@ impl Function {
     fn write_node(&self, f: &mut fmt::Formatter<'_>, id: NodeId, chain: Option<NodeId>) -> fmt::Result {
         let node = &self[id];
         let operand = |value: NodeId| match self[value].op {
-            Op::Constant | Op::Undef | Op::GlobalAddress => self.label(value),
+            Op::Constant | Op::Undef | Op::Poison | Op::GlobalAddress => self.label(value),
             _ => value.to_string(),
         };
         write!(f, "  {id}: {} = {}", node.ty, self.describe(id))?;

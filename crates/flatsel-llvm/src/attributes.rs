@@ -17,6 +17,7 @@ pub(crate) struct Attributes {
     pub convention: CallingConvention,
     pub in_register: bool,
     pub no_alias: bool,
+    pub no_undef: bool,
     pub has_promise: bool,
     pub by_reference: Option<u64>,
     pub align: Option<u32>,
@@ -63,6 +64,7 @@ impl Attributes {
         lexer.take(word.len());
         match word {
             b"inreg" => self.in_register = true,
+            b"noundef" => self.no_undef = true,
             b"noalias" => self.no_alias = true,
             b"align" => {
                 let bracketed = !lexer.eat(b'=') && lexer.eat(b'(');

@@ -347,7 +347,7 @@ impl<Id: Clone> Terms<'_, Id> {
                 _ if let Some(choice) = choice => TermKind::Loaded(choice),
                 Op::FrameIndex => TermKind::StackObject(self.stack_ids[node.payload() as usize].clone()),
                 Op::Argument => TermKind::Value(self.ids[node.payload() as usize].clone()),
-                Op::Constant | Op::Undef => TermKind::Constant(node.signed_constant().unwrap_or(0)),
+                Op::Constant | Op::Undef | Op::Poison => TermKind::Constant(node.signed_constant().unwrap_or(0)),
                 op => {
                     let operands = operands.iter().map(|operand| self.places[operand]).collect();
                     TermKind::Operation { op, operands, payload: node.payload() }

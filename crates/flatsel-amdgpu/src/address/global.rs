@@ -100,7 +100,7 @@ impl Context<'_> {
         }
         match self.function[address].op() {
             _ if self.is_divergent(address) => Err(refusal),
-            Op::Constant | Op::Undef => Err(Refusal::ConstantAddress),
+            Op::Constant | Op::Undef | Op::Poison => Err(Refusal::ConstantAddress),
             _ => Ok(Registers { base: address, lane: Constant(0), scaled: false }),
         }
     }

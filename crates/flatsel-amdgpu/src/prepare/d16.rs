@@ -82,7 +82,7 @@ fn low_half_source(editor: &Editor<'_>, half: NodeId) -> NodeId {
 /// A dword whose high 16 bits are `half`, if that costs no instruction.
 fn high_half_source(editor: &mut Editor<'_>, half: NodeId) -> Option<NodeId> {
     match (editor[half].op(), editor[half].constant()) {
-        (Op::Undef, _) => return Some(editor.undef(Type::I32)),
+        (Op::Undef | Op::Poison, _) => return Some(editor.undef(Type::I32)),
         (_, Some(bits)) => return Some(editor.constant(Type::I32, bits << 16)),
         _ => {}
     }

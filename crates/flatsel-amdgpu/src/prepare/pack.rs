@@ -111,7 +111,7 @@ fn concat(editor: &mut Editor<'_>, id: NodeId) -> NodeId {
     let mut shift = 0;
     for index in 0..count {
         let part = editor.operand(id, index);
-        if editor[part].op() != Op::Undef {
+        if !editor[part].op().is_undefined() {
             // What is known of a poison element need not be true of its register, and must not spoil its neighbours.
             let part = if editor[part].op() == Op::Constant || is_loaded(editor, part) {
                 part

@@ -58,7 +58,7 @@ impl Roots {
             };
             let known = |roots: &Self, id: NodeId| -> Vec<NodeId> {
                 let root = |&source: &NodeId| match function[source].op() {
-                    Op::Undef => None,
+                    Op::Undef | Op::Poison => None,
                     op if op.is_floating() => Some(source),
                     _ => roots.0[source],
                 };

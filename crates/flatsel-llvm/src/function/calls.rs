@@ -36,7 +36,7 @@ impl<'a> Reader<'_, 'a> {
     #[inline(never)]
     pub(super) fn call(&mut self, context: &Context<'_>) -> Result<Value> {
         self.flags(Flags::empty())?;
-        let range = Attributes::read(&mut self.lexer, self.types)?.range;
+        let Attributes { range, no_undef, .. } = Attributes::read(&mut self.lexer, self.types)?;
         let space = self.types.read_space(&mut self.lexer)?.unwrap_or(self.types.layout.program_space);
         let start = self.lexer.position();
         let ty = self.types.read(&mut self.lexer)?;
@@ -73,6 +73,9 @@ impl<'a> Reader<'_, 'a> {
             (Intrinsic::Opaque(effects, uniformity), operands) => {
                 let id = self.opaque_call(&name, (effects, uniformity), result, operands);
                 range.into_iter().for_each(|range| self.dag.declare_range(id, range));
+                if no_undef {
+                    self.dag.declare_noundef(id);
+                }
                 Some(id)
             }
             (Intrinsic::Marker, _) if result == Type::VOID => return Ok(Value::Void(None.into())),

@@ -148,7 +148,8 @@ impl<'a> Reader<'_, 'a> {
                 self.dag.concat(ty, &elements)
             }
             b"true" | b"false" => self.dag.constant(Type::I1, u64::from(word == b"true")),
-            b"undef" | b"poison" => self.dag.undef(ty),
+            b"undef" => self.dag.undef(ty),
+            b"poison" => self.dag.poison(ty),
             b"none" => self.dag.undef(Type::OPAQUE),
             b"null" if !ty.is_pointer() => return self.not_of_type(start, &Ty::Single(ty)),
             b"null" | b"zeroinitializer" => {
@@ -203,7 +204,8 @@ impl<'a> Reader<'_, 'a> {
             Shape::Struct { fields, packed } => (fields.len() as u64, b'{', *packed),
         };
         match self.lexer.word() {
-            b"undef" | b"poison" => return self.map_members(ty, &mut |dag, ty, _| dag.undef(ty)),
+            b"undef" => return self.map_members(ty, &mut |dag, ty, _| dag.undef(ty)),
+            b"poison" => return self.map_members(ty, &mut |dag, ty, _| dag.poison(ty)),
             b"zeroinitializer" => {
                 self.spend(self.types.size(ty).min(limits::EXPANSION * 8) / 16)?;
                 return self.map_members(ty, &mut |dag, ty, _| zero(dag, ty));

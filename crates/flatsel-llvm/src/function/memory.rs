@@ -269,6 +269,9 @@ impl Reader<'_, '_> {
                 self.note_access(member, &pointer);
             }
         }
+        if let (true, Value::Single(id)) = (self.attachments.no_undef, value) {
+            self.dag.declare_noundef(id);
+        }
         if let (Some(range), Value::Single(id)) = (self.attachments.range, value) {
             self.dag.declare_range(id, range);
         }

@@ -50,6 +50,7 @@ pub struct Buffers(Locals);
 struct Attachments {
     hints: Hints,
     is_uniform: bool,
+    no_undef: bool,
     range: Option<Range>,
     debug_location: Option<u32>,
 }
@@ -185,6 +186,9 @@ impl<'a> Reader<'_, 'a> {
                     offsets_fit_32_bits: attributes.has_promise,
                 })
             })?;
+            if let (true, Value::Single(id)) = (attributes.no_undef, value) {
+                self.dag.declare_noundef(id);
+            }
             if let (Some(range), Value::Single(id)) = (attributes.range, value) {
                 self.dag.declare_range(id, range);
             }
@@ -348,6 +352,7 @@ impl<'a> Reader<'_, 'a> {
         match &*kind {
             b"dbg" => found.debug_location = node.number,
             b"amdgpu.uniform" => found.is_uniform = true,
+            b"noundef" => found.no_undef = true,
             b"range" => found.range = node.range(&self.lexer)?,
             b"nontemporal" => found.hints |= Hints::NONTEMPORAL,
             b"invariant.load" => found.hints |= Hints::INVARIANT,

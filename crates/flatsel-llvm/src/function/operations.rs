@@ -239,20 +239,24 @@ impl Reader<'_, '_> {
         let mut elements = Members::new();
         for index in mask {
             let source = index.map(|index| (sources[(index / lanes) as usize], index % lanes));
-            elements.push(match source.filter(|&(source, _)| !self.is_undefined(source)) {
+            elements.push(match source {
+                Some((source, _)) if self.is_undefined(source) => {
+                    self.dag.undefined(self.dag[source].op(), ty.element())
+                }
                 Some((source, lane)) => {
                     let lane = self.dag.constant(Type::I32, lane);
                     self.plain(Op::ExtractElement, ty.element(), &[source, lane])
                 }
-                None => self.dag.undef(ty.element()),
+                None => self.dag.poison(ty.element()),
             });
         }
         Ok(self.dag.concat(mask_type.with_element(ty.element()), &elements))
     }
 
-    /// Whether a node is `undef` itself, and not a stand-in for a value that is defined later.
+    /// Whether a node is `undef` or `poison` itself, and not a stand-in for a value that is defined later.
     fn is_undefined(&mut self, id: NodeId) -> bool {
-        self.dag[id].op() == Op::Undef && self.dag.undef(self.type_of(id)) == id
+        let op = self.dag[id].op();
+        op.is_undefined() && self.dag.undefined(op, self.type_of(id)) == id
     }
 
     /// The indices of a shuffle. An undefined one is none.

@@ -124,7 +124,7 @@ impl<'a> Names<'a> {
             (_, Some(value)) if node.ty().is_pointer() => {
                 format!("inttoptr (i{} {value} to {})", node.ty().bits(), crate::types::Ty::Single(node.ty()))
             }
-            (Op::Undef, _) => "poison".into(),
+            (op @ (Op::Undef | Op::Poison), _) => op.name().into(),
             (Op::GlobalAddress, _) => {
                 format!("@{}", Quoted(function.text(function.globals()[node.payload() as usize].name)))
             }

@@ -268,7 +268,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
                 drop(editor);
                 self.goto(end);
                 // An undefined input stays so, because it must not overwrite what other lanes share.
-                let undefined = self.node(value).op() == Op::Undef;
+                let undefined = self.node(value).op().is_undefined();
                 for ((list, scalar), &phi) in incoming.iter_mut().zip(self.scalars(value)?).zip(&phis) {
                     let ty = self.node(phi).ty();
                     list.push((

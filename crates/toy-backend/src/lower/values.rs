@@ -93,7 +93,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
                 smallvec![Piece::new(constant.id, node.ty().bits())]
             }
             // Zeros cost little, and no register is then ever read before it is written.
-            (Op::Undef, _) => self.zeros(node.ty().bits()),
+            (Op::Undef | Op::Poison, _) => self.zeros(node.ty().bits()),
             (Op::FrameIndex, _) => smallvec![Piece::new(value, 32)],
             (Op::GlobalAddress, _) => smallvec![Piece::new(self.global_address(value)?.id, node.ty().bits())],
             (Op::Argument, _) => self.argument(value),

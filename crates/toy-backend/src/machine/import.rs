@@ -133,7 +133,7 @@ impl<'t> Importer<'_, 't> {
             .incoming(node)
             .iter()
             .zip(function.operands(node))
-            .filter(|&(_, &value)| function[value].op() == Op::Undef);
+            .filter(|&(_, &value)| function[value].op().is_undefined());
         let undefined: SmallVec<[_; 2]> = undefined.map(|(&from, _)| from).collect();
         let inputs = self.machine.inputs(instruction).chunks(2).filter_map(|pair| match pair {
             [value, Selected::Block(from)] => Some((*from, (!undefined.contains(from)).then(|| self.operand(value)))),

@@ -89,10 +89,10 @@ impl Combiner<'_> {
     pub(super) fn concat(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let ty = editor[id].ty();
         let parts = || editor.operands(id).iter().map(|&part| editor.resolve(part));
-        if parts().all(|part| editor[part].op() == Op::Undef) {
+        if parts().all(|part| editor[part].op().is_undefined()) {
             return Some(editor.undef(ty));
         }
-        if ty.bits() <= 64 && parts().all(|part| matches!(editor[part].op(), Op::Constant | Op::Undef)) {
+        if ty.bits() <= 64 && parts().all(|part| matches!(editor[part].op(), Op::Constant | Op::Undef | Op::Poison)) {
             let bits = parts().rev().fold(0u64, |high, part| {
                 high.unbounded_shl(editor[part].ty().bits()) | editor[part].constant().unwrap_or(0)
             });

@@ -121,7 +121,7 @@ impl Combiner<'_> {
         let is_unchanged = |(load, loaded): (NodeId, Access)| {
             load == behind_bitcast(editor, value) && loaded.ty.bits() == access.ty.bits()
         };
-        let dead = if editor[value].op() == Op::Undef
+        let dead = if editor[value].op().is_undefined()
             || access.ty.bits().is_multiple_of(8) && self.memory.load_from(editor, address).is_some_and(is_unchanged)
         {
             id

@@ -16,7 +16,7 @@ impl<'t> Model<'_, 't> {
         let source = self.subject.source;
         let ty = source[id].ty();
         match (source[id].op(), source.declared_range(id)) {
-            (Op::Undef, _) => Wide::constant(self.terms, ty.lanes(), 0),
+            (Op::Undef | Op::Poison, _) => Wide::constant(self.terms, ty.lanes(), 0),
             (Op::Argument, Some(range)) if ty.is_word() => nodes::in_range(self.source(id).low(), range).into(),
             _ => self.source_defined[id].fitted(ty.lanes(), |width| self.terms.bits(width, u64::MAX)),
         }
@@ -120,8 +120,11 @@ impl<'t> Model<'_, 't> {
         let element =
             |at| self.chosen(source[id].block()?, incoming().zip(defined.iter().map(|it| it.slice(at, 1))).collect());
         let defined: Option<Bundle<'t>> = (0..ty.lanes()).map(|at| element(at).map(|bit| bit.low())).collect();
-        let inputs =
-            source.operands(id).iter().zip(inputs).map(|(&it, value)| (source[it].op() != Op::Undef).then_some(value));
+        let inputs = source
+            .operands(id)
+            .iter()
+            .zip(inputs)
+            .map(|(&it, value)| (!source[it].op().is_undefined()).then_some(value));
         let joined = defined.and_then(|defined| Some((self.joined(id, incoming().zip(inputs).collect())?, defined)));
         joined
             .unwrap_or_else(|| (self.looping(Key::Node(id), width_of(ty)), self.looping(Key::Defined(id), ty.lanes())))

@@ -92,7 +92,7 @@ impl<'t> Model<'_, 't> {
         let operands = prepared.operands(id).iter();
         let inputs: Vec<Bundle<'t>> = operands.clone().map(|&it| self.prepared_value(it).unwrap_or_default()).collect();
         self.prepared_values[id] = if prepared[id].op() == Op::Phi {
-            let inputs = operands.zip(inputs).map(|(&it, value)| (prepared[it].op() != Op::Undef).then_some(value));
+            let inputs = operands.zip(inputs).map(|(&it, value)| (!prepared[it].op().is_undefined()).then_some(value));
             let inputs = self.in_source_blocks(prepared.incoming(id).iter().copied().zip(inputs));
             self.joined(id, inputs).unwrap_or_else(|| self.looping(Key::Node(id), width_of(prepared[id].ty())))
         } else {
