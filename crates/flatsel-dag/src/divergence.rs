@@ -263,9 +263,13 @@ impl<'a> Analysis<'a> {
         }
         for phi in self.function.phis(block).collect::<Vec<_>>() {
             // Lanes that bring nothing defined may as well have the value that the others bring.
-            let operands = self.function.operands(phi).iter();
-            let mut values = operands.filter(|&&value| value != phi && !self.function[value].op.is_undefined());
-            if values.next().is_some_and(|first| values.any(|value| value != first)) {
+            let operands = self.function.operands(phi);
+            let mut values = operands.iter().filter(|&&value| value != phi && !self.function[value].op.is_undefined());
+            let Some(first) = values.next() else { continue };
+            // A lane that brings the phi itself keeps an earlier iteration's value, unless the value never changes.
+            let is_invariant =
+                self.function[*first].block().is_none_or(|home| home != block && self.cfg.dominates(home, block));
+            if values.any(|value| value != first) || !is_invariant && operands.contains(&phi) {
                 self.taint(phi);
             }
         }
