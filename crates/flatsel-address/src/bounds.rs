@@ -296,8 +296,13 @@ impl Optimiser<'_> {
 
     /// Whether an `or` is also a sum.
     pub(crate) fn is_disjoint(&self, or: NodeId) -> bool {
-        let known = |index: usize| self.dag.known_bits(self.dag.operand(or, index));
-        self.dag[or].flags().contains(Flags::DISJOINT) || known(0).is_disjoint_from(known(1), self.dag[or].ty().bits())
+        self.dag[or].flags().contains(Flags::DISJOINT) || self.has_disjoint_bits(or)
+    }
+
+    /// Whether a node's two operands have no set bit in common, whatever its own flags say.
+    pub(crate) fn has_disjoint_bits(&self, id: NodeId) -> bool {
+        let known = |index: usize| self.dag.known_bits(self.dag.operand(id, index));
+        known(0).is_disjoint_from(known(1), self.dag[id].ty().bits())
     }
 }
 

@@ -92,7 +92,7 @@ impl Optimiser<'_> {
             return known;
         }
         let mut graph = EGraph::default();
-        let root = self.import(&mut graph, id, self.dag[id].ty().bits(), DEPTH);
+        let root = self.import(&mut graph, id, id, DEPTH);
         let runner = Runner::default().with_egraph(graph).with_scheduler(SimpleScheduler);
         let limited =
             runner.with_node_limit(NODE_LIMIT).with_iter_limit(ITERATION_LIMIT).with_time_limit(Duration::MAX);
@@ -141,9 +141,9 @@ impl Optimiser<'_> {
             && self.is_disjoint(id)
     }
 
-    /// Copies a value in. Every extension in the graph gives `bits` bits, so that none needs a type.
-    fn import(&self, graph: &mut EGraph<Expression, ()>, id: NodeId, bits: u32, depth: u32) -> Id {
-        let (op, ty) = (self.dag[id].op(), self.dag[id].ty());
+    /// Copies a value in. Every extension in the graph has the width of `root`, so that none needs a type.
+    fn import(&self, graph: &mut EGraph<Expression, ()>, id: NodeId, root: NodeId, depth: u32) -> Id {
+        let (op, ty, bits) = (self.dag[id].op(), self.dag[id].ty(), self.dag[root].ty().bits());
         let is_sum = matches!(op, Op::Add | Op::PtrAdd | Op::Or);
         let is_wanted = depth == DEPTH || is_sum || matches!(op, Op::ZExt | Op::SExt) && ty.bits() == bits;
         let operands = self.dag.operands(id);
@@ -151,13 +151,16 @@ impl Optimiser<'_> {
         if depth == 0 || !is_wanted || !is_open() || self.is_scalar(id) && depth + 1 < DEPTH {
             return graph.add(Expression::Node(id.index() as u32));
         }
-        let children: Vec<Id> = operands.iter().map(|&operand| self.import(graph, operand, bits, depth - 1)).collect();
+        let children: Vec<Id> = operands.iter().map(|&operand| self.import(graph, operand, root, depth - 1)).collect();
         // No rule commutes, so a node goes in with its operands both ways round.
         let makers: &[fn([Id; 2]) -> Expression] = match (op, &children[..]) {
             (Op::ZExt, &[value]) => return graph.add(Expression::ZExt(value)),
             (Op::SExt, &[value]) => return graph.add(Expression::SExt(value)),
             (Op::Select, &[condition, a, b]) => return graph.add(Expression::Select([condition, a, b])),
-            (Op::Add | Op::Or, _) if self.is_disjoint(id) => &[Expression::Add, Expression::Or],
+            (Op::Add | Op::Or, _) if self.has_disjoint_bits(id) => &[Expression::Add, Expression::Or],
+            // A flag speaks of one node, and a union of every node with these operands. So the flagged node becomes
+            // the sum that the rules for a select want, and nothing is said of the `or`.
+            (Op::Or, _) if self.is_disjoint(id) && self.dag[root].op() == Op::Select => &[Expression::Add],
             (Op::Add | Op::PtrAdd, _) => &[Expression::Add],
             (Op::Or, _) => &[Expression::Or],
             (Op::And, _) => &[Expression::And],
