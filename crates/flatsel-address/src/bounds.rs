@@ -249,7 +249,7 @@ impl Optimiser<'_> {
         let mut trends = [(true, true); 2];
         for index in 0..count {
             let (from, input) = (self.dag.incoming(phi)[index], self.dag.operand(phi, index));
-            if self.dag[input].op().is_undefined() {
+            if self.dag[input].op() == Op::Poison {
                 continue;
             }
             let at = self.guards.on_edge(from, block);

@@ -18,10 +18,10 @@ const INPUTS: usize = 16;
 type Inputs = SmallVec<[(BlockId, NodeId); 4]>;
 
 impl Optimiser<'_> {
-    /// The inputs of a phi that are not undefined, unless it has too many.
+    /// The inputs of a phi that are not poison, unless it has too many.
     pub(crate) fn defined_inputs(&self, phi: NodeId) -> Option<Inputs> {
         let inputs = self.dag.incoming(phi).iter().copied().zip(self.dag.operands(phi).iter().copied());
-        (inputs.len() <= INPUTS).then(|| inputs.filter(|&(_, input)| !self.dag[input].op().is_undefined()).collect())
+        (inputs.len() <= INPUTS).then(|| inputs.filter(|&(_, input)| self.dag[input].op() != Op::Poison).collect())
     }
 
     /// The one defined input of a join.
@@ -113,7 +113,7 @@ impl Optimiser<'_> {
             forms.iter().map(|(from, form)| (*from, build(self, form, self.site_at_end(*from)))).collect();
         let ty = self.dag[parts[0].1].ty();
         parts.iter().all(|part| self.dag[part.1].ty() == ty).then_some(())?;
-        let (twin, undefined) = (self.add_phi(phi, ty, is_divergent), self.dag.undef(ty));
+        let (twin, undefined) = (self.add_phi(phi, ty, is_divergent), self.dag.poison(ty));
         self.fill_twin(twin, phi, |from| parts.iter().find(|part| part.0 == from).map_or(undefined, |part| part.1));
         Some(twin)
     }

@@ -249,7 +249,7 @@ impl Optimiser<'_> {
             let inputs = match self.dag[id].op() {
                 Op::Phi => self.dag.operands(id),
                 Op::Select => &self.dag.operands(id)[1..],
-                Op::Undef | Op::Poison => continue,
+                Op::Poison => continue,
                 // The promise is about the pointer under the cast, which must then be the same number.
                 Op::AddrSpaceCast if !self.is_cast_of_root(id) => return None,
                 _ => {
