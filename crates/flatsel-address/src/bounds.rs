@@ -214,7 +214,8 @@ impl Optimiser<'_> {
             return;
         };
         let condition = if holds { condition } else { condition.negated() };
-        if arm == a || arm == b {
+        // The comparison and the arm are two uses, which need not agree on an `undef`.
+        if (arm == a || arm == b) && !self.definedness.may_be_undef(arm) {
             let (condition, other) = if arm == a { (condition, b) } else { (condition.swapped(), a) };
             let other = self.bounds_within(other, at, depth);
             compare(bounds, condition, &other, self.dag[arm].ty().bits(), Reasons::empty());

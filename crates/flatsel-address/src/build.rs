@@ -88,6 +88,7 @@ impl Optimiser<'_> {
         self.dag.goto_before(site.0);
         let id = self.dag.node(op, ty, operands, flags, 0);
         self.registers.note(&self.dag, id);
+        self.definedness.note(&self.dag, id);
         id
     }
 
@@ -219,7 +220,7 @@ impl Optimiser<'_> {
         if !self.is_in_vector_registers(id) || !self.is_scalar(id) {
             return id;
         }
-        let site = if self.is_patchy(id) { Site(access) } else { self.site_after(id) };
+        let site = self.site_after(id);
         let (node, mut operands) = (self.dag[id], SmallVec::<[NodeId; 3]>::from_slice(self.dag.operands(id)));
         let is_arithmetic =
             matches!(node.op(), Op::PtrAdd | Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::ZExt | Op::SExt | Op::Bitcast);

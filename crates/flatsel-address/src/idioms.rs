@@ -98,6 +98,7 @@ impl Optimiser<'_> {
         }
         let element = self.add_phi(phi, ty, true);
         self.dag.set_incoming(element, &inputs);
+        self.definedness.note(&self.dag, element);
         self.made.insert(recipe, element);
         let index = self.dag[index].constant().unwrap_or(0) as u32;
         self.note(|| Lemma::Element { phi: element, vector: phi, index });

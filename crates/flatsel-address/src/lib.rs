@@ -10,6 +10,7 @@ mod build;
 mod candidates;
 mod choose;
 mod cost;
+mod definedness;
 mod describe;
 mod dispatch;
 mod form;
@@ -39,6 +40,7 @@ use smallvec::SmallVec;
 use self::bounds::Bounds;
 use self::build::Recipe;
 use self::candidates::Candidate;
+use self::definedness::Definedness;
 use self::form::{Form, Sum};
 use self::guards::{Guards, Place};
 use self::layout::Proposal;
@@ -90,6 +92,7 @@ struct Optimiser<'f> {
     uses: SmallVec<[u32; 32]>,
     guards: Guards,
     registers: Registers,
+    definedness: Definedness,
     /// How many more values may be looked at for the present address.
     fuel: u32,
     /// Bounds, each with how deep the search for it could go.
@@ -156,6 +159,7 @@ impl<'f> Optimiser<'f> {
             uses: (0..function.node_count()).map(|index| function.use_count(NodeId::new(index))).collect(),
             guards: Guards::of(function, assumptions),
             registers: Registers::of(function),
+            definedness: Definedness::of(function),
             fuel: 0,
             known_bounds: FxHashMap::default(),
             known_forms: FxHashMap::default(),

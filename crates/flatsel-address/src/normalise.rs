@@ -150,7 +150,10 @@ impl Optimiser<'_> {
         let (op, ty) = (self.dag[id].op(), self.dag[id].ty());
         let (Op::Mul | Op::Shl, &[a, b]) = (op, self.dag.operands(id)) else { return None };
         let (sum, factor) = if op == Op::Mul && self.is_scalar(a) { (b, a) } else { (a, b) };
-        let is_open = self.is_scalar(factor) && !self.escapes(factor, self.home(id)) && query.probed.is_none();
+        let is_open = self.is_scalar(factor)
+            && !self.escapes(factor, self.home(id))
+            && query.probed.is_none()
+            && !self.definedness.may_be_undef(factor);
         (is_open && self.dag[factor].op() != Op::Constant && matches!(ty, Type::I32 | Type::I64)).then_some(())?;
         if view.is_some() {
             // Under an extension it helps only if the lanes stay close together.

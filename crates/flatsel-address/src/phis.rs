@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use crate::Optimiser;
 use crate::build::Site;
+use crate::definedness::is_uniform_join;
 use crate::form::{Form, Sum, Term};
 use crate::guards::Place;
 use crate::interval::{Interval, Sign};
@@ -70,7 +71,7 @@ impl Optimiser<'_> {
         let (same_lanes, same_constant) =
             (all(&|it| it.lanes == joined.lanes), all(&|it| it.constant == joined.constant));
         let same_scalars = all(&|it| it.scalars == joined.scalars) && self.is_available(&joined.scalars, block);
-        let is_uniform = forms.len() == 1 || query.probed.is_none() && self.is_uniform_join(block);
+        let is_uniform = (forms.len() == 1 || query.probed.is_none()) && is_uniform_join(&self.dag, block);
         let joins_scalars = !same_scalars || !same_constant && is_uniform;
         let joins_lanes = !same_lanes || !self.is_available(&joined.lanes, block) || !same_constant && !is_uniform;
         // A constant that differs goes into whichever part gets a phi.
@@ -116,22 +117,6 @@ impl Optimiser<'_> {
         let (twin, undefined) = (self.add_phi(phi, ty, is_divergent), self.dag.poison(ty));
         self.fill_twin(twin, phi, |from| parts.iter().find(|part| part.0 == from).map_or(undefined, |part| part.1));
         Some(twin)
-    }
-
-    /// Whether all lanes come to a block by one edge, since no branch on the way from its dominator parts them.
-    fn is_uniform_join(&self, block: BlockId) -> bool {
-        let above = self.cfg.immediate_dominator(block);
-        let (mut between, mut next) = (SmallVec::<[BlockId; 8]>::from_slice(&[block]), 0);
-        while let Some(&to) = between.get(next) {
-            next += 1;
-            for &from in self.cfg.predecessors(to).iter().filter(|_| Some(to) != above) {
-                if between.len() > INPUTS || from == block || self.dag[self.site_at_end(from).0].is_divergent() {
-                    return false;
-                }
-                between.extend((!between.contains(&from)).then_some(from));
-            }
-        }
-        true
     }
 
     /// A phi that starts at `scalars + lanes` and steps uniformly is those lanes plus a scalar phi.
@@ -207,6 +192,7 @@ impl Optimiser<'_> {
         let incoming: Inputs = self.dag.incoming(phi).iter().map(|&from| (from, value(from))).collect();
         self.dag.set_incoming(twin, &incoming);
         self.registers.note(&self.dag, twin);
+        self.definedness.note(&self.dag, twin);
     }
 
     /// Whether every value of a sum is defined on every way into a block.

@@ -192,6 +192,10 @@ impl Optimiser<'_> {
                 return Some(plan);
             }
         }
+        // Where the root does not cancel, it is both added and taken off.
+        if self.definedness.may_be_undef(root) && from_root(shallow).0.iter().any(|term| term.node == root) {
+            return None;
+        }
         let key = (root, deep.lanes.clone());
         let block = self.home(candidate.access);
         let dominates = |anchor: &&Anchor| {
@@ -225,7 +229,10 @@ impl Optimiser<'_> {
             constant: deep.constant,
             plan: plan.clone(),
         };
-        self.anchors.entry(key).or_default().push(anchor);
+        // Later accesses take these terms off again, which is a second use of each.
+        if !deep.scalars.0.iter().any(|term| term.node != root && self.definedness.may_be_undef(term.node)) {
+            self.anchors.entry(key).or_default().push(anchor);
+        }
         Some(plan)
     }
 

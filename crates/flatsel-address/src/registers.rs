@@ -12,11 +12,9 @@ enum Home {
     Scalar,
     /// In a vector register, from which `readfirstlane` can lift it.
     Vector,
-    /// In a vector register that some lanes left undefined, so that the first lane will not do.
-    Patchy,
 }
 
-/// Where values live, as far as it can be told before selection.
+/// Where values are likely to live. This is a guess about selection, so it may change a cost and never a result.
 pub(crate) struct Registers {
     homes: Vec<Home>,
     /// For each loop, whether it has a divergent branch, so that lanes may leave it at different times.
@@ -60,19 +58,10 @@ impl Registers {
                 let is_constant = matches!(access.space, AddressSpace::CONSTANT | AddressSpace::CONSTANT_32);
                 let is_unchanged = access.hints.intersects(Hints::INVARIANT | Hints::NO_CLOBBER)
                     && access.align.min(access.bytes()) >= 4;
-                if access.is_atomic() || !is_constant && !is_unchanged {
-                    Home::Vector
-                } else {
-                    inherited.min(Home::Vector)
-                }
+                if access.is_atomic() || !is_constant && !is_unchanged { Home::Vector } else { inherited }
             }
             // Selection is free to move these to scalar registers, and does where scalar work follows.
             (Op::ReadFirstLane | Op::Call | Op::FpToSi | Op::FpToUi, _) => Home::Scalar,
-            (Op::Phi, _)
-                if inherited != Home::Scalar && operands.iter().any(|&it| function[it].op().is_undefined()) =>
-            {
-                Home::Patchy
-            }
             _ => inherited,
         };
         if self.homes.len() <= id.index() {
@@ -89,22 +78,17 @@ impl Registers {
 impl Optimiser<'_> {
     /// Whether a value can be part of a scalar base.
     pub(crate) fn is_scalar(&self, id: NodeId) -> bool {
-        !self.dag[id].is_divergent()
-    }
-
-    /// Whether a uniform value may be undefined in some lanes, until an access shows that it is not.
-    pub(crate) fn is_patchy(&self, id: NodeId) -> bool {
-        self.registers.home(id) == Home::Patchy
+        !self.dag[id].is_divergent() && self.definedness.lanes_agree(id)
     }
 
     /// Whether vector instructions compute a value.
     pub(crate) fn is_in_vector_registers(&self, id: NodeId) -> bool {
-        self.dag[id].is_divergent() || self.registers.home(id) != Home::Scalar
+        !self.is_scalar(id) || self.registers.home(id) != Home::Scalar
     }
 
     /// Whether lanes may reach `to` with values from different turns of a loop around `from`.
     pub(crate) fn leaves_divergent_loop(&self, from: BlockId, to: BlockId) -> bool {
-        if self.cfg.is_irreducible() {
+        if self.cfg.is_irreducible() || self.definedness.has_hidden_divergence() {
             return from != to && from != self.dag.entry();
         }
         let mut left = self.cfg.loops_around(from).take_while(|&id| !self.cfg.loop_contains(id, to));

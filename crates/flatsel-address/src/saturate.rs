@@ -124,7 +124,10 @@ impl Optimiser<'_> {
             (Op::And | Op::LShr | Op::AShr, &[a, b]) => {
                 let op = self.dag[id].op();
                 let (parts, factor) = if op.is_commutative() && self.is_scalar(a) { (b, a) } else { (a, b) };
-                self.is_scalar(factor) && self.has_scalar_part(parts) && self.bounds(id, at).signed.span() >= SMALL_SPAN
+                self.is_scalar(factor)
+                    && !self.definedness.may_be_undef(factor)
+                    && self.has_scalar_part(parts)
+                    && self.bounds(id, at).signed.span() >= SMALL_SPAN
             }
             _ => false,
         }

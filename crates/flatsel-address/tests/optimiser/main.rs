@@ -6,6 +6,7 @@ mod meaning;
 mod optimal;
 mod rewrites;
 mod rules;
+mod undefined;
 
 use flatsel::dag::Function;
 use flatsel::{Module, Options, Selector};
