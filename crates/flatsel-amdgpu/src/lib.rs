@@ -18,7 +18,7 @@ mod select;
 mod subtarget;
 
 pub use access::{Address, Mode};
-pub use address::{AddressOperand, OffsetRange, Refusal, Segment, SelectorResult};
+pub use address::{AddressOperand, AddressRegisters, OffsetRange, Refusal, Segment, SelectorResult};
 pub use family::{Family, MemoryIntrinsic, family_of};
 pub use hooks::{PredicateFn, SelectorFn};
 pub use machine::{Bank, InstrKind, MachineBlock, MachineFunction, MachineInstr, Operand, PhysicalReg, RegClass, VReg};

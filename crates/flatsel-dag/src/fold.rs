@@ -68,18 +68,50 @@ impl Editor<'_> {
     #[inline]
     pub fn fold_binary(&mut self, op: Op, a: NodeId, b: NodeId) -> Option<NodeId> {
         let ty = self[a].ty;
-        let y = self[b].constant()?;
+        Some(match Folded::binary(op, ty, self[a].constant(), self[b].constant()?)? {
+            Folded::FirstOperand => a,
+            Folded::Constant(bits) => self.constant(ty, bits),
+        })
+    }
+
+    /// The value of a cast, when it is a constant, undefined, or the operand itself.
+    #[inline]
+    pub fn fold_cast(&mut self, op: Op, ty: Type, value: NodeId) -> Option<NodeId> {
+        let from = self[value];
+        if from.ty != ty && from.op.is_undefined() && matches!(op, Op::Bitcast | Op::Trunc | Op::AnyExt) {
+            return Some(self.undefined(from.op, ty));
+        }
+        Some(match Folded::cast(op, ty, from.ty, from.constant())? {
+            Folded::FirstOperand => value,
+            Folded::Constant(bits) => self.constant(ty, bits),
+        })
+    }
+}
+
+/// What an operation comes to when it needs no node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Folded {
+    /// It changes nothing.
+    FirstOperand,
+    /// A constant, whose bits beyond the result's width are to be dropped.
+    Constant(u64),
+}
+
+impl Folded {
+    /// Folds `x op y`, where `x` is given if it is a constant too.
+    #[inline]
+    pub fn binary(op: Op, ty: Type, x: Option<u64>, y: u64) -> Option<Self> {
         let bits = ty.bits();
-        let Some(x) = self[a].constant() else {
+        let Some(x) = x else {
             return match (op, y) {
-                (Op::Add | Op::PtrAdd | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr, 0) => Some(a),
-                (Op::Mul | Op::UDiv, 1) => Some(a),
-                (Op::Mul | Op::And, 0) => Some(b),
-                (Op::And, _) if y == low_mask(bits) => Some(a),
+                (Op::Add | Op::PtrAdd | Op::Sub | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr, 0)
+                | (Op::Mul | Op::UDiv, 1) => Some(Self::FirstOperand),
+                (Op::Mul | Op::And, 0) => Some(Self::Constant(0)),
+                (Op::And, _) if y == low_mask(bits) => Some(Self::FirstOperand),
                 _ => None,
             };
         };
-        let value = match op {
+        Some(Self::Constant(match op {
             Op::Add | Op::PtrAdd => x.wrapping_add(y),
             Op::Sub => x.wrapping_sub(y),
             Op::Mul => x.wrapping_mul(y),
@@ -90,22 +122,17 @@ impl Editor<'_> {
             Op::LShr if y < u64::from(bits) => x >> y,
             Op::AShr if y < u64::from(bits) => (sign_extend(x, bits) >> y) as u64,
             _ => return None,
-        };
-        Some(self.constant(ty, value))
+        }))
     }
 
-    /// The value of a cast, when it is a constant, undefined, or the operand itself.
+    /// Folds a cast of a value of type `from`, which is given if it is a constant.
     #[inline]
-    pub fn fold_cast(&mut self, op: Op, ty: Type, value: NodeId) -> Option<NodeId> {
-        let from = self[value];
-        if from.ty == ty {
-            return Some(value);
-        }
-        match (op, from.constant()) {
-            (Op::Bitcast | Op::Trunc | Op::AnyExt, _) if from.op.is_undefined() => Some(self.undefined(from.op, ty)),
-            (_, _) if !ty.is_word() => None,
-            (Op::SExt, Some(bits)) => Some(self.constant(ty, sign_extend(bits, from.ty.bits()) as u64)),
-            (Op::ZExt | Op::AnyExt | Op::Trunc | Op::Bitcast, Some(bits)) => Some(self.constant(ty, bits)),
+    pub fn cast(op: Op, ty: Type, from: Type, value: Option<u64>) -> Option<Self> {
+        match (op, value) {
+            _ if from == ty => Some(Self::FirstOperand),
+            _ if !ty.is_word() => None,
+            (Op::SExt, Some(bits)) => Some(Self::Constant(sign_extend(bits, from.bits()) as u64)),
+            (Op::ZExt | Op::AnyExt | Op::Trunc | Op::Bitcast, Some(bits)) => Some(Self::Constant(bits)),
             _ => None,
         }
     }

@@ -14,6 +14,21 @@ pub struct KnownBits {
     pub ones: u64,
 }
 
+/// What the known bits of an operation depend on, besides those of its operands.
+#[derive(Clone, Copy, Debug)]
+pub struct Operation {
+    /// What it does.
+    pub op: Op,
+    /// Its flags.
+    pub flags: Flags,
+    /// The width of its result, from 1 to 64.
+    pub bits: u32,
+    /// The width of its first operand.
+    pub operand_bits: u32,
+    /// Its second operand, if that is a constant.
+    pub constant: Option<u64>,
+}
+
 impl KnownBits {
     /// The largest unsigned value of this width that agrees with the known bits.
     pub fn max(self, bits: u32) -> u64 {
@@ -99,28 +114,15 @@ impl KnownBits {
         }
     }
 
-    /// The known bits of a node, from those of its operands, which are resolved. Phis need `cfg` to tell back edges.
+    /// The known bits of integer arithmetic or a cast, which need not be in a function.
     #[inline(always)]
-    pub(crate) fn of(function: &Function, id: NodeId, cfg: Option<&Cfg>) -> Self {
-        let node = &function[id];
-        if !node.ty.is_word() {
-            return Self::default();
-        }
-        let bits = node.ty.element_bits();
-        let (sign, mask) = (1 << (bits - 1), u64::MAX >> (64 - bits));
-        let operand = |index: usize| function[node.slots[index]].known;
-        let operand_bits = |index: usize| function[node.slots[index]].ty.bits();
-        let all = || function.operands_of(node).iter().map(|&operand| &function[operand]);
-        let shift = || function[node.slots[1]].constant().filter(|&amount| amount < u64::from(bits));
-        let declared = || function.declared_range(id).map_or(Self::default(), |range| Self::in_range(range, bits));
+    pub fn of_operation(node: Operation, operand: impl Fn(usize) -> Self) -> Self {
+        let bits = node.bits;
+        let sign = 1 << (bits - 1);
+        let shift = || node.constant.filter(|&amount| amount < u64::from(bits));
         let non_negative_if = |holds: bool| Self { zeros: if holds { sign } else { 0 }, ones: 0 };
         let stays_non_negative = || node.flags.contains(Flags::NSW) && operand(0).zeros & operand(1).zeros & sign != 0;
         let known = match node.op {
-            Op::Constant => node.known,
-            Op::FrameIndex => Self::aligned(function.stack[node.payload as usize].align)
-                .both(Self::at_most(low_mask(STACK_ADDRESS_BITS))),
-            Op::GlobalAddress => Self::aligned(function.globals[node.payload as usize].align),
-            Op::WorkitemId | Op::WorkgroupId => Self::at_most(node.largest_id().into()),
             Op::Add => operand(0).sum(operand(1)).both(non_negative_if(stays_non_negative())),
             Op::PtrAdd => operand(0).sum(operand(1)),
             Op::Sub => operand(0).sum_with_carry(Self { zeros: operand(1).ones, ones: operand(1).zeros }, 1),
@@ -162,11 +164,33 @@ impl KnownBits {
             Op::UMax | Op::SMin => operand(0).either(operand(1)),
             Op::Select => operand(1).either(operand(2)),
             Op::ZExt => {
-                let width = operand_bits(0) - u32::from(node.flags.contains(Flags::NNEG));
+                let width = node.operand_bits - u32::from(node.flags.contains(Flags::NNEG));
                 operand(0).both(Self::at_most(low_mask(width)))
             }
-            Op::SExt => operand(0).map(|set| sign_extend(set, operand_bits(0)) as u64),
+            Op::SExt => operand(0).map(|set| sign_extend(set, node.operand_bits) as u64),
             Op::AnyExt | Op::Trunc | Op::Bitcast | Op::LaneCopy => operand(0),
+            _ => Self::default(),
+        };
+        known.within(bits)
+    }
+
+    /// The known bits of a node, from those of its operands, which are resolved. Phis need `cfg` to tell back edges.
+    #[inline(always)]
+    pub(crate) fn of(function: &Function, id: NodeId, cfg: Option<&Cfg>) -> Self {
+        let node = &function[id];
+        if !node.ty.is_word() {
+            return Self::default();
+        }
+        let bits = node.ty.element_bits();
+        let operand = |index: usize| function[node.slots[index]].known;
+        let all = || function.operands_of(node).iter().map(|&operand| &function[operand]);
+        let declared = || function.declared_range(id).map_or(Self::default(), |range| Self::in_range(range, bits));
+        let known = match node.op {
+            Op::Constant => node.known,
+            Op::FrameIndex => Self::aligned(function.stack[node.payload as usize].align)
+                .both(Self::at_most(low_mask(STACK_ADDRESS_BITS))),
+            Op::GlobalAddress => Self::aligned(function.globals[node.payload as usize].align),
+            Op::WorkitemId | Op::WorkgroupId => Self::at_most(node.largest_id().into()),
             Op::Slice if node.payload < 64 => operand(0).map(|set| set >> node.payload),
             Op::Concat => all()
                 .rev()
@@ -183,9 +207,17 @@ impl KnownBits {
                 }
                 _ => Self::default(),
             },
-            _ => Self::default(),
+            op => {
+                let (operand_bits, constant) = (function[node.slots[0]].ty.bits(), function[node.slots[1]].constant());
+                return Self::of_operation(Operation { op, flags: node.flags, bits, operand_bits, constant }, operand);
+            }
         };
-        // Flags that contradict the operands make the value poison, of which any consistent claim is true.
-        Self { zeros: known.zeros & mask, ones: known.ones & !known.zeros & mask }
+        known.within(bits)
+    }
+
+    /// Flags that contradict the operands make a value poison, of which any consistent claim is true.
+    fn within(self, bits: u32) -> Self {
+        let mask = u64::MAX >> (64 - bits);
+        Self { zeros: self.zeros & mask, ones: self.ones & !self.zeros & mask }
     }
 }

@@ -32,8 +32,9 @@ pub use details::{
 };
 pub use divergence::DivergenceCause;
 pub use editor::Editor;
+pub use fold::Folded;
 pub use function::Function;
-pub use known_bits::{KnownBits, STACK_ADDRESS_BITS};
+pub use known_bits::{KnownBits, Operation, STACK_ADDRESS_BITS};
 pub use memory::{Access, Extension, Hints, Ordering, RmwOp, Scope, ScopeLevel};
 pub use node::{BlockId, Flags, Node, NodeId};
 pub use op::{Condition, FloatCondition, Op};

@@ -5,6 +5,7 @@
 mod global;
 mod offset;
 mod refusal;
+mod registers;
 mod scratch;
 
 use flatsel_dag::{Flags, Function, NodeId, Op, Type};
@@ -12,6 +13,7 @@ use flatsel_dag::{Flags, Function, NodeId, Op, Type};
 pub(crate) use global::Policy;
 pub use offset::{OffsetRange, Segment};
 pub use refusal::Refusal;
+pub use registers::AddressRegisters;
 
 use crate::{MemoryIntrinsic, Subtarget};
 

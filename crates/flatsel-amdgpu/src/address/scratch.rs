@@ -71,10 +71,8 @@ impl Context<'_> {
         Ok([Constant(rest), Node(displaced.base), Constant(immediate), Constant(0)])
     }
 
-    /// gfx11 swizzles wrongly when adding the two registers carries out of bit 1.
     fn check_swizzle(self, vector: KnownBits, scalar: NodeId, offset: i64) -> Result<(), Refusal> {
-        let scalar = || self.function.known_bits(scalar).sum(KnownBits::exactly(offset as u64));
-        if self.target.traits.swizzle_bug && vector.max(2) + scalar().max(2) >= 4 {
+        if self.target.may_swizzle_wrongly(vector, self.function.known_bits(scalar), offset) {
             Err(Refusal::Swizzle)
         } else {
             Ok(())
