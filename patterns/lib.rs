@@ -24,6 +24,7 @@ pub const FILES: &[(&str, &str)] = embed![
     "flat-patterns.td",
     "flat-intrinsics.td",
     "arithmetic.td",
+    "encodings.td",
 ];
 
 /// The text of the file with this name.

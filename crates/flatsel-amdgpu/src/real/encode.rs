@@ -22,14 +22,31 @@ pub struct EncodeError {
 impl InstructionSet<'_> {
     /// The assembly and the machine code of an instruction.
     pub fn encode(&self, instruction: &FlatInstruction) -> Result<Encoded, EncodeError> {
-        self.lower(instruction).map_err(|reason| EncodeError {
-            pseudo: self.name(instruction.opcode).into(),
-            processor: self.subtarget.name().into(),
-            reason,
-        })
+        let mut encoded = Encoded { text: String::new(), bytes: Vec::new() };
+        self.write_flat(instruction, &mut encoded.bytes, Some(&mut encoded.text))?;
+        Ok(encoded)
     }
 
-    fn lower(&self, instruction: &FlatInstruction) -> Result<Encoded, String> {
+    /// Appends the machine code of an instruction to `bytes`, and its assembly to `text` if that is wanted.
+    pub fn write_flat(
+        &self,
+        instruction: &FlatInstruction,
+        bytes: &mut Vec<u8>,
+        text: Option<&mut String>,
+    ) -> Result<(), EncodeError> {
+        self.lower(instruction, bytes, text).map_err(|reason| self.error(self.name(instruction.opcode), reason))
+    }
+
+    pub(super) fn error(&self, pseudo: &str, reason: impl Into<String>) -> EncodeError {
+        EncodeError { pseudo: pseudo.into(), processor: self.subtarget.name().into(), reason: reason.into() }
+    }
+
+    fn lower(
+        &self,
+        instruction: &FlatInstruction,
+        bytes: &mut Vec<u8>,
+        text: Option<&mut String>,
+    ) -> Result<(), String> {
         let mut pseudo =
             self.pseudo(instruction.opcode).ok_or("it is not a FLAT-family instruction of this processor")?;
         self.check_registers(pseudo, instruction)?;
@@ -42,19 +59,15 @@ impl InstructionSet<'_> {
         if pseudo.returns {
             instruction.cpol |= cpol::GLC;
         }
-        // A true16 pseudo is the plain instruction on the whole register, or its twin for the high half.
+        // A true16 pseudo is the plain instruction on the whole register, or the D16_HI form for the high half.
         for register in [&mut instruction.vdst, &mut instruction.vdata].into_iter().flatten() {
             if register.half.take() == Some(Half::High) {
-                pseudo = self.high_half_twin(pseudo).ok_or("it has no form for the high half")?;
+                pseudo = self.high_half_form(pseudo).ok_or("it has no form for the high half")?;
             }
         }
         let real = pseudo.real.as_ref().ok_or("no FlatEncoding record gives its opcode")?;
-        let mut text = real.mnemonic.to_owned();
-        write_operands(&mut text, pseudo, &instruction);
-        self.write_cache_policy(&mut text, pseudo, instruction.cpol)?;
-        if real.lds_bit {
-            text.push_str(" lds");
-        }
+        let mut policy = String::new();
+        self.write_cache_policy(&mut policy, pseudo, instruction.cpol)?;
         // The floating-point atomics of gfx90a lack this bit. LLVM's assembler also drops it without a word from
         // the returning AGPR forms of the 64-bit ones on gfx942, so there the text would not mean what the bytes do.
         let lacks_scc = match self.family {
@@ -69,10 +82,17 @@ impl InstructionSet<'_> {
         if !(0..1 << opcode_bits).contains(&opcode) {
             return Err(format!("its opcode {opcode} does not fit in {opcode_bits} bits"));
         }
-        Ok(match self.family >= Family::Gfx12 {
-            true => Encoded::new(text, pack_96(pseudo, opcode as u128, &instruction), 12),
-            false => Encoded::new(text, self.pack_64(pseudo, opcode as u128, real.lds_bit, &instruction), 8),
-        })
+        if self.family >= Family::Gfx12 {
+            bytes.extend(&pack_96(pseudo, opcode as u128, &instruction).to_le_bytes()[..12]);
+        } else {
+            bytes.extend(&self.pack_64(pseudo, opcode as u128, real.lds_bit, &instruction).to_le_bytes()[..8]);
+        }
+        if let Some(text) = text {
+            text.push_str(real.mnemonic);
+            write_operands(text, pseudo, &instruction);
+            text.extend([policy.as_str(), if real.lds_bit { " lds" } else { "" }]);
+        }
+        Ok(())
     }
 
     fn check_registers(&self, pseudo: &FlatPseudo, instruction: &FlatInstruction) -> Result<(), String> {
@@ -95,7 +115,7 @@ impl InstructionSet<'_> {
         Ok(())
     }
 
-    fn check_register(&self, class: OperandClass, register: PhysReg) -> Result<(), String> {
+    pub(super) fn check_register(&self, class: OperandClass, register: PhysReg) -> Result<(), String> {
         let available = match class.file {
             RegisterFile::Sgpr if self.family >= Family::Gfx10 => 106,
             RegisterFile::Sgpr => 102,
@@ -108,7 +128,8 @@ impl InstructionSet<'_> {
         } else if u32::from(register.first) + u32::from(register.count) > available {
             Err(format!("the last register that it can name is number {}", available - 1))
         } else if !register.first.is_multiple_of(class.alignment) {
-            Err("it must start at an even register".into())
+            let place = if class.alignment == 2 { "an even register" } else { "a multiple of 4" };
+            Err(format!("it must start at {place}"))
         } else {
             Ok(())
         }

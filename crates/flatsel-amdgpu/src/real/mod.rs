@@ -1,18 +1,28 @@
 //! What follows register allocation, with no DAG: real instructions, the maps between forms, and the memory model.
 
+mod assemble;
 mod encode;
+mod encodings;
+mod expand;
 mod memory_model;
+mod non_flat;
 mod operands;
 mod samples;
+
+use std::sync::OnceLock;
 
 use flatsel_matcher::{Data, Instruction, Opcode, OperandInfo};
 use rustc_hash::FxHashMap;
 
+pub use assemble::Assignment;
 pub use encode::EncodeError;
+pub use encodings::{Encoding, Format, Slot, SlotKind};
+pub use expand::Expansion;
 pub use memory_model::{Coherence, Counters, Operation, Step, StepKind};
+pub use non_flat::{NonFlatInstruction, Source};
 pub use operands::{Encoded, FlatInstruction, Half, PhysReg, RegisterFile, cpol};
 
-use crate::{Mode, Segment, Subtarget};
+use crate::{Bank, Mode, Segment, Subtarget};
 
 /// Processors that share a bit layout and a memory model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +52,7 @@ const FAMILIES: [(&str, Family); 9] = [
 
 /// What an instruction does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Kind {
     /// Loads into registers.
     Load,
@@ -150,7 +161,7 @@ pub struct RecordError {
     pub field: &'static str,
 }
 
-/// The FLAT-family instructions of one processor. Build it once, and share it.
+/// The instructions of one processor. Build it once, and share it.
 pub struct InstructionSet<'t> {
     subtarget: &'t Subtarget,
     family: Family,
@@ -159,6 +170,9 @@ pub struct InstructionSet<'t> {
     /// In order of opcode.
     pseudos: Vec<FlatPseudo<'t>>,
     by_form: FxHashMap<Form<'t>, Opcode>,
+    encodings: encodings::Encodings<'t>,
+    /// By opcode, for the instructions outside the FLAT family that have been asked for.
+    recipes: Vec<OnceLock<Option<Box<expand::Recipe>>>>,
 }
 
 fn named<T: Copy>(record: Data<'_>, field: &'static str, choices: &[(&str, T)]) -> Result<T, RecordError> {
@@ -178,7 +192,15 @@ impl<'t> InstructionSet<'t> {
             .map(|row| (row.string("BasePseudo"), row))
             .collect();
         let splits_workgroups = matches!(family, Family::Gfx90a | Family::Gfx940) && subtarget.has("tgsplit");
-        let mut set = Self { subtarget, family, splits_workgroups, pseudos: Vec::new(), by_form: FxHashMap::default() };
+        let mut set = Self {
+            subtarget,
+            family,
+            splits_workgroups,
+            pseudos: Vec::new(),
+            by_form: FxHashMap::default(),
+            encodings: encodings::Encodings::new(table, family, subtarget.wave_size()),
+            recipes: table.instructions().map(|_| OnceLock::new()).collect(),
+        };
         for instruction in table.records("FLAT_Pseudo").filter_map(|row| table.instruction_of(row)) {
             if subtarget.has_instruction(instruction) {
                 let encoding = encodings.get(&instruction.data().string("BasePseudo"));
@@ -204,7 +226,7 @@ impl<'t> InstructionSet<'t> {
         let text = |row: Data<'t>, field| row.string(field).unwrap_or_default();
         let (mode, returns) = (named(row, "Mode", &Mode::ALL.map(|it| (it.name(), it)))?, row.bit("IsAtomicRet"));
         let operand = |name| {
-            instruction.outputs().chain(instruction.inputs()).find(|it| it.name() == name).map(|it| self.class(it))
+            instruction.outputs().chain(instruction.inputs()).find(|it| it.name() == name).and_then(|it| self.class(it))
         };
         Ok(FlatPseudo {
             opcode: instruction.opcode(),
@@ -230,16 +252,31 @@ impl<'t> InstructionSet<'t> {
         })
     }
 
-    fn class(&self, operand: OperandInfo<'_>) -> OperandClass {
-        let (bank, bits) = (operand.class().string("Bank"), operand.class().int("Size").unwrap_or(0) as u32);
-        let file = match bank {
-            Some("sgpr") => RegisterFile::Sgpr,
-            Some("agpr") => RegisterFile::Agpr,
-            _ => RegisterFile::Vgpr,
+    fn class(&self, operand: OperandInfo<'_>) -> Option<OperandClass> {
+        let class = self.subtarget.register_class(operand.class())?;
+        let file = match class.bank {
+            Bank::Sgpr | Bank::Mask => RegisterFile::Sgpr,
+            Bank::Agpr => RegisterFile::Agpr,
+            Bank::Vgpr | Bank::Av => RegisterFile::Vgpr,
         };
-        let is_aligned = bits > 32 && (file == RegisterFile::Sgpr || self.subtarget.traits.aligned_tuples);
-        let or_agpr = bank == Some("av") && matches!(self.family, Family::Gfx90a | Family::Gfx940);
-        OperandClass { file, or_agpr, bits, alignment: if is_aligned { 2 } else { 1 } }
+        let or_agpr = class.bank == Bank::Av && matches!(self.family, Family::Gfx90a | Family::Gfx940);
+        Some(OperandClass { or_agpr, ..self.operand_class(file, class.bits) })
+    }
+
+    /// The rule for a tuple of this width in this file, with its alignment.
+    pub fn operand_class(&self, file: RegisterFile, bits: u32) -> OperandClass {
+        let alignment = match (file, bits) {
+            (_, ..=32) => 1,
+            (RegisterFile::Sgpr, 64) => 2,
+            (RegisterFile::Sgpr, _) => 4,
+            _ => 1 + u16::from(self.subtarget.aligns_tuples()),
+        };
+        OperandClass { file, or_agpr: false, bits, alignment }
+    }
+
+    /// The processor that it is for.
+    pub fn subtarget(&self) -> &'t Subtarget {
+        self.subtarget
     }
 
     /// Every FLAT-family pseudo that the processor has.
@@ -286,10 +323,10 @@ impl<'t> InstructionSet<'t> {
         self.by_form.get(&Form { variant: "agpr", ..self.pseudo(opcode)?.form }).copied()
     }
 
-    fn high_half_twin(&self, pseudo: &FlatPseudo<'_>) -> Option<&FlatPseudo<'t>> {
+    fn high_half_form(&self, pseudo: &FlatPseudo<'_>) -> Option<&FlatPseudo<'t>> {
         let suffix = if pseudo.kind == Kind::Store { "_D16_HI" } else { "_HI" };
-        let twin = self.by_name(&[pseudo.form.operation, suffix].concat())?;
-        self.pseudo(self.with_mode(twin.opcode, pseudo.mode)?)
+        let high = self.by_name(&[pseudo.form.operation, suffix].concat())?;
+        self.pseudo(self.with_mode(high.opcode, pseudo.mode)?)
     }
 
     /// Places a scratch access at `offset` bytes from its frame's base.

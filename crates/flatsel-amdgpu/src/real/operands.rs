@@ -38,6 +38,22 @@ pub struct PhysReg {
 }
 
 impl PhysReg {
+    /// `vcc`. Special registers are SGPRs with gfx9's numbers.
+    pub const VCC: Self = Self::sgpr(106, 2);
+    /// `m0`.
+    pub const M0: Self = Self::sgpr(124, 1);
+    /// `exec`.
+    pub const EXEC: Self = Self::sgpr(126, 2);
+    /// `src_shared_base`, the flat address of LDS.
+    pub const SHARED_BASE: Self = Self::sgpr(235, 2);
+    /// `src_private_base`, the flat address of private memory.
+    pub const PRIVATE_BASE: Self = Self::sgpr(237, 2);
+
+    /// One of the 16 registers of the trap handler, from gfx9.
+    pub const fn ttmp(number: u16) -> Self {
+        Self::sgpr(108 + number, 1)
+    }
+
     /// `count` VGPRs from `first`.
     pub const fn vgpr(first: u16, count: u16) -> Self {
         Self { file: RegisterFile::Vgpr, first, count, half: None }
@@ -58,6 +74,42 @@ impl PhysReg {
         Self { half: Some(half), ..Self::vgpr(number, 1) }
     }
 
+    /// `count` of its registers, from the one with this index on.
+    pub const fn part(self, index: u16, count: u16) -> Self {
+        Self { first: self.first + index, count, ..self }
+    }
+
+    /// Whether the two share any bit.
+    pub fn overlaps(self, other: Self) -> bool {
+        let are_other_halves = self.half.is_some() && other.half.is_some() && self.half != other.half;
+        let end = |register: Self| u32::from(register.first) + u32::from(register.count);
+        self.file == other.file
+            && u32::from(self.first) < end(other)
+            && u32::from(other.first) < end(self)
+            && !are_other_halves
+    }
+
+    pub(super) fn special_name(self) -> Option<&'static str> {
+        const TTMPS: [&str; 16] = [
+            "ttmp0", "ttmp1", "ttmp2", "ttmp3", "ttmp4", "ttmp5", "ttmp6", "ttmp7", "ttmp8", "ttmp9", "ttmp10",
+            "ttmp11", "ttmp12", "ttmp13", "ttmp14", "ttmp15",
+        ];
+        Some(match (self.file, self.first, self.count) {
+            (RegisterFile::Vgpr | RegisterFile::Agpr, ..) => return None,
+            (_, 106, 2) => "vcc",
+            (_, 106, 1) => "vcc_lo",
+            (_, 107, 1) => "vcc_hi",
+            (_, 108..124, 1) => TTMPS[usize::from(self.first) - 108],
+            (_, 124, 1) => "m0",
+            (_, 126, 2) => "exec",
+            (_, 126, 1) => "exec_lo",
+            (_, 127, 1) => "exec_hi",
+            (_, 235, 2) => "src_shared_base",
+            (_, 237, 2) => "src_private_base",
+            _ => return None,
+        })
+    }
+
     pub(super) fn bits(self) -> u32 {
         u32::from(self.count) * if self.half.is_some() { 16 } else { 32 }
     }
@@ -65,6 +117,9 @@ impl PhysReg {
 
 impl fmt::Display for PhysReg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(name) = self.special_name() {
+            return f.write_str(name);
+        }
         let letter = match self.file {
             RegisterFile::Vgpr => 'v',
             RegisterFile::Agpr => 'a',
