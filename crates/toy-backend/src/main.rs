@@ -1,6 +1,5 @@
 //! `toyc`: compiles LLVM IR kernels to AMDGPU assembly, and runs them on a simulator.
 
-mod arguments;
 mod source;
 
 use std::io::Write;
@@ -8,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use toy_backend::simulator::{Argument, Launch, Program};
+use toy_backend::simulator::arguments::{self, TypedArgument, parse_sizes};
+use toy_backend::simulator::{Argument, Launch, Program, Trace};
 use toy_backend::{Options, Processor, compile};
 
-use arguments::{TypedArgument, parse_sizes};
 use source::{Failure, Source};
 
 /// Compiles LLVM IR kernels to AMDGPU assembly, with no help from LLVM.
@@ -70,6 +69,9 @@ struct Run {
     /// Let unwritten registers read as garbage, as llc's code needs
     #[arg(long)]
     allow_unwritten: bool,
+    /// Also print how many instructions ran, summed over all waves
+    #[arg(long)]
+    count: bool,
     /// Stop a workgroup that runs more instructions than this
     #[arg(long, value_name = "COUNT", default_value_t = Launch::DEFAULT_STEP_LIMIT)]
     step_limit: u64,
@@ -126,7 +128,7 @@ fn run(command: Run) -> Result<String, Failure> {
             command.arguments.iter().map(|typed| typed.argument.clone()).collect(),
         )
     };
-    program.run(kernel, &mut launch).map_err(|fault| source.fault(fault))?;
+    let trace = program.run(kernel, &mut launch).map_err(|fault| source.fault(fault))?;
     let mut report = String::new();
     for (index, (argument, parameter)) in launch.arguments.iter().zip(program.parameters(kernel)?).enumerate() {
         if let Argument::Buffer(bytes) = argument {
@@ -134,6 +136,10 @@ fn run(command: Run) -> Result<String, Failure> {
                 if parameter.name.is_empty() { format!("argument {}", index + 1) } else { parameter.name.clone() };
             report += &format!("{name} = [{}]\n", command.arguments[index].element.show(bytes));
         }
+    }
+    if command.count {
+        let Trace { steps, vector, scalar, memory, .. } = trace;
+        report += &format!("executed: {vector} vector, {scalar} scalar, {memory} memory, {steps} in all\n");
     }
     Ok(report)
 }

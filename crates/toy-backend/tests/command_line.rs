@@ -18,6 +18,18 @@ fn run_prints_the_buffers() {
 }
 
 #[test]
+fn count_grows_with_the_number_of_waves() {
+    let counts = |groups: u32| {
+        let out =
+            toyc(&format!("run --count --groups={groups} --mcpu=gfx942 saxpy.ll i32:128 f32:2 f32[128] f32[128]")).1;
+        let line = out.lines().last().unwrap().strip_prefix("executed: ").unwrap().to_owned();
+        Vec::from_iter(line.split(' ').filter_map(|word| word.parse::<u64>().ok()))
+    };
+    assert_eq!(counts(1)[2], 3, "two loads and a store");
+    assert_eq!(counts(2), Vec::from_iter(counts(1).iter().map(|count| 2 * count)));
+}
+
+#[test]
 fn assembly_runs_with_any_line_breaks() {
     let folder = tempfile::tempdir().unwrap();
     let (path, assembly) = (folder.path().join("SAXPY.S"), toyc("--mcpu=gfx942 saxpy.ll").1);

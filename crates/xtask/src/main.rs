@@ -7,6 +7,7 @@ mod fuzz;
 mod oracle;
 mod package;
 mod shell;
+mod simulate;
 
 use clap::Parser;
 
@@ -20,6 +21,8 @@ enum Task {
     },
     /// Times every interface, beside llc where it does the same job
     Bench(bench::Settings),
+    /// Runs random kernels on the simulator, as plain llc compiles them and as `isel-dump compile` does
+    Simulate(simulate::Settings),
     /// Packages the crates, and tries them outside the checkout
     Package,
     /// Fuzzes a parser and the stages behind it. It needs `cargo install --locked cargo-fuzz`
@@ -36,6 +39,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Oracle { filter } => oracle::run(filter.as_deref()),
         Task::Bench(settings) => bench::run(settings),
+        Task::Simulate(settings) => simulate::run(settings),
         Task::Package => package::run(),
         Task::Fuzz { target, minutes } => fuzz::run(target, minutes),
     }

@@ -192,7 +192,9 @@ impl Access {
                         [get(bytes), file.read(data(0)?, lane)?, file.read(data(atomic.compares().into())?, lane)?];
                     let [old, data, expected] = operands.map(|bits| Concrete.bits(8 * atomic.bytes, bits));
                     put(bytes, atomic.apply(old, data, expected).term());
-                    result.inspect(|&result| file.write(result, lane, old.term()));
+                    if let Some(result) = result {
+                        file.write(result, lane, old.term());
+                    }
                 }
                 _ => return Err(unknown("this access")),
             }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::isa::Generation;
 
 use super::Step;
-use super::decode::{Instruction, Unit};
+use super::decode::{Instruction, Operation, Unit};
 use super::registers::Registers;
 
 /// A counter, by its gfx12 name. Older processors count scalar loads with LDS, and gfx9 counts
@@ -41,16 +41,19 @@ impl Counters {
         let counted: &[(Counter, bool)] = match instruction.unit {
             Unit::ScalarMemory => &[(if gfx12 { Counter::Scalar } else { Counter::Lds }, false)],
             Unit::Lds => &[(Counter::Lds, true)],
+            // On gfx12 an invalidate counts as a load, and a write-back as a store.
+            _ if let Operation::CacheControl(counter) = instruction.operation => &[(counter, true)],
             Unit::VectorMemory => &[(vector, true)],
-            Unit::Flat => &[(vector, !gfx9), (Counter::Lds, false)],
+            // A flat access is counted twice. Before gfx10 the counter of the memory that it misses drops early.
+            Unit::Flat => &[(vector, !gfx9), (Counter::Lds, !gfx9)],
             _ => &[],
         };
         for (index, queue) in self.0.iter().enumerate() {
             for (access, pending) in queue.iter().filter_map(|access| Some((access, access.result?))) {
                 // A later load may overwrite an earlier one's result when they return in order.
+                // A flat load's part in vector memory does so even where its count is out of order.
                 let follows = matches!(counted, &[(counter, true)] if counter as usize == index)
-                    && access.in_order
-                    && !(gfx12 && index == Counter::Load as usize);
+                    && if index == Counter::Load as usize { !gfx12 } else { access.in_order };
                 let written = if follows { &[][..] } else { &instruction.writes };
                 if instruction.reads.iter().chain(written).any(|registers| registers.overlaps(pending)) {
                     return Err(format!("{pending} is used before the wait for its load"));

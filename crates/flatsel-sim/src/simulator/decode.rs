@@ -62,6 +62,14 @@ pub(super) enum Operation {
     },
     Wait(Vec<(Counter, usize)>),
     WaitAlu(AluWait),
+    /// An invalidate or a write-back. The simulator has no caches, but the counter sees it.
+    CacheControl(Counter),
+    /// `v_movrels` adds M0 to the number of its source, and `v_movreld` to that of its result.
+    MoveRelative {
+        result: Registers,
+        source: Operand,
+        indexes_result: bool,
+    },
     /// This many wait states.
     Nop(usize),
     Barrier,
@@ -102,6 +110,7 @@ impl Instruction {
         let unit = match &operation {
             Operation::Access(access) => access.unit,
             Operation::Permute { .. } => Unit::Lds,
+            Operation::CacheControl(_) => Unit::VectorMemory,
             _ if transcendental.iter().any(|prefix| mnemonic.starts_with(prefix)) => Unit::Transcendental,
             _ if mnemonic.starts_with("v_") => Unit::Vector,
             Operation::Scalar(_) | Operation::SaveExec(..) | Operation::GetPc(_) => Unit::Scalar,
@@ -130,6 +139,7 @@ impl Operation {
             }
             Operation::Permute { result, address, data, .. } => (vec![*address, *data], vec![*result]),
             Operation::Access(access) => (access.reads().collect(), access.result.into_iter().collect()),
+            Operation::MoveRelative { result, source, .. } => (source.registers().into_iter().collect(), vec![*result]),
             Operation::GetPc(result) => (vec![], vec![*result]),
             _ => (vec![], vec![]),
         }
@@ -155,6 +165,11 @@ fn operation(statements: &[Statement], mode: Mode) -> Step<Operation> {
             result: statement.registers(0)?,
             source: statement.registers(1)?,
             lane: operand(2).ok(),
+        },
+        "v_movrels_b32" | "v_movreld_b32" => Operation::MoveRelative {
+            result: statement.registers(0)?,
+            source: operand(1)?,
+            indexes_result: name == "v_movreld_b32",
         },
         "v_writelane_b32" => {
             Operation::WriteLane { result: statement.registers(0)?, source: operand(1)?, lane: operand(2)? }
@@ -230,9 +245,9 @@ fn control(name: &str, statement: &Statement, mode: Mode) -> Option<Operation> {
         | "s_wait_expcnt"
         | "v_nop"
         | "buffer_inv"
-        | "buffer_wbl2"
-        | "global_inv"
-        | "global_wb" => Operation::Nop(1),
+        | "buffer_wbl2" => Operation::Nop(1),
+        "global_inv" => Operation::CacheControl(Counter::Load),
+        "global_wb" => Operation::CacheControl(Counter::Store),
         _ => return None,
     })
 }

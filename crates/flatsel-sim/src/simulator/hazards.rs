@@ -68,7 +68,9 @@ impl<'a> Hazards<'a> {
             }
         }
         let worth = if let Operation::Nop(count) = instruction.operation { count } else { 1 };
-        (0..worth.min(WINDOW)).for_each(|_| self.recent.push_front(instruction));
+        for _ in 0..worth.min(WINDOW) {
+            self.recent.push_front(instruction);
+        }
         self.recent.truncate(WINDOW);
         Ok(())
     }

@@ -1,16 +1,16 @@
-//! A dispatch: arguments, the registers that a wave starts with, and the turns that waves take.
+//! A dispatch: arguments, the registers that a wave starts with, and the scheduling of waves.
 
 use crate::isa::Generation;
 
-use super::decode::Instruction;
+use super::decode::{Instruction, Operation, Unit};
 use super::memory::{Memory, allocation_address, put};
 use super::program::{Kernel, Program};
 use super::registers::{EXEC, FIRST_AGPR, FIRST_TTMP, FIRST_VGPR, GARBAGE, RegisterFile, Registers, VCC};
 use super::wave::{State, Wave};
 use super::{Argument, Fault, Launch, Step, Trace};
 
-/// The instructions that a wave runs before the next has a turn: few, so that waves really race.
-const TURN: usize = 7;
+/// The instructions that a wave runs before the next one runs: few, so that waves really race.
+const TIME_SLICE: usize = 7;
 const LDS_LIMIT: usize = 1 << 16;
 const PRIVATE_LIMIT: usize = 1 << 18;
 const KERNARG_LIMIT: usize = 1 << 20;
@@ -24,7 +24,7 @@ struct Dispatch<'a> {
     lds_size: usize,
     kernarg_address: u64,
     packet_address: u64,
-    steps: u64,
+    trace: Trace,
     /// For each instruction, whether it ran with a lane on.
     executed: Vec<bool>,
 }
@@ -41,7 +41,7 @@ impl Program {
             lds_size: 0,
             kernarg_address: 0,
             packet_address: 0,
-            steps: 0,
+            trace: Trace::default(),
             executed: vec![false; self.instructions.len()],
         };
         dispatch.place_arguments(kernel)?;
@@ -52,13 +52,26 @@ impl Program {
                 (0..columns).try_for_each(|x| dispatch.run_group([x, y, z]))?;
             }
         }
-        let Dispatch { global, steps, executed, .. } = dispatch;
+        let Dispatch { global, trace, executed, .. } = dispatch;
         let buffers = launch.arguments.iter_mut().filter(|argument| matches!(argument, Argument::Buffer(_)));
         for (argument, bytes) in buffers.zip(global.into_iter().skip(self.data.len())) {
             *argument = Argument::Buffer(bytes);
         }
         let lines = self.instructions.iter().zip(executed).filter(|&(_, ran)| ran).map(|(found, _)| found.line);
-        Ok(Trace { steps, lines: lines.collect() })
+        Ok(Trace { lines: lines.collect(), ..trace })
+    }
+}
+
+impl Trace {
+    fn count(&mut self, instruction: &Instruction) {
+        self.steps += 1;
+        match instruction.unit {
+            Unit::Vector | Unit::Transcendental => self.vector += 1,
+            Unit::Control
+                if matches!(instruction.operation, Operation::Wait(_) | Operation::WaitAlu(_) | Operation::Nop(_)) => {}
+            Unit::Scalar | Unit::ScalarMemory | Unit::Control => self.scalar += 1,
+            Unit::VectorMemory | Unit::Flat | Unit::Lds => self.memory += 1,
+        }
     }
 }
 
@@ -173,7 +186,9 @@ impl Dispatch<'_> {
             file.write(Registers::one(FIRST_TTMP + 7), 0, z << 16 | y);
         } else {
             let ids = [x, y, z].into_iter().zip(enabled).filter(|&(_, enabled)| enabled == 1);
-            (next..).zip(ids).for_each(|(number, (id, _))| file.write(Registers::one(number), 0, id));
+            for (number, (id, _)) in (next..).zip(ids) {
+                file.write(Registers::one(number), 0, id);
+            }
         }
         let [width, height, _] = self.launch.group_size.map(|size| size as usize);
         let lanes = (self.group_items() as usize - first).min(file.lanes);
@@ -213,14 +228,14 @@ impl Dispatch<'_> {
                 (Wave::new(self.initial_registers(group, first), self.entry), vec![private.clone(); program.lanes])
             })
             .collect();
-        let last_step = self.steps.saturating_add(self.launch.step_limit);
+        let last_step = self.trace.steps.saturating_add(self.launch.step_limit);
         while waves.iter().any(|(wave, _)| wave.state != State::Ended) {
             let barrier_is_complete = waves.iter().all(|(wave, _)| wave.state != State::Running);
             for (number, (wave, private)) in waves.iter_mut().enumerate() {
                 if barrier_is_complete && wave.state == State::AtBarrier {
                     wave.state = State::Running;
                 }
-                for _ in 0..TURN {
+                for _ in 0..TIME_SLICE {
                     if wave.state != State::Running {
                         break;
                     }
@@ -230,14 +245,14 @@ impl Dispatch<'_> {
                         message: format!("workgroup {group:?}, wave {number}: {message}"),
                         line: Some(instruction.line),
                     };
-                    if self.steps == last_step {
+                    if self.trace.steps == last_step {
                         return Err(fault(format!("still running after {} instructions", self.launch.step_limit)));
                     }
                     if !self.executed[wave.next] {
                         self.check_reserved(instruction).map_err(fault)?;
                         self.executed[wave.next] = wave.file.exec() != 0;
                     }
-                    self.steps += 1;
+                    self.trace.count(instruction);
                     let mut memory = Memory { global: &mut self.global, lds: &mut lds, private };
                     wave.step(program, instruction, &mut memory).map_err(fault)?;
                 }

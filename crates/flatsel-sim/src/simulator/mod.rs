@@ -7,6 +7,7 @@
 
 mod access;
 mod alu;
+pub mod arguments;
 mod counters;
 mod decode;
 mod hazards;
@@ -72,6 +73,12 @@ impl Launch {
 pub struct Trace {
     /// The number of instructions, summed over all waves.
     pub steps: u64,
+    /// How many of those the vector unit ran.
+    pub vector: u64,
+    /// How many the scalar unit ran, with its loads and branches, but without waits, padding and hints.
+    pub scalar: u64,
+    /// How many were vector accesses of memory or LDS.
+    pub memory: u64,
     /// The lines of the instructions that ran with a lane on, counted from 1.
     pub lines: BTreeSet<usize>,
 }

@@ -246,7 +246,7 @@ fn append_data(bytes: &mut Vec<u8>, directive: &str, operands: &str, room: usize
     match directive {
         ".byte" | ".short" | ".long" | ".quad" => {
             let size = 1 << [".byte", ".short", ".long"].iter().take_while(|&&known| known != directive).count();
-            numbers()?.iter().for_each(|number| bytes.extend(&number.to_le_bytes()[..size]));
+            bytes.extend(numbers()?.iter().flat_map(|number| number.to_le_bytes().into_iter().take(size)));
         }
         ".zero" => {
             let numbers = numbers()?;

@@ -9,7 +9,7 @@ use super::decode::{Instruction, Operation};
 use super::hazards::Hazards;
 use super::memory::Memory;
 use super::program::Program;
-use super::registers::{EXEC, RegisterFile, Registers, SCC};
+use super::registers::{EXEC, FIRST_AGPR, FIRST_VGPR, M0, RegisterFile, Registers, SCC};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum State {
@@ -70,6 +70,20 @@ impl<'a> Wave<'a> {
                     file.write(*result, lane, value);
                 }
             }
+            Operation::MoveRelative { result, source, indexes_result } => {
+                let index = file.read(Registers::one(M0), 0)? as usize;
+                // An index past the last VGPR reads v0, and writes nothing.
+                let indexed =
+                    |base: Registers| Some(Registers::one(base.first + index)).filter(|it| it.first < FIRST_AGPR);
+                for lane in file.active_lanes() {
+                    if !indexes_result {
+                        let register = source.registers().and_then(indexed).unwrap_or(Registers::one(FIRST_VGPR));
+                        file.write(*result, lane, file.read(register, lane)?);
+                    } else if let Some(register) = indexed(*result) {
+                        file.write(register, lane, read(file, source, WORD, lane)?);
+                    }
+                }
+            }
             Operation::Access(access) => access.execute(file, memory, program.hardware)?,
             Operation::GetPc(result) => file.write(*result, 0, instruction.address + 4),
             Operation::Branch { label, condition } => {
@@ -78,8 +92,12 @@ impl<'a> Wave<'a> {
                     self.next = program.label(label)?;
                 }
             }
-            Operation::Wait(counts) => counts.iter().for_each(|&(counter, count)| self.counters.wait(counter, count)),
-            Operation::WaitAlu(_) | Operation::Nop(_) => {}
+            Operation::Wait(counts) => {
+                for &(counter, count) in counts {
+                    self.counters.wait(counter, count);
+                }
+            }
+            Operation::WaitAlu(_) | Operation::Nop(_) | Operation::CacheControl(_) => {}
             Operation::Barrier => self.state = State::AtBarrier,
             Operation::End => self.state = State::Ended,
             Operation::Invalid(message) => return Err(message.clone()),

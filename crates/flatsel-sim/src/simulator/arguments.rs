@@ -2,9 +2,11 @@
 
 use std::str::FromStr;
 
-use flatsel_sim::isa::{Concrete, Domain, decode_float, encode_float};
-use toy_backend::simulator::Argument;
+use crate::isa::{Concrete, Domain, decode_float, encode_float};
 
+use super::{Argument, Launch};
+
+/// How arguments are written.
 pub const HELP: &str = "\
 Each argument is one of:
   i32:7            a value; the types are i8 to i64, u8 to u64, f16, f32 and f64
@@ -17,6 +19,7 @@ Each argument is one of:
 
 const BUFFER_LIMIT: usize = 1 << 28;
 
+/// The type of a value, or of the elements of a buffer.
 #[derive(Clone, Copy)]
 pub struct Element {
     /// `i`, `u` or `f`.
@@ -24,9 +27,12 @@ pub struct Element {
     bits: u32,
 }
 
+/// An argument as [`HELP`] describes it.
 #[derive(Clone)]
 pub struct TypedArgument {
+    /// The type that it was written in.
     pub element: Element,
+    /// Its bytes.
     pub argument: Argument,
 }
 
@@ -122,4 +128,21 @@ pub fn parse_sizes(text: &str) -> Result<[u32; 3], String> {
     let sizes =
         sizes.filter(|sizes| sizes.len() <= 3).ok_or("expected one to three positive numbers, with commas between")?;
     Ok(std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(1)))
+}
+
+/// Reads a launch as `toyc run` takes it: `--groups=`, `--group-size=` and the kernel's arguments.
+impl FromStr for Launch {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut launch = Launch::new([1; 3], [64, 1, 1], Vec::new());
+        for word in text.split_whitespace() {
+            match word.split_once('=') {
+                Some(("--groups", sizes)) => launch.groups = parse_sizes(sizes)?,
+                Some(("--group-size", sizes)) => launch.group_size = parse_sizes(sizes)?,
+                _ => launch.arguments.push(word.parse::<TypedArgument>()?.argument),
+            }
+        }
+        Ok(launch)
+    }
 }
