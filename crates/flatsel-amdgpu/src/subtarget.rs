@@ -4,6 +4,7 @@ use flatsel_dag::{Function, NodeId};
 use flatsel_matcher::{Data, FeatureSet, Instruction, Match, Matcher, Observer, closest_name};
 
 use crate::hooks::Hooks;
+use crate::llc_names::{other_features, split_target_id};
 use crate::select::Vocabulary;
 use crate::{AddressOperand, OffsetRange, Patterns, Segment};
 
@@ -98,18 +99,19 @@ pub struct Subtarget {
 }
 
 impl Subtarget {
-    /// A processor such as `gfx942`, with features switched as in `+enable-flat-scratch,-sramecc`.
+    /// A processor such as `gfx942` or `gfx90a:xnack+`, with features switched as in `+enable-flat-scratch,-sramecc`.
     pub fn new(patterns: &Patterns, processor: &str, switches: &str) -> Result<Self, TargetError> {
         Self::check_features(patterns, switches)?;
         Self::with_known_features(patterns, processor, switches)
     }
 
-    /// Checks that every feature among `switches` has a record.
+    /// Checks that every feature among `switches` has a record, or is one of llc's.
     pub fn check_features(patterns: &Patterns, switches: &str) -> Result<(), TargetError> {
         for (name, _) in parse_switches(switches) {
-            if patterns.find_feature(name).is_none() {
+            if patterns.find_feature(name).is_none() && other_features().all(|other| other != name) {
                 let known = patterns.records("Feature").filter_map(|feature| feature.string("Name"));
-                let suggestion = closest_name(name, known).map(str::to_owned);
+                let suggestion =
+                    closest_name(name, known.chain(other_features().map(|name| -> &str { name }))).map(str::to_owned);
                 return Err(TargetError::UnknownFeature { name: name.to_owned(), suggestion });
             }
         }
@@ -119,6 +121,7 @@ impl Subtarget {
     /// As [`new`](Self::new), but features that have no record are passed over. Front ends list many that have no
     /// bearing on memory instructions.
     pub fn with_known_features(patterns: &Patterns, processor: &str, switches: &str) -> Result<Self, TargetError> {
+        let (processor, own_switches) = split_target_id(processor);
         let processors = patterns.records("Processor");
         let Some(record) = processors.clone().find(|record| record.name() == processor) else {
             let suggestion = closest_name(processor, processors.map(Data::name)).map(str::to_owned);
@@ -128,7 +131,7 @@ impl Subtarget {
         record.list("Features").filter_map(|feature| feature.record()).for_each(|feature| features.insert(feature));
         let all: Vec<(&str, Data<'_>)> =
             patterns.records("Feature").filter_map(|feature| Some((feature.string("Name")?, feature))).collect();
-        for (name, on) in parse_switches(switches) {
+        for (name, on) in parse_switches(&own_switches).chain(parse_switches(switches)) {
             match all.iter().find(|(known, _)| *known == name) {
                 Some(&(_, feature)) if on => features.insert(feature),
                 Some(&(_, feature)) => features.remove(feature),

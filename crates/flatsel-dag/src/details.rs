@@ -83,12 +83,22 @@ pub struct Parameter {
     pub align: u32,
     /// The promise that each access derived from this pointer lies at an offset in [0, 4 GiB) from it.
     pub offsets_fit_32_bits: bool,
+    /// The same promise for offsets in [-2 GiB, 2 GiB).
+    pub signed_offsets_fit_32_bits: bool,
 }
 
 impl Parameter {
     /// A parameter with no attributes.
     pub fn new(ty: Type) -> Self {
-        Self { ty, in_register: false, no_alias: false, by_reference: None, align: 1, offsets_fit_32_bits: false }
+        Self {
+            ty,
+            in_register: false,
+            no_alias: false,
+            by_reference: None,
+            align: 1,
+            offsets_fit_32_bits: false,
+            signed_offsets_fit_32_bits: false,
+        }
     }
 }
 

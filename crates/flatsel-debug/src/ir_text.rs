@@ -2,25 +2,16 @@
 
 use std::fmt::Write;
 
-use flatsel::dag::{Kind, Type};
+use flatsel::dag::Type;
+use flatsel::llvm::IrType;
 
 /// What lets an atomic use its instruction on every processor that has one.
 pub(crate) const NATIVE: &str = "syncscope(\"agent\") monotonic, !amdgpu.no.fine.grained.memory !{}, \
     !amdgpu.no.remote.memory !{}, !amdgpu.ignore.denormal.mode !{}, !noalias.addrspace !{i32 5, i32 6}";
 
-/// A type in LLVM's syntax.
+/// A type in LLVM's syntax. The only opaque operands here are metadata.
 fn ir_type(ty: Type) -> String {
-    let element = match (ty.kind(), ty.element_bits()) {
-        (Kind::Void, _) => "void".to_owned(),
-        (Kind::Pointer, _) => format!("ptr addrspace({})", ty.space().unwrap_or_default().0),
-        (Kind::Opaque, _) => "metadata".to_owned(),
-        (Kind::BFloat, _) => "bfloat".to_owned(),
-        (Kind::Float, 16) => "half".to_owned(),
-        (Kind::Float, 32) => "float".to_owned(),
-        (Kind::Float, _) => "double".to_owned(),
-        (_, bits) => format!("i{bits}"),
-    };
-    if ty.is_vector() { format!("<{} x {element}>", ty.lanes()) } else { element }
+    if ty == Type::OPAQUE { "metadata".to_owned() } else { IrType(ty).to_string() }
 }
 
 /// An operand. It displays with its type.

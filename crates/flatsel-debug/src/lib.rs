@@ -22,6 +22,7 @@ pub mod report;
 mod rivals;
 mod shape;
 pub mod suite;
+pub mod symbols;
 pub mod text;
 mod ties;
 pub mod tree;

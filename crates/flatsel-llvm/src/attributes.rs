@@ -1,15 +1,68 @@
 //! The attributes and other keywords around functions, parameters and calls.
 
-use flatsel_dag::{CallingConvention, Range, low_mask};
+use flatsel_dag::{CallingConvention, Effects, Range, low_mask};
+use memchr::memmem;
 
 use crate::error::{Result, fail};
+use crate::function::is_operation;
 use crate::lexer::{Lexer, Name, lossy};
+use crate::module::at_entity;
 use crate::numbers;
 use crate::types::Types;
 
 /// The string attribute by which a pointer parameter promises that every access derived from it lies at an offset
-/// in [0, 4 GiB) from it.
+/// in [0, 4 GiB) from it. On a function, it makes that promise for every uniform pointer.
 pub const PROMISE_ATTRIBUTE: &str = "flatsel-32bit-offsets";
+
+/// The same for offsets in [-2 GiB, 2 GiB).
+pub const SIGNED_PROMISE_ATTRIBUTE: &str = "flatsel-signed-32bit-offsets";
+
+/// Where a run of attributes stands, which decides whether a word that is not known is one of them.
+/// Each release of LLVM adds some, and selection need not understand them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// Punctuation or one of a few keywords ends the run.
+    Enclosed,
+    /// The type of a result follows.
+    BeforeType,
+    /// The value of an argument follows.
+    BeforeValue,
+    /// Anything may follow, so only known words count.
+    Open,
+}
+
+impl Place {
+    /// Takes the word that comes next, with its arguments, if it can only be an attribute.
+    fn skip_unknown(self, lexer: &mut Lexer<'_>, word: &[u8]) -> bool {
+        let may_be_attribute = match (self, word) {
+            (Self::Open, _) | (_, b"addrspace" | b"target" | b"ptr" | b"void" | b"float") => false,
+            (_, b"half" | b"bfloat" | b"double" | b"fp128" | b"token") => false,
+            (_, [b'i' | b'b', b'0'..=b'9', ..]) => false,
+            (Self::Enclosed, b"prefix" | b"prologue" | b"personality") => false,
+            (Self::Enclosed, _) => !at_entity(lexer),
+            (Self::BeforeType, _) => true,
+            (Self::BeforeValue, b"dso_local_equivalent" | b"no_cfi" | b"c") => false,
+            (Self::BeforeValue, _) => !is_operation(word),
+        };
+        let mut after = *lexer;
+        if !may_be_attribute || after.word().is_empty() || after.peek() == b'(' && after.skip_brackets().is_err() {
+            return false;
+        }
+        if self == Self::Enclosed && after.eat(b'=') {
+            after.word();
+        }
+        // Otherwise the word was itself the type or the value.
+        let is_followed = match self {
+            Self::BeforeType => !matches!(after.peek(), b'@' | b'%' | b'*') && after.peek_word() != b"asm",
+            Self::BeforeValue => !matches!(after.peek(), b',' | b')'),
+            Self::Enclosed | Self::Open => true,
+        };
+        if is_followed {
+            *lexer = after;
+        }
+        is_followed
+    }
+}
 
 /// What the DAG keeps of a run of attributes.
 #[derive(Clone, Copy, Default)]
@@ -19,7 +72,14 @@ pub(crate) struct Attributes {
     pub no_alias: bool,
     pub no_undef: bool,
     pub has_promise: bool,
-    pub by_reference: Option<u64>,
+    pub has_signed_promise: bool,
+    pub is_optnone: bool,
+    /// What `memory(...)` and its older spellings allow, where they rule something out.
+    pub effects: Option<Effects>,
+    /// The size and the ABI alignment of the object behind a `byref` pointer.
+    pub by_reference: Option<(u64, u32)>,
+    /// The same for `byval`.
+    pub by_value: Option<(u64, u32)>,
     pub align: Option<u32>,
     pub range: Option<Range>,
 }
@@ -33,22 +93,23 @@ pub(crate) enum Other<'a> {
 impl Attributes {
     /// Reads attributes, linkage and the like, up to the first token that is none of them.
     #[inline(always)]
-    pub fn read<'a>(lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<Self> {
+    pub fn read<'a>(lexer: &mut Lexer<'a>, types: &Types<'a>, place: Place) -> Result<Self> {
         let mut attributes = Self::default();
-        attributes.add(lexer, types, |_| {}).map(|()| attributes)
+        attributes.add(lexer, types, place, |_| {}).map(|()| attributes)
     }
 
-    /// Adds to these attributes where they lie. `other` gets each group and each string attribute.
+    /// Reads more attributes into these. `other` gets each group and each string attribute.
     #[inline(always)]
     pub fn add<'a>(
         &mut self,
         lexer: &mut Lexer<'a>,
         types: &Types<'a>,
+        place: Place,
         mut other: impl FnMut(Other<'a>),
     ) -> Result<()> {
         loop {
             match lexer.peek() {
-                b'a'..=b'z' if self.read_keyword(lexer, types)? => {}
+                b'a'..=b'z' if self.read_keyword(lexer, types, place)? => {}
                 b'"' | b'#' if let Some(attribute) = self.read_other(lexer)? => other(attribute),
                 _ => return Ok(()),
             }
@@ -56,10 +117,13 @@ impl Attributes {
     }
 
     #[inline(never)]
-    fn read_keyword<'a>(&mut self, lexer: &mut Lexer<'a>, types: &Types<'a>) -> Result<bool> {
+    fn read_keyword<'a>(&mut self, lexer: &mut Lexer<'a>, types: &Types<'a>, place: Place) -> Result<bool> {
         let word = lexer.peek_word();
-        if lexer.peek_at(word.len()) == b':' || !is_keyword(word) {
+        if lexer.peek_at(word.len()) == b':' {
             return Ok(false);
+        }
+        if !is_keyword(word) {
+            return Ok(place.skip_unknown(lexer, word));
         }
         lexer.take(word.len());
         match word {
@@ -73,10 +137,21 @@ impl Attributes {
                     lexer.expect(b')')?;
                 }
             }
-            b"byref" => {
+            b"byref" | b"byval" => {
                 lexer.expect(b'(')?;
-                self.by_reference = Some(types.size(&types.read(lexer)?));
+                let ty = types.read(lexer)?;
+                let object = if word == b"byref" { &mut self.by_reference } else { &mut self.by_value };
+                *object = Some((types.size(&ty), types.align(&ty)));
                 lexer.expect(b')')?;
+            }
+            b"optnone" => self.is_optnone = true,
+            b"readnone" => self.effects = Some(Effects::None),
+            b"readonly" => self.effects = Some(Effects::Reads),
+            b"memory" if lexer.peek() == b'(' => {
+                let start = lexer.position();
+                lexer.skip_brackets()?;
+                let has = |access: &str| memmem::find(lexer.slice(lexer.since(start)), access.as_bytes()).is_some();
+                self.effects = (!has("write")).then(|| if has("read") { Effects::Reads } else { Effects::None });
             }
             b"range" => {
                 lexer.expect(b'(')?;
@@ -93,7 +168,7 @@ impl Attributes {
             [b'c', b'c', digits @ ..] => self.set_convention(numbers::word(digits).unwrap_or(0)),
             b"section" | b"partition" | b"gc" | b"code_model" => drop(lexer.string()?),
             _ if lexer.peek() == b'(' => lexer.skip_brackets()?,
-            b"alignstack" if lexer.eat(b'=') => drop(lexer.unsigned()?),
+            _ if place == Place::Enclosed && lexer.eat(b'=') => drop(lexer.word()),
             _ => {}
         }
         Ok(true)
@@ -120,6 +195,7 @@ impl Attributes {
             return Ok(None);
         }
         self.has_promise |= *key == *PROMISE_ATTRIBUTE.as_bytes();
+        self.has_signed_promise |= *key == *SIGNED_PROMISE_ATTRIBUTE.as_bytes();
         Ok(Some(Other::String(key, if lexer.eat(b'=') { lexer.string()? } else { Name::default() })))
     }
 }

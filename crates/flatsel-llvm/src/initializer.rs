@@ -73,7 +73,9 @@ impl<'a> Module<'a> {
         match ty {
             Ty::Single(vector) if is_splat => {
                 let size = vector.element().bytes() as usize;
-                (1..vector.lanes() as usize).for_each(|lane| bytes.copy_within(..size, lane * size));
+                for lane in 1..vector.lanes() as usize {
+                    bytes.copy_within(..size, lane * size);
+                }
             }
             _ if child(ty, index).is_some() => return fail(lexer.since(start), format!("this is too short for {ty}")),
             _ => {}
@@ -104,7 +106,9 @@ fn fill_scalar(lexer: &mut Lexer<'_>, ty: Type, bytes: &mut [u8]) -> Result<()> 
     };
     let Some(words) = words else { return before.expected("a number: addresses in initializers are not supported") };
     let value = words.iter().flat_map(|word| word.to_le_bytes()).take(ty.bytes() as usize);
-    bytes.iter_mut().zip(value).for_each(|(byte, value)| *byte = value);
+    for (byte, value) in bytes.iter_mut().zip(value) {
+        *byte = value;
+    }
     Ok(())
 }
 

@@ -12,6 +12,9 @@ pub(crate) struct DataLayout {
     vectors: Alignments,
     /// By address space rather than by width.
     pointers: Alignments,
+    /// Whether a vector that is not listed is aligned as its element is, and not to its own size.
+    aligns_vectors_by_element: bool,
+    space_names: Vec<(String, AddressSpace)>,
     pub aggregate_align: u32,
     pub stack_space: AddressSpace,
     pub global_space: AddressSpace,
@@ -25,6 +28,8 @@ impl Default for DataLayout {
             floats: Vec::new(),
             vectors: Vec::new(),
             pointers: Vec::new(),
+            aligns_vectors_by_element: false,
+            space_names: Vec::new(),
             aggregate_align: 1,
             stack_space: AddressSpace::PRIVATE,
             global_space: AddressSpace::GLOBAL,
@@ -42,6 +47,10 @@ impl DataLayout {
     fn read_entry(&mut self, entry: &str) -> Result<(), String> {
         let malformed = || format!("the data layout has a malformed entry, `{}`", entry.escape_debug());
         let (letter, rest) = entry.split_at_checked(1).ok_or_else(malformed)?;
+        // A pointer's entry may have flags before its address space, and a name after it: `pu1(global):64:64`.
+        let rest = if letter == "p" { rest.trim_start_matches(|it: char| it.is_ascii_lowercase()) } else { rest };
+        let named = rest.split_once('(').and_then(|(number, rest)| Some((number, rest.split_once(')')?)));
+        let rest = named.map_or(rest.to_owned(), |(number, (_, fields))| [number, fields].concat());
         let field = |index: usize| match rest.split(':').nth(index) {
             Some("") if index == 0 => Ok(0),
             text => text.and_then(|text| text.parse::<u16>().ok()).ok_or_else(malformed),
@@ -53,12 +62,12 @@ impl DataLayout {
             "E" => return Err("the data layout is big-endian, but AMD GPUs are little-endian".into()),
             "i" => set(&mut self.integers, field(0)?, align(1)?),
             "f" => set(&mut self.floats, field(0)?, align(1)?),
+            "v" if rest == "e" => self.aligns_vectors_by_element = true,
             "v" => set(&mut self.vectors, field(0)?, align(1)?),
             "a" => self.aggregate_align = align(1)?,
             "A" => self.stack_space = AddressSpace(field(0)?),
             "G" => self.global_space = AddressSpace(field(0)?),
             "P" => self.program_space = AddressSpace(field(0)?),
-            "p" if rest.starts_with(['u', 'e']) => {}
             "p" => {
                 let (space, bits) = (AddressSpace(field(0)?), field(1)?);
                 let hardware = space.pointer_bits();
@@ -66,18 +75,25 @@ impl DataLayout {
                     return Err(format!("the data layout has `{entry}`, but {space} pointers have {hardware} bits"));
                 }
                 set(&mut self.pointers, space.0, align(2)?);
+                self.space_names.extend(named.map(|(_, (name, _))| (name.to_owned(), space)));
             }
-            "e" | "m" | "n" | "S" | "F" | "s" => {}
+            // The others say nothing of where data lies.
+            _ if letter.starts_with(|it: char| it.is_ascii_alphabetic()) => {}
             _ => return Err(malformed()),
         }
         Ok(())
+    }
+
+    pub fn named_space(&self, name: &[u8]) -> Option<AddressSpace> {
+        self.space_names.iter().find(|(known, _)| known.as_bytes() == name).map(|&(_, space)| space)
     }
 
     /// The alignment in bytes that the ABI gives a type.
     pub fn align(&self, ty: Type) -> u32 {
         let exact = |table: &Alignments, key: u32| table.iter().find(|entry| entry.0 == key).map(|entry| entry.1);
         let listed = match ty.space() {
-            _ if ty.is_vector() => exact(&self.vectors, ty.bits()),
+            _ if ty.is_vector() => exact(&self.vectors, ty.bits())
+                .or_else(|| self.aligns_vectors_by_element.then(|| self.align(ty.element()))),
             Some(space) => exact(&self.pointers, space.0.into()),
             None if ty.kind() == Kind::Int => {
                 self.integers.iter().find(|entry| entry.0 >= ty.bits()).or(self.integers.last()).map(|entry| entry.1)

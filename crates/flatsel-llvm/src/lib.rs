@@ -27,9 +27,10 @@ mod numbers;
 mod types;
 mod write;
 
-pub use attributes::PROMISE_ATTRIBUTE;
+pub use attributes::{PROMISE_ATTRIBUTE, SIGNED_PROMISE_ATTRIBUTE};
 pub use error::Error;
 pub use function::Buffers;
 pub use metadata::SourceLocation;
-pub use module::Module;
-pub use write::Patch;
+pub use module::{Module, is_bitcode};
+pub use types::IrType;
+pub use write::{Dialect, Patch};

@@ -85,13 +85,15 @@ impl Reference {
     fn field<'a>(self, text: &Lexer<'a>, key: &str) -> Option<Lexer<'a>> {
         let mut lexer = text.moved_to(self.body + 1);
         lexer.word();
-        lexer.eat(b'(').then_some(())?;
+        lexer.expect(b'(').ok()?;
         loop {
             if lexer.word() == key.as_bytes() && lexer.eat(b':') {
                 return Some(lexer);
             }
             lexer.skip_list_item().ok()?;
-            lexer.eat(b',').then_some(())?;
+            if !lexer.eat(b',') {
+                return None;
+            }
         }
     }
 
@@ -126,9 +128,11 @@ impl Reference {
     /// The value of a module flag, `!{i32 behaviour, !"name", i32 value}`, if it has this name.
     pub fn flag(self, text: &Lexer<'_>, name: &str) -> Option<u64> {
         let mut lexer = text.moved_to(self.body + 1);
-        (lexer.eat(b'{') && lexer.skip_list_item().is_ok() && lexer.eat(b',') && lexer.eat(b'!')).then_some(())?;
-        (*lexer.string().ok()? == *name.as_bytes() && lexer.eat(b',') && lexer.eat_word("i32")).then_some(())?;
-        lexer.unsigned().ok()
+        let has_name = lexer.eat(b'{') && lexer.skip_list_item().is_ok() && lexer.eat(b',') && lexer.eat(b'!');
+        if has_name && *lexer.string().ok()? == *name.as_bytes() && lexer.eat(b',') && lexer.eat_word("i32") {
+            return lexer.unsigned().ok();
+        }
+        None
     }
 
     /// The string that a node is or starts with.

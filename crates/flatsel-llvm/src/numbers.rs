@@ -58,9 +58,10 @@ fn digits(text: &[u8], radix: u32, count: usize) -> Option<Words> {
     Some(words)
 }
 
-/// A floating-point literal, if type `ty` holds it exactly.
+/// A floating-point literal of type `ty`. A decimal one is rounded to the nearest value, as from LLVM 23.
 pub(crate) fn float(text: &[u8], ty: Type) -> Option<Words> {
-    let double = match text {
+    match text {
+        [b'f', b'0', b'x', rest @ ..] if rest.len() as u32 * 4 == ty.bits() => return digits(rest, 16, 2),
         [b'0', b'x', b'H', rest @ ..] => return digits(rest, 16, 1).filter(|_| ty == Type::F16),
         [b'0', b'x', b'R', rest @ ..] => return digits(rest, 16, 1).filter(|_| ty == Type::BF16),
         [b'0', b'x', b'K', rest @ ..] => return digits(rest, 16, 2).filter(|_| ty.bits() == 80),
@@ -68,31 +69,94 @@ pub(crate) fn float(text: &[u8], ty: Type) -> Option<Words> {
             // These two are written with their low word first.
             return Some(digits(rest, 16, 2).filter(|_| ty.bits() == 128)?.into_iter().rev().collect());
         }
-        [b'0', b'x', rest @ ..] => digits(rest, 16, 1)?[0],
-        _ => str::from_utf8(text).ok().filter(|text| text.contains('.'))?.parse::<f64>().ok()?.to_bits(),
-    };
-    let bits = match (ty.kind(), ty.bits()) {
-        (Kind::BFloat, _) => narrow(double, 8, 7)?,
-        (_, 16) => narrow(double, 5, 10)?,
-        (_, 32) => narrow(double, 8, 23)?,
-        (_, 64) => double,
-        _ => return None,
+        _ => {}
+    }
+    let format = Format::of(ty)?;
+    let text = str::from_utf8(text).ok()?;
+    let bits = match text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
+        Some(double) => format.exactly(double)?,
+        None => {
+            let magnitude = text.strip_prefix(['+', '-']).unwrap_or(text);
+            u64::from(text.starts_with('-')) << (ty.bits() - 1) | format.magnitude(magnitude)?
+        }
     };
     Some(smallvec![bits])
 }
 
-/// A double in a smaller format, if no bit is lost.
-fn narrow(double: u64, exponent_bits: u32, fraction_bits: u32) -> Option<u64> {
-    let sign = double >> 63 << (exponent_bits + fraction_bits);
-    let (exponent, fraction) = ((double >> 52 & 0x7ff) as i64, double & low_mask(52));
-    let largest = low_mask(exponent_bits) as i64;
-    let dropped = 52 - fraction_bits;
-    let (exponent, fraction, dropped) = match exponent - 1023 + largest / 2 {
-        _ if double << 1 == 0 => return Some(sign),
-        _ if exponent == 0x7ff => (largest, fraction, dropped),
-        biased if biased >= largest => return None,
-        biased if biased > 0 => (biased, fraction, dropped),
-        biased => (0, fraction | 1 << 52, dropped + (1 - biased) as u32),
-    };
-    (fraction & low_mask(dropped) == 0).then(|| sign | (exponent as u64) << fraction_bits | fraction >> dropped)
+/// A binary floating-point format of at most 64 bits.
+#[derive(Clone, Copy)]
+struct Format {
+    exponent_bits: u32,
+    fraction_bits: u32,
+}
+
+impl Format {
+    fn of(ty: Type) -> Option<Self> {
+        let fraction_bits = match (ty.kind(), ty.bits()) {
+            (Kind::BFloat, _) => 7,
+            (_, 16) => 10,
+            (_, 32) => 23,
+            (_, 64) => 52,
+            _ => return None,
+        };
+        Some(Self { exponent_bits: ty.bits() - 1 - fraction_bits, fraction_bits })
+    }
+
+    fn infinity(self) -> u64 {
+        low_mask(self.exponent_bits) << self.fraction_bits
+    }
+
+    /// A literal without its sign: an infinity, a NaN, a decimal, or a hexadecimal with a binary exponent.
+    fn magnitude(self, text: &str) -> Option<u64> {
+        let quiet = 1 << (self.fraction_bits - 1);
+        let payload = |kind: &str| {
+            let digits = text.strip_prefix(kind)?.strip_prefix("(0x")?.strip_suffix(')')?;
+            u64::from_str_radix(digits, 16).ok().filter(|&payload| payload < quiet)
+        };
+        let fraction = match text {
+            "inf" => Some(0),
+            "qnan" => Some(quiet),
+            _ => payload("nan").map(|payload| payload | quiet).or_else(|| payload("snan")),
+        };
+        if let Some(fraction) = fraction {
+            return Some(self.infinity() | fraction);
+        }
+        let (whole, rest) = text.split_once('.')?;
+        let value = match whole.strip_prefix("0x") {
+            Some(whole) => {
+                let (fraction, exponent) = rest.split_once(['p', 'P'])?;
+                let exponent = exponent.parse::<i32>().ok()?.checked_sub(4 * fraction.len() as i32)?;
+                let significand = u64::from_str_radix(&[whole, fraction].concat(), 16).ok()? as f64;
+                significand * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2)
+            }
+            // Going through a double would round twice.
+            None if self.fraction_bits == 23 => text.parse::<f32>().ok()?.into(),
+            None => text.parse::<f64>().ok()?,
+        };
+        Some(self.rounded(value.to_bits()).0).filter(|&bits| bits < self.infinity())
+    }
+
+    /// A double in this format, if no bit is lost.
+    fn exactly(self, double: u64) -> Option<u64> {
+        let (magnitude, is_exact) = self.rounded(double & low_mask(63));
+        is_exact.then_some(double >> 63 << (self.exponent_bits + self.fraction_bits) | magnitude)
+    }
+
+    /// The value nearest to a double that is not negative, with ties to even, and whether the two are equal.
+    fn rounded(self, double: u64) -> (u64, bool) {
+        let (exponent, fraction) = ((double >> 52) as i64, double & low_mask(52));
+        let largest = low_mask(self.exponent_bits) as i64;
+        let dropped = 52 - self.fraction_bits;
+        let (exponent, fraction, dropped) = match exponent - 1023 + largest / 2 {
+            _ if double == 0 || dropped == 0 => return (double, true),
+            _ if exponent == 0x7ff => (largest, fraction, dropped),
+            biased if biased >= largest => return (self.infinity(), false),
+            biased if biased > 0 => (biased, fraction, dropped),
+            biased => (0, fraction | 1 << 52, (dropped + (1 - biased) as u32).min(63)),
+        };
+        let (kept, lost) =
+            ((exponent as u64) << self.fraction_bits | fraction >> dropped, fraction & low_mask(dropped));
+        let half = 1 << (dropped - 1);
+        (kept + u64::from(lost > half || lost == half && kept & 1 == 1), lost == 0)
+    }
 }

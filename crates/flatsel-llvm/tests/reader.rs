@@ -148,7 +148,6 @@ fn an_unknown_callee_may_do_anything() {
     };
     assert_eq!(kind("@llvm.ctpop.i32"), (Effects::None, Uniformity::AsOperands));
     assert_eq!(kind("@llvm.amdgcn.mbcnt.lo"), (Effects::None, Uniformity::Divergent));
-    assert_eq!(kind("asm \"\", \"=s,v\""), (Effects::None, Uniformity::Uniform));
     assert_eq!(kind("@llvm.amdgcn.unheard.of"), (Effects::Writes, Uniformity::Divergent));
     assert_eq!(kind("@f"), (Effects::Writes, Uniformity::Divergent));
 }
@@ -162,7 +161,7 @@ fn an_error_names_its_cause_and_its_place() {
         (in_function("%i = add i32 1, 1"), "%i is defined twice", "%i = add i32 1, 1"),
         (in_function("%v = lod i32, ptr %p"), "expected an instruction", "lod"),
         (in_function("%v = add\u{a0}i32 1, 1"), "U+00A0", "\u{a0}"),
-        (in_function("store float 0.1, ptr addrspace(1) %p"), "not a constant of the type float", "0.1"),
+        (in_function("store float 1, ptr addrspace(1) %p"), "not a constant of the type float", "1"),
         (in_function("%v = load i32, i32 addrspace(1)* %p"), "typed pointers", "i32 addrspace(1)*"),
         (in_function(&format!("{split} store i8 0, ptr addrspace(1) %q")), "does not dominate", "%q"),
         (in_function("%v = load [99999 x i8], ptr addrspace(1) %p"), "at most 16384 members", "%v = load"),

@@ -40,6 +40,8 @@ mod owned;
 pub mod query;
 #[cfg(feature = "parallel")]
 mod queue;
+#[cfg(all(feature = "reader", feature = "optimiser"))]
+mod rewrite;
 mod selection;
 mod selector;
 mod threads;
@@ -49,7 +51,9 @@ pub use exports::*;
 pub use flatsel_amdgpu::{Patterns, Subtarget, real};
 #[cfg(feature = "reader")]
 pub use flatsel_llvm::Module;
-pub use options::{Level, Options};
+pub use options::{Level, Options, Stage};
 pub use owned::*;
+#[cfg(all(feature = "reader", feature = "optimiser"))]
+pub use rewrite::{Rewrite, rewrite_ir};
 pub use selection::{Prepared, SelectedAccess, Selection};
 pub use selector::{OwnedWorker, Selector, Worker};

@@ -12,6 +12,22 @@ pub enum Level {
     O2,
 }
 
+/// What happens to a function after the address optimiser has run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// flatsel's own selectors take it. If text is rewritten all the same, this stands for `BeforeLlc` or `Late`,
+    /// whichever the text shows.
+    #[default]
+    Selection,
+    /// It is a front end's IR, and all of llc runs on it, with no other rewrite.
+    BeforeLlc,
+    /// The same, but a `Late` rewrite follows. Assumptions are still there, and loops are not yet structured.
+    Early,
+    /// llc's IR passes have run, and its selector is next.
+    Late,
+}
+
 /// The settings of a selector.
 #[derive(Clone)]
 pub struct Options {
@@ -25,6 +41,11 @@ pub struct Options {
     pub level: Level,
     /// The promise that each access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from.
     pub assume_32bit_offsets: bool,
+    /// What happens to a function after the address optimiser has run.
+    pub stage: Stage,
+    /// The major release of the LLVM that will read rewritten text. With none, the text suits every release from 16 on
+    /// that can read the input.
+    pub llvm_version: Option<u32>,
     /// Whether to keep the address optimiser's account of each access, which takes time.
     pub explain_addresses: bool,
     /// The combines that are switched off.
@@ -43,6 +64,8 @@ impl Default for Options {
             outside_hsa: false,
             level: Level::default(),
             assume_32bit_offsets: false,
+            stage: Stage::default(),
+            llvm_version: None,
             explain_addresses: false,
             disabled_rules: Vec::new(),
             patterns: Patterns::stock(),

@@ -27,7 +27,7 @@ pub(crate) struct Chosen {
 /// Selects functions. Any number of threads may share one, and its clones share its subtargets and its threads.
 #[derive(Clone)]
 pub struct Selector {
-    options: Arc<Options>,
+    pub(crate) options: Arc<Options>,
     rules: Rules,
     chosen: Arc<Mutex<Vec<Arc<Chosen>>>>,
     #[cfg(feature = "parallel")]

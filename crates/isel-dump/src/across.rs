@@ -70,9 +70,11 @@ fn write_table(text: &mut String, input: &Input, function: &Function, selectors:
     for selector in selectors {
         let processor = selector.options().processor.as_deref().unwrap_or_default();
         match selector.select(for_any_processor(function)) {
-            Ok(selection) => cells(&selection)
-                .into_iter()
-                .for_each(|(span, name, address)| rows.entry(span).or_default().push((processor, name, address))),
+            Ok(selection) => {
+                for (span, name, address) in cells(&selection) {
+                    rows.entry(span).or_default().push((processor, name, address));
+                }
+            }
             Err(error) => errors.push(error),
         }
     }

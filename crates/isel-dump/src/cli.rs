@@ -7,7 +7,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use flatsel::Level;
-use flatsel::amdgpu::Rule;
+use flatsel::amdgpu::{Rule, split_target_id};
 use flatsel::matcher::closest_name;
 
 use crate::commands::Command;
@@ -54,7 +54,7 @@ pub struct DumpArgs {
 /// The arguments of every command that selects the functions of some files.
 #[derive(Args, Clone)]
 pub struct RunArgs {
-    /// LLVM IR as text; - is standard input
+    /// LLVM IR, as text or bitcode; - is standard input
     #[arg(value_name = "FILE", required = true)]
     pub files: Vec<PathBuf>,
     #[command(flatten)]
@@ -88,7 +88,7 @@ impl OutputArgs {
 /// The arguments that choose a processor and its patterns.
 #[derive(Args, Clone)]
 pub struct TargetArgs {
-    /// The processor, for functions that have no "target-cpu"; with several, the listing is a table across them
+    /// The processor or target id, for functions that have no "target-cpu"; with several, the listing is a table across them
     #[arg(long, value_name = "CPU", value_delimiter = ',')]
     pub mcpu: Vec<String>,
     /// Features to switch on or off, such as +enable-flat-scratch,-sramecc
@@ -106,8 +106,14 @@ impl TargetArgs {
             [first, rest @ ..] if rest.iter().any(|other| other != first) => {
                 Err(Failure::Usage("several --mcpu values go only with the listing, without --prepare".into()))
             }
-            all => Ok(all.first().map(String::as_str)),
+            all => Ok(all.first().map(|id| split_target_id(id).0)),
         }
+    }
+
+    /// The switches of `--mattr`, after those of a target id.
+    pub fn features(&self) -> String {
+        let own = self.mcpu.first().map(|id| split_target_id(id).1).filter(|switches| !switches.is_empty());
+        own.iter().chain(&self.mattr).map(String::as_str).collect::<Vec<_>>().join(",")
     }
 }
 
@@ -126,6 +132,9 @@ pub struct SelectionArgs {
     /// First run llc's IR passes, to see the IR that its selector gets
     #[arg(long)]
     pub prepare: bool,
+    /// Whether llc's IR passes have run on the input [default: as their traces in it show]
+    #[arg(long, value_enum, value_name = "KIND")]
+    pub ir: Option<Ir>,
     /// The llc to run [default: llc-22 or llc on PATH]
     #[arg(long, value_name = "PROGRAM")]
     pub llc: Option<PathBuf>,
@@ -135,6 +144,15 @@ pub struct SelectionArgs {
     /// How many threads to use [default: one for each core]
     #[arg(long, short, value_name = "N")]
     pub jobs: Option<usize>,
+}
+
+/// How far IR has come.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Ir {
+    /// As a front end writes it
+    FrontEnd,
+    /// As llc's selector gets it
+    Prepared,
 }
 
 /// The forms of output.

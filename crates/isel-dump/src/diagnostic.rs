@@ -51,8 +51,36 @@ pub fn warn(message: &str) {
     print(&[Group::with_title(Level::WARNING.primary_title(message))]);
 }
 
+/// Passes on what another program has said.
+pub fn relay(messages: &str) {
+    let lines: String = messages.lines().map(|line| printable(line) + "\n").collect();
+    let _ = std::io::stderr().write_all(lines.as_bytes());
+}
+
+/// Prints errors in an input. That no processor was chosen is said once.
+pub fn report_errors(input: &Input, errors: &[flatsel::Error]) -> Failure {
+    let mut asked_for_processor = false;
+    for error in errors {
+        if !matches!(error, flatsel::Error::NoProcessor(_)) || !std::mem::replace(&mut asked_for_processor, true) {
+            report_error(input, error);
+        }
+    }
+    Failure::Reported
+}
+
 /// Prints an error in an input, with the line that it starts on.
 pub fn report_error(input: &Input, error: &flatsel::Error) {
+    report_at(Level::ERROR, input, error);
+}
+
+/// Prints what the reader found doubtful in an input.
+pub fn report_warnings(input: &Input, module: &flatsel::Module<'_>) {
+    for warning in module.warnings() {
+        report_at(Level::WARNING, input, &warning.clone().into());
+    }
+}
+
+fn report_at(level: Level<'_>, input: &Input, error: &flatsel::Error) {
     let span = error.span();
     let (line, text) = input.line_at(span.start);
     let start = (span.start as usize).clamp(text.start, text.end);
@@ -66,7 +94,7 @@ pub fn report_error(input: &Input, error: &flatsel::Error) {
     let notes = error.notes().iter().map(|note| Level::NOTE.message(printable(note)));
     let help = matches!(error, flatsel::Error::NoProcessor(_))
         .then(|| Level::HELP.message("choose one with --mcpu, such as --mcpu=gfx942"));
-    print(&[Level::ERROR.primary_title(error.to_string()).element(snippet).elements(notes).elements(help)]);
+    print(&[level.primary_title(error.to_string()).element(snippet).elements(notes).elements(help)]);
 }
 
 /// A marked place in a `.td` file. It has only its own lines, because the renderer reads all that it is given.

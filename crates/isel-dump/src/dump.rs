@@ -18,25 +18,18 @@ pub fn run(args: &DumpArgs) -> Result<(), Failure> {
     if matches!(args.emit, Emit::Json | Emit::Html) {
         return report::run(&args.run, if args.emit == Emit::Html { Format::Html } else { Format::Json });
     }
+    if args.emit == Emit::Llvm {
+        return rewrite::run(&args.run);
+    }
     let selector = setup::selector(&args.run.target, &args.run.selection)?;
     let mut output = args.run.output.open()?;
-    if args.emit == Emit::Llvm {
-        if args.run.files.len() > 1 || args.run.selection.prepare {
-            return Err(Failure::Usage(
-                "--emit=llvm takes one file, as it stands; to go through llc, use `isel-dump compile`".into(),
-            ));
-        }
-        each_file(&args.run, |file| {
-            output.write(file.module.patched(rewrite::patches(&selector, file.input, file.module, &file.functions)?))
-        })?;
-        return output.finish();
-    }
     let coloured = args.emit == Emit::Listing && output.is_coloured();
     each_file(&args.run, |file| {
         let File { input, module, .. } = *file;
         if args.emit == Emit::Mir {
             return file.print_each(&selector, &mut output, |_, selection, text| selection.mir().write_document(text));
         }
+        file.heading = (args.emit == Emit::Listing).then(|| input.provenance(module));
         file.print_each(&selector, &mut output, |_, selection, text: &mut String| match args.emit {
             Emit::Dag => drop(writeln!(text, "{}", selection.function)),
             Emit::Dot => graph::write(text, selection),

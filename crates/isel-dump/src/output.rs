@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use atomic_write_file::AtomicWriteFile;
 
 use crate::diagnostic::Failure;
 
@@ -14,8 +14,8 @@ pub enum Output {
     Stdout,
     /// A device or a pipe, which cannot be replaced.
     Stream(File, PathBuf),
-    /// A temporary file, and the one whose place it will take.
-    Replacement(NamedTempFile, PathBuf),
+    /// A file that has no name until it is whole, so that not even a signal leaves it behind.
+    Replacement(AtomicWriteFile, PathBuf),
 }
 
 fn failure(path: &Path, error: &io::Error) -> Failure {
@@ -38,20 +38,13 @@ impl Output {
             widen_pipe();
             return Ok(Self::Stdout);
         };
-        let existing = std::fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+        if std::fs::metadata(path).is_ok_and(|metadata| !metadata.is_file()) {
             let stream = File::options().write(true).open(path).map_err(|error| failure(path, &error))?;
             return Ok(Self::Stream(stream, path.to_owned()));
         }
         // A link keeps pointing at its file.
         let target = std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let create = |name: &Path| File::options().write(true).create_new(true).open(name);
-        let temporary =
-            tempfile::Builder::new().make_in(target.parent().unwrap_or(Path::new(".")), create).and_then(|temporary| {
-                existing.map_or(Ok(()), |metadata| temporary.as_file().set_permissions(metadata.permissions()))?;
-                Ok(temporary)
-            });
-        Ok(Self::Replacement(temporary.map_err(|error| failure(path, &error))?, target))
+        Ok(Self::Replacement(AtomicWriteFile::open(target).map_err(|error| failure(path, &error))?, path.to_owned()))
     }
 
     /// Opens a destination, writes all that it is to hold, and puts it in place.
@@ -82,9 +75,7 @@ impl Output {
         match self {
             Self::Stdout => io::stdout().flush().map_err(|error| failure(Path::new("standard output"), &error)),
             Self::Stream(..) => Ok(()),
-            Self::Replacement(file, path) => {
-                file.persist(&path).map(drop).map_err(|error| failure(&path, &error.error))
-            }
+            Self::Replacement(file, path) => file.commit().map_err(|error| failure(&path, &error)),
         }
     }
 }

@@ -1,30 +1,46 @@
 //! `--emit=llvm`: the input, with better addresses.
 
-use std::ops::ControlFlow;
+use flatsel::{Options, Selector, Stage};
+use flatsel_debug::text::count;
 
-use flatsel::llvm::Patch;
-use flatsel::{Error, Module, Selector, Worker};
-
-use crate::diagnostic::{Failure, report_error};
+use crate::cli::{Ir, RunArgs};
+use crate::diagnostic::{Failure, report_errors, warn};
 use crate::input::Input;
+use crate::run::each_input;
+use crate::{llc, setup};
 
-/// The changes to some functions of a module. Errors are reported here.
-pub fn patches(
-    selector: &Selector,
-    input: &Input,
-    module: &Module<'_>,
-    functions: &[usize],
-) -> Result<Vec<Patch>, Failure> {
-    let mut results = Vec::new();
-    let work = |worker: &mut Worker<'_>, batch: &[usize]| -> Vec<_> {
-        batch.iter().map(|&index| worker.patch(module, index)).collect()
+/// Runs the command.
+pub fn run(args: &RunArgs) -> Result<(), Failure> {
+    let RunArgs { files, target, selection, .. } = args;
+    if files.len() > 1 || selection.prepare {
+        return Err(Failure::Usage(
+            "--emit=llvm takes one file, as it stands; to go through llc, use `isel-dump compile`".into(),
+        ));
+    }
+    let stage = match selection.ir {
+        Some(Ir::FrontEnd) => Stage::BeforeLlc,
+        Some(Ir::Prepared) => Stage::Late,
+        None => Stage::Selection,
     };
-    let _ = selector.for_each(module, functions, work, |mut batch| {
-        results.append(&mut batch);
-        ControlFlow::<()>::Continue(())
-    });
-    let mut errors: Vec<&Error> = results.iter().filter_map(|result| result.as_ref().err()).collect();
-    errors.dedup_by(|a, b| matches!((a, b), (Error::NoProcessor(_), Error::NoProcessor(_))));
-    errors.into_iter().for_each(|error| report_error(input, error));
-    results.into_iter().collect::<Result<_, _>>().map_err(|_| Failure::Reported)
+    let llvm_version = selection.llc.as_ref().map(|_| llc::find(target, selection)).transpose()?.map(|it| it.version());
+    let selector = Selector::new(Options { stage, llvm_version, ..setup::options(target, selection)? })?;
+    let mut output = args.output.open()?;
+    let input = Input::read_one(&files[0], target, selection)?;
+    each_input(args, [Ok(input)], |file| {
+        let rewrite = selector.rewrite(file.module, &file.functions);
+        if !rewrite.errors.is_empty() {
+            return Err(report_errors(file.input, &rewrite.errors));
+        }
+        warn_of_unwritten(file.input, rewrite.patches.iter().map(|patch| patch.unwritten().len()).sum());
+        output.write(file.module.patched(rewrite.patches))
+    })?;
+    output.finish()
+}
+
+/// Says how many accesses of a file have a better address that could not be written, if any have.
+pub fn warn_of_unwritten(input: &Input, accesses: usize) {
+    if accesses > 0 {
+        let accesses = count(accesses, "access");
+        warn(&format!("{}: a better address for {accesses} cannot be written as IR, and is left out", input.name));
+    }
 }

@@ -7,9 +7,9 @@ use flatsel::dag::{Function, Quoted};
 use flatsel::{Error, Module, Options, Selection, Selector, Worker};
 
 use crate::cli::RunArgs;
-use crate::diagnostic::{Failure, printable, report_error, warn};
+use crate::diagnostic::{Failure, printable, report_error, report_warnings, warn};
 use crate::input::Input;
-use crate::llc::Llc;
+use crate::llc;
 use crate::output::Output;
 use crate::progress::Progress;
 use crate::setup::FunctionFilter;
@@ -22,30 +22,50 @@ pub struct File<'a> {
     pub module: &'a Module<'a>,
     /// The numbers of the functions.
     pub functions: Vec<usize>,
+    /// What [`print_each`](Self::print_each) writes before the first result, if there is one.
+    pub heading: Option<String>,
     /// The progress of the whole run.
     pub progress: &'a mut Progress,
     /// Whether that counts this file's functions, and not files.
     is_only_file: bool,
 }
 
-/// Reads each file, through llc's IR passes if `--prepare` is given, and calls `work` on it.
-pub fn each_file(
+/// Reads each file, through llc's IR passes if `--prepare` is given, and calls `work` on each of its modules.
+pub fn each_file(args: &RunArgs, work: impl FnMut(&mut File<'_>) -> Result<(), Failure>) -> Result<(), Failure> {
+    let inputs = args.files.iter().flat_map(|path| match Input::read_all(path, &args.target, &args.selection) {
+        Ok(inputs) => inputs.into_iter().map(Ok).collect(),
+        Err(failure) => vec![Err(failure)],
+    });
+    each_input(args, inputs, work)
+}
+
+/// The same, for files that the caller has read.
+pub fn each_input(
     RunArgs { files: paths, target, selection, .. }: &RunArgs,
+    inputs: impl IntoIterator<Item = Result<Input, Failure>>,
     mut work: impl FnMut(&mut File<'_>) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
-    let llc = selection.prepare.then(|| Llc::find(selection.llc.as_deref(), target)).transpose()?;
+    let llc = selection.prepare.then(|| llc::find(target, selection)).transpose()?;
     let mut filter = FunctionFilter::new(&selection.function);
     let mut progress = Progress::new(paths.len(), "files");
     let mut outcome = Ok(());
-    for path in paths {
-        let read = |input| if let Some(llc) = &llc { llc.prepare(input) } else { Ok(input) };
-        let done = Input::read(path).and_then(read).and_then(|input| {
+    for input in inputs {
+        let prepare = |input| if let Some(llc) = &llc { llc::prepare(llc, input) } else { Ok(input) };
+        let done = input.and_then(prepare).and_then(|input| {
             let module = progress.pause(|| input.parse())?;
+            progress.pause(|| report_warnings(&input, &module));
             let (functions, is_only_file) = (filter.pick(&module), paths.len() == 1);
             if is_only_file {
                 progress = Progress::new(functions.len(), "functions");
             }
-            work(&mut File { input: &input, module: &module, functions, progress: &mut progress, is_only_file })
+            work(&mut File {
+                input: &input,
+                module: &module,
+                functions,
+                heading: None,
+                progress: &mut progress,
+                is_only_file,
+            })
         });
         match done {
             Err(Failure::PipeClosed) => return outcome.and(done),
@@ -130,9 +150,17 @@ impl File<'_> {
             if text.as_ref().is_empty() {
                 *text = String::with_capacity(room).into();
             }
-            outcome.into_iter().for_each(|selection| print(index, selection, text));
+            if let Ok(selection) = outcome {
+                print(index, selection, text);
+            }
         };
-        self.each_selection(selector, add, |text| output.write(text))
+        let mut heading = self.heading.take();
+        self.each_selection(selector, add, |text| {
+            if let Some(heading) = heading.take_if(|_| !text.as_ref().is_empty()) {
+                output.write(heading)?;
+            }
+            output.write(text)
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use flatsel::matcher::{Source, SourceMap, closest_name, limits};
 use flatsel::{Module, Options, Patterns, Selector, Subtarget};
+use flatsel_debug::symbols::{is_called, plain_name};
 
 use crate::cli::{SelectionArgs, TargetArgs};
 use crate::diagnostic::{Failure, report_pattern_error};
@@ -57,20 +58,20 @@ pub fn compile_patterns(paths: &[PathBuf]) -> Result<(Patterns, SourceMap), Fail
 pub fn options(target: &TargetArgs, selection: &SelectionArgs) -> Result<Options, Failure> {
     Ok(Options {
         processor: target.processor()?.map(String::from),
-        features: target.mattr.join(","),
+        features: target.features(),
         level: selection.level,
         assume_32bit_offsets: selection.assume_32bit_offsets,
-        explain_addresses: false,
         disabled_rules: selection.disable.clone(),
         patterns: patterns(&target.patterns)?,
         outside_hsa: false,
         jobs: selection.jobs.unwrap_or(0),
+        ..Options::default()
     })
 }
 
 /// The processor that `--mcpu` and `--mattr` describe, if they name one.
 pub fn subtarget(patterns: &Patterns, target: &TargetArgs) -> Result<Option<Subtarget>, Failure> {
-    let switches = target.mattr.join(",");
+    let switches = target.features();
     Subtarget::check_features(patterns, &switches)?;
     Ok(target.processor()?.map(|name| Subtarget::new(patterns, name, &switches)).transpose()?)
 }
@@ -93,6 +94,11 @@ impl<'a> FunctionFilter<'a> {
         Self { wanted, missing: wanted.iter().map(|name| (name.as_str(), None)).collect() }
     }
 
+    /// Whether the function with this name is wanted.
+    pub fn accepts(&self, name: &str) -> bool {
+        self.wanted.is_empty() || self.wanted.iter().any(|wanted| is_called(name, wanted))
+    }
+
     /// The numbers of the wanted functions of a module.
     pub fn pick(&mut self, module: &Module<'_>) -> Vec<usize> {
         let all = 0..module.function_count();
@@ -100,17 +106,17 @@ impl<'a> FunctionFilter<'a> {
             return all.collect();
         }
         let names: Vec<_> = all.clone().map(|index| module.function_name(index)).collect();
-        let is = |name: &str, wanted: &str| name == wanted || Some(name) == wanted.strip_prefix('@');
-        self.missing.retain(|(wanted, _)| !names.iter().any(|name| is(name, wanted)));
+        self.missing.retain(|(wanted, _)| !names.iter().any(|name| is_called(name, wanted)));
         for (wanted, nearest) in &mut self.missing {
-            let candidates = names.iter().map(|name| &**name).chain(nearest.as_deref());
-            *nearest = closest_name(wanted, candidates).map(str::to_owned);
+            let plain: Vec<_> = names.iter().map(|name| plain_name(name)).collect();
+            let candidates = names.iter().map(|name| &**name).chain(plain.iter().map(String::as_str));
+            *nearest = closest_name(wanted, candidates.chain(nearest.as_deref())).map(str::to_owned);
         }
-        all.filter(|&index| self.wanted.iter().any(|wanted| is(&names[index], wanted))).collect()
+        all.filter(|&index| self.accepts(&names[index])).collect()
     }
 
     /// Fails if a wanted function was in no module.
-    pub fn finish(self) -> Result<(), Failure> {
+    pub fn finish(&self) -> Result<(), Failure> {
         let Some((name, nearest)) = self.missing.first() else { return Ok(()) };
         let suggestion = nearest.as_ref().map_or_else(String::new, |nearest| format!("; did you mean `{nearest}`?"));
         Err(Failure::Message(format!("no function named `{name}` is defined{suggestion}")))

@@ -5,6 +5,8 @@ use anyhow::Result;
 use crate::shell;
 
 const TOOLS: &[(&str, &str)] = &[
+    ("llc-16", "llvm-16"),
+    ("llc-19", "llvm-19"),
     ("llc-22", "llvm-22"),
     ("opt-22", "llvm-22"),
     ("llvm-as-22", "llvm-22"),

@@ -7,8 +7,8 @@ use flatsel_dag::{
 use smallvec::SmallVec;
 
 use super::memory::Pointer;
-use super::{Context, Members, Reader, Value};
-use crate::attributes::Attributes;
+use super::{Context, Cse, Members, Reader, Value};
+use crate::attributes::{Attributes, Other, Place};
 use crate::error::Result;
 use crate::intrinsics::Intrinsic;
 use crate::lexer::{Name, lossy};
@@ -36,7 +36,7 @@ impl<'a> Reader<'_, 'a> {
     #[inline(never)]
     pub(super) fn call(&mut self, context: &Context<'_>) -> Result<Value> {
         self.flags(Flags::empty())?;
-        let Attributes { range, no_undef, .. } = Attributes::read(&mut self.lexer, self.types)?;
+        let Attributes { range, no_undef, .. } = Attributes::read(&mut self.lexer, self.types, Place::BeforeType)?;
         let space = self.types.read_space(&mut self.lexer)?.unwrap_or(self.types.layout.program_space);
         let start = self.lexer.position();
         let ty = self.types.read(&mut self.lexer)?;
@@ -46,17 +46,27 @@ impl<'a> Reader<'_, 'a> {
         }
         let mut arguments = Arguments::default();
         let unknown = Intrinsic::Opaque(ANYTHING.0, ANYTHING.1);
-        let (name, mut kind) = if self.lexer.peek() == b'@' {
+        let is_assembly = self.lexer.eat_word("asm");
+        let (name, mut kind) = if is_assembly {
+            (Name::Borrowed(b"asm"), self.inline_assembly(&ty)?)
+        } else if self.lexer.peek() == b'@' {
             let (name, global) = self.read_global()?;
             (name, global.intrinsic.unwrap_or(unknown))
-        } else if self.lexer.eat_word("asm") {
-            (Name::Borrowed(b"asm"), self.inline_assembly()?)
         } else {
             arguments.values.push(self.single(Type::pointer(space))?);
             (Name::Borrowed(b"call"), unknown)
         };
         self.arguments(&mut arguments)?;
-        Attributes::read(&mut self.lexer, self.types)?;
+        let (mut attributes, mut of_group) = (Attributes::default(), None);
+        attributes.add(&mut self.lexer, self.types, Place::Open, |attribute| {
+            if let (Other::Group(number), true) = (attribute, is_assembly) {
+                of_group = self.module.groups.get(&number).and_then(|group| group.keywords.effects).or(of_group);
+            }
+        })?;
+        // Assembly may touch memory unless an attribute says otherwise. With no result, it is there for its effect.
+        if is_assembly && let Intrinsic::Opaque(effects @ Effects::None, _) = &mut kind {
+            *effects = attributes.effects.or(of_group).filter(|_| ty.members() > 0).unwrap_or(Effects::Writes);
+        }
         if self.lexer.eat(b'[') {
             let mut bundled = self.bundles()?;
             if matches!(kind, Intrinsic::Opaque(..)) {
@@ -65,18 +75,24 @@ impl<'a> Reader<'_, 'a> {
         }
         self.read_attachments()?;
         let range = range.or(self.attachments.range);
-        if name.starts_with(b"llvm.read_register") && self.names_scalar_register(&arguments) {
+        if name.starts_with(b"llvm.read_register") && !is_lane_mask(&ty) && self.names_scalar_register(&arguments) {
             kind = Intrinsic::Opaque(Effects::Reads, Uniformity::Uniform);
         }
         let result = node_type(&ty);
         let id = match (kind, &arguments.values[..]) {
             (Intrinsic::Opaque(effects, uniformity), operands) => {
                 let id = self.opaque_call(&name, (effects, uniformity), result, operands);
-                range.into_iter().for_each(|range| self.dag.declare_range(id, range));
+                if let Some(range) = range {
+                    self.dag.declare_range(id, range);
+                }
                 if no_undef {
                     self.dag.declare_noundef(id);
                 }
                 Some(id)
+            }
+            // Going back to the operand of a barrier such as `launder.invariant.group` would undo it.
+            (Intrinsic::Identity, [pointer, ..]) if self.cse == Cse::Exact && result.is_pointer() => {
+                Some(self.opaque_value(&lossy(&name), result, &[*pointer]))
             }
             (Intrinsic::Marker, _) if result == Type::VOID => return Ok(Value::Void(None.into())),
             (Intrinsic::Marker, _) => Some(self.dag.undef(result)),
@@ -88,6 +104,9 @@ impl<'a> Reader<'_, 'a> {
             _ => self.intrinsic(kind, result, &arguments)?,
         };
         match id.filter(|&id| self.type_of(id) == result) {
+            Some(id) if self.dag[id].op().is_pure() && says_more_than_its_node(kind, range) => {
+                Ok(Value::Single(self.private_copy(id)))
+            }
             Some(id) => self.call_result(ty, id),
             None => self.refuse(format!("@{} does not have these operands and this result", lossy(&name))),
         }
@@ -116,7 +135,7 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
-    fn inline_assembly(&mut self) -> Result<Intrinsic> {
+    fn inline_assembly(&mut self, result: &Ty) -> Result<Intrinsic> {
         let has_effects = self.lexer.eat_word("sideeffect");
         for word in ["alignstack", "inteldialect", "unwind"] {
             self.lexer.eat_word(word);
@@ -130,7 +149,7 @@ impl<'a> Reader<'_, 'a> {
         let is_scalar = outputs.all(|output| output == "s" || output.strip_prefix('{').is_some_and(is_scalar_register));
         Ok(Intrinsic::Opaque(
             if has_effects || touches_memory { Effects::Writes } else { Effects::None },
-            if is_scalar { Uniformity::Uniform } else { Uniformity::Divergent },
+            if is_scalar && !is_lane_mask(result) { Uniformity::Uniform } else { Uniformity::Divergent },
         ))
     }
 
@@ -153,7 +172,7 @@ impl<'a> Reader<'_, 'a> {
                 self.block_name()?;
             } else if !self.lexer.eat_word("...") {
                 let ty = self.value_type()?;
-                let align = Attributes::read(&mut self.lexer, self.types)?.align;
+                let align = Attributes::read(&mut self.lexer, self.types, Place::BeforeValue)?.align;
                 let members = self.value(&ty)?;
                 if node_type(&ty).is_pointer() {
                     arguments.pointers.push((self.as_pointer(members[0])?, align));
@@ -278,6 +297,24 @@ impl<'a> Reader<'_, 'a> {
 /// The largest unsigned value in a range of `i32`.
 fn largest(range: Option<Range>) -> u32 {
     range.filter(|range| range.start < range.end).map_or(u32::MAX, |range| (range.end - 1) as u32)
+}
+
+/// Whether a call is poison in more cases than the pure node that it is read as.
+fn says_more_than_its_node(kind: Intrinsic, range: Option<Range>) -> bool {
+    match kind {
+        Intrinsic::WorkitemId(_) | Intrinsic::WorkgroupId(_) => range.is_some_and(|range| range.start != 0),
+        Intrinsic::Operation(op) => op == Op::AddrSpaceCast || range.is_some(),
+        _ => false,
+    }
+}
+
+/// Whether a result has an `i1`. In scalar registers that is a mask, with a bit for each lane.
+fn is_lane_mask(ty: &Ty) -> bool {
+    let mut found = false;
+    if ty.members() <= crate::limits::AGGREGATE_MEMBERS {
+        ty.for_each_member(0, &mut |member, _| found |= member == Type::I1);
+    }
+    found
 }
 
 fn is_scalar_register(name: &str) -> bool {

@@ -167,7 +167,7 @@ impl<'a> Reader<'_, 'a> {
                 self.lexer.skip_brackets()?;
                 self.opaque_value(&lossy(word), ty, &[])
             }
-            [b'u' | b's', b'0', b'x', ..] => {
+            [b'u' | b's' | b'f', b'0', b'x', ..] => {
                 self.lexer = before;
                 self.number(ty)?
             }

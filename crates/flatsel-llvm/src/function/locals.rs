@@ -23,11 +23,11 @@ struct Local {
     number: Option<u32>,
     meaning: Meaning,
     /// The block that defines it, once one has.
-    home: PackedOption<BlockId>,
+    defining_block: PackedOption<BlockId>,
     /// Where its definition ends, or until then where its first use starts.
     position: u32,
-    /// Whether its node is older than it is, so that the DAG cannot tell where it is available.
-    is_borrowed: bool,
+    /// Whether CSE or folding gave it an older node, so that the DAG cannot tell where it is available.
+    shares_node: bool,
     hints: Hints,
 }
 
@@ -73,8 +73,8 @@ impl Locals {
 
     #[inline(always)]
     pub fn add(&mut self, name: Symbol, number: Option<u32>) {
-        let (meaning, home, hints) = (Meaning::Unseen, None.into(), Hints::empty());
-        self.all.push(Local { name, number, meaning, home, position: 0, is_borrowed: true, hints });
+        let (meaning, defining_block, hints) = (Meaning::Unseen, None.into(), Hints::empty());
+        self.all.push(Local { name, number, meaning, defining_block, position: 0, shares_node: true, hints });
     }
 
     /// The value that these members make up.
@@ -121,9 +121,9 @@ impl Locals {
     pub fn check_dominance(&self, function: &Function) -> Result<()> {
         for user in &self.uses {
             let (local, cfg) = (&self.all[user.local as usize], function.cfg());
-            let holds = match local.home.expand().filter(|_| local.is_borrowed) {
-                Some(home) if home == user.block => local.position <= user.position,
-                home => home.is_none_or(|home| cfg.dominates(home, user.block)),
+            let holds = match local.defining_block.expand().filter(|_| local.shares_node) {
+                Some(defining_block) if defining_block == user.block => local.position <= user.position,
+                defining_block => defining_block.is_none_or(|defining_block| cfg.dominates(defining_block, user.block)),
             };
             if !holds && cfg.is_reachable(user.block) {
                 let name = self.shown(function, user.local);
@@ -176,7 +176,7 @@ impl Reader<'_, '_> {
     #[inline(never)]
     pub(super) fn define(&mut self, name: Option<NameId>, value: Value, origin: OriginId, hints: Hints) -> Result<()> {
         let span = self.lexer.since(self.start);
-        let (node, is_borrowed) = match value {
+        let (node, shares_node) = match value {
             Value::Void(_) if name.is_some() => return self.refuse("this instruction has no result to name"),
             Value::Void(worker) => {
                 let origin = self.dag.origin_mut(origin);
@@ -194,8 +194,9 @@ impl Reader<'_, '_> {
             self.define_unusual(id, value)?;
         }
         let local = &mut self.locals.all[id as usize];
-        let home = self.dag.block().into();
-        *local = Local { meaning: Meaning::Value(value), home, position: span.end, is_borrowed, hints, ..*local };
+        let defining_block = self.dag.block().into();
+        *local =
+            Local { meaning: Meaning::Value(value), defining_block, position: span.end, shares_node, hints, ..*local };
         let origin = self.dag.origin_mut(origin);
         (origin.span, origin.value, origin.name) = (span, node, local.name);
         Ok(())
@@ -204,8 +205,8 @@ impl Reader<'_, '_> {
     /// Gets ready to define a name that has no text, or that has been seen before.
     #[inline(never)]
     fn define_unusual(&mut self, id: NameId, value: Value) -> Result<()> {
-        let Local { meaning, home, position, .. } = self.spelled_out(id);
-        if home.is_some() {
+        let Local { meaning, defining_block, position, .. } = self.spelled_out(id);
+        if defining_block.is_some() {
             return self.refuse(format!("{} is defined twice", self.shown(id)));
         }
         let (used, defined) = (self.meaning_type(meaning), self.meaning_type(Meaning::Value(value)));
@@ -251,7 +252,7 @@ impl Reader<'_, '_> {
         let start = self.lexer.position();
         let id = self.name(1)?;
         match self.locals.all[id as usize] {
-            Local { meaning: Meaning::Value(Value::Single(node)), is_borrowed: false, hints, .. }
+            Local { meaning: Meaning::Value(Value::Single(node)), shares_node: false, hints, .. }
                 if self.type_of(node) == ty =>
             {
                 (self.pointer_hints, self.last_undefined) = (hints, None);
@@ -272,7 +273,7 @@ impl Reader<'_, '_> {
         Ok(Members::from_slice(self.locals.members(&value)))
     }
 
-    /// A use of a name that may be an aggregate, borrowed, of the wrong type or not defined yet.
+    /// A use of a name that may be an aggregate, share its node, be of the wrong type or not defined yet.
     #[inline(never)]
     fn use_local(&mut self, id: NameId, start: u32, ty: &Ty) -> Result<Value> {
         if *ty == Ty::Single(Type::VOID) {
@@ -282,14 +283,14 @@ impl Reader<'_, '_> {
             let value = self.make_value(ty, |dag, ty, _| dag.placeholder(ty))?;
             self.locals.declare(id, Meaning::Value(value), start);
         }
-        let Local { meaning, home, hints, .. } = self.locals.all[id as usize];
+        let Local { meaning, defining_block, hints, .. } = self.locals.all[id as usize];
         let (span, actual) = (self.lexer.since(start), self.meaning_type(meaning));
         let (Meaning::Value(value), true) = (meaning, actual.as_ref() == Some(ty)) else {
             return self.wrong_type(span, id, actual, Some(ty.clone()));
         };
-        (self.pointer_hints, self.last_undefined) = (hints, home.is_none().then_some(id));
+        (self.pointer_hints, self.last_undefined) = (hints, defining_block.is_none().then_some(id));
         let block = self.edge.unwrap_or(self.dag.block());
-        if ![block, self.dag.entry()].map(PackedOption::from).contains(&home) {
+        if ![block, self.dag.entry()].map(PackedOption::from).contains(&defining_block) {
             let position = if self.edge.is_some() { u32::MAX } else { start };
             self.locals.uses.push(Use { span, block, position, local: id });
         }
@@ -337,7 +338,9 @@ impl Reader<'_, '_> {
             is_labelled.then(|| self.other_name(0).and_then(|id| self.lexer.expect(b':').map(|()| id))).transpose()?;
         let id = self.claim(label)?;
         let block = match self.locals.all[id as usize] {
-            Local { home, .. } if home.is_some() => return self.refuse(format!("{} is defined twice", self.shown(id))),
+            Local { defining_block, .. } if defining_block.is_some() => {
+                return self.refuse(format!("{} is defined twice", self.shown(id)));
+            }
             Local { meaning: Meaning::Block(block), .. } => {
                 self.locals.undefined -= 1;
                 block
@@ -350,7 +353,7 @@ impl Reader<'_, '_> {
             _ => return self.refuse(format!("{} is a block, but is used as a value", self.shown(id))),
         };
         let local = &mut self.locals.all[id as usize];
-        (local.meaning, local.home) = (Meaning::Block(block), block.into());
+        (local.meaning, local.defining_block) = (Meaning::Block(block), block.into());
         self.dag.goto_end(block);
         Ok(())
     }
@@ -360,13 +363,15 @@ impl Reader<'_, '_> {
     pub(super) fn close_locals(&mut self) -> Result<()> {
         let all = &self.locals.all;
         if self.locals.undefined > 0
-            && let Some(id) = all.iter().position(|local| local.home.is_none())
+            && let Some(id) = all.iter().position(|local| local.defining_block.is_none())
         {
             return fail(self.name_span(all[id].position), format!("{} is not defined", self.shown(id as NameId)));
         }
         for &(access, pointer) in &self.locals.early_accesses {
             let hints = all[pointer as usize].hints & Hints::UNIFORM_POINTER;
-            self.dag.access_mut(access).into_iter().for_each(|access| access.hints |= hints);
+            if let Some(access) = self.dag.access_mut(access) {
+                access.hints |= hints;
+            }
         }
         Ok(())
     }

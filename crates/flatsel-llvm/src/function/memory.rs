@@ -37,6 +37,7 @@ impl Reader<'_, '_> {
         if self.type_of(pointer).kind() != Kind::Pointer {
             return self.refuse(format!("expected a pointer, but found {}", Ty::Single(self.type_of(pointer))));
         }
+        self.attachments.has_dropped_flag |= flags.contains(Flags::NSW) && !flags.contains(Flags::INBOUNDS);
         let mut within: Option<&Ty> = None;
         let element = std::cell::OnceCell::new();
         while self.more_operands() {
@@ -48,6 +49,10 @@ impl Reader<'_, '_> {
             if index_type.kind() != Kind::Int || lanes_differ {
                 return self.refuse(format!("{} cannot be an index here", Ty::Single(index_type)));
             }
+            // With flags, cutting an index down to the pointer's width may give poison.
+            self.attachments.has_dropped_flag |= !flags.is_empty()
+                && index_type.element_bits() > pointer_type.element_bits()
+                && self.dag[index].constant().is_none();
             if index_type.is_vector() {
                 pointer = self.splat(index_type.with_element(pointer_type.element()), pointer)?;
             }
@@ -121,7 +126,7 @@ impl Reader<'_, '_> {
         if ty.element_bits() > 64 {
             return self.opaque_value("getelementptr", ty, &[pointer, offset]);
         }
-        self.dag.node(Op::PtrAdd, ty, &[pointer, offset], flags, 0)
+        self.dag.node(Op::PtrAdd, ty, &[pointer, offset], flags, self.cse_key(false))
     }
 
     #[inline(never)]
@@ -295,6 +300,9 @@ impl Reader<'_, '_> {
     #[inline(never)]
     pub(super) fn atomic_rmw(&mut self) -> Result<Value> {
         let is_volatile = self.lexer.eat_word("volatile");
+        if matches!(self.lexer.peek_word(), b"elementwise" | b"fmaximumnum" | b"fminimumnum") {
+            return self.generic_atomic_rmw(is_volatile);
+        }
         let rmw = self.lexer.keyword("an atomic operation, such as `add`", RmwOp::from_bytes)?;
         let pointer = self.pointer()?;
         let value = self.next_typed()?;
@@ -304,6 +312,17 @@ impl Reader<'_, '_> {
         self.read_access_end(&mut access, is_volatile)?;
         let id = self.dag.memory(Op::AtomicRmw, access.ty, &[pointer.id, value], access);
         Ok(Value::Single(self.note_access(id, &pointer)))
+    }
+
+    /// An `atomicrmw` of LLVM 23 that no instruction does. It stays a generic operation that may do anything.
+    fn generic_atomic_rmw(&mut self, is_volatile: bool) -> Result<Value> {
+        self.lexer.eat_word("elementwise");
+        let name = [b"atomicrmw.", self.lexer.word()].concat();
+        let (pointer, value) = (self.pointer()?, self.next_typed()?);
+        let mut access = pointer.access(self.type_of(value));
+        self.read_synchronisation(&mut access)?;
+        self.read_access_end(&mut access, is_volatile)?;
+        Ok(Value::Single(self.opaque_call(&name, super::calls::ANYTHING, access.ty, &[pointer.id, value])))
     }
 
     /// A weak exchange may fail for no reason, but need not, so it is read as a strong one.

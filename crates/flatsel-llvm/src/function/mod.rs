@@ -12,7 +12,9 @@ use std::cell::OnceCell;
 use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
-use flatsel_dag::{BlockId, Editor, Function, Hints, NodeId, Parameter, Range, Span, Type};
+use flatsel_dag::{
+    AddressSpace, BlockId, Editor, Flags, Function, Hints, NodeId, Op, Parameter, Range, Span, StackObject, Type,
+};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
@@ -20,9 +22,11 @@ use smallvec::SmallVec;
 use self::control::PendingPhi;
 use self::locals::Locals;
 use self::names::NameId;
-use crate::attributes::{Attributes, Other, owned};
+pub(crate) use self::operations::is_operation;
+use crate::attributes::{Attributes, Other, PROMISE_ATTRIBUTE, Place, SIGNED_PROMISE_ATTRIBUTE, owned};
 use crate::error::{Result, fail};
 use crate::lexer::{Lexer, Name};
+use crate::module::Promise;
 use crate::types::{Ty, Types};
 use crate::{Module, limits};
 
@@ -41,11 +45,20 @@ enum Value {
     Void(PackedOption<NodeId>),
 }
 
+/// Which instructions CSE may merge while a function is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cse {
+    /// Those that give equal nodes.
+    ByNode,
+    /// Only those whose text means the same too.
+    Exact,
+}
+
 /// Working memory that one thread can reuse from function to function.
 #[derive(Default)]
 pub struct Buffers(Locals);
 
-/// The metadata at the end of an instruction.
+/// What an instruction has besides its operands.
 #[derive(Default)]
 struct Attachments {
     hints: Hints,
@@ -53,6 +66,8 @@ struct Attachments {
     no_undef: bool,
     range: Option<Range>,
     debug_location: Option<u32>,
+    /// Whether it has a flag that its nodes do not keep.
+    has_dropped_flag: bool,
 }
 
 struct Reader<'r, 'a> {
@@ -61,6 +76,9 @@ struct Reader<'r, 'a> {
     lexer: Lexer<'a>,
     dag: Editor<'r>,
     locals: &'r mut Locals,
+    cse: Cse,
+    /// What annotations promise of this function.
+    promises: &'r [Promise],
     /// This map keeps its hashes, so it grows without going back to the text.
     long_names: IndexMap<Name<'a>, NameId, FxBuildHasher>,
     globals: FxHashMap<Name<'a>, NodeId>,
@@ -87,11 +105,12 @@ pub(crate) fn read(
     span: Span,
     function: &mut Function,
     Buffers(locals): &mut Buffers,
+    cse: Cse,
 ) -> Result<()> {
     let types = &module.types;
     let mut lexer = module.start.moved_to(span.start + "define".len() as u32);
     let mut head = Attributes::default();
-    head.add(&mut lexer, types, |_| {})?;
+    head.add(&mut lexer, types, Place::BeforeType, |_| {})?;
     let result = types.read(&mut lexer)?;
     if lexer.peek() != b'@' {
         return lexer.expected("the function's name");
@@ -99,8 +118,8 @@ pub(crate) fn read(
     let bytes = (span.end - span.start) as usize;
     let instructions = bytes / 48 + 4;
     let last_attributes = function.attributes.take();
-    // On a short name, this is quicker than `lossy`.
-    function.restart(&String::from_utf8_lossy(&lexer.name()?), instructions);
+    let name = lexer.name()?;
+    function.restart(&String::from_utf8_lossy(&name), instructions);
     function.span = span;
     function.convention = head.convention;
     function.outside_hsa = module.is_outside_hsa;
@@ -112,6 +131,8 @@ pub(crate) fn read(
         lexer,
         dag: Editor::new(function),
         locals,
+        cse,
+        promises: module.promises.get(&name).map_or(&[], Vec::as_slice),
         long_names: IndexMap::default(),
         globals: FxHashMap::default(),
         phis: Vec::new(),
@@ -166,24 +187,38 @@ impl<'a> Reader<'_, 'a> {
 
     fn parameters(&mut self) -> Result<()> {
         self.lexer.expect(b'(')?;
-        let mut first = true;
-        while self.lexer.list_goes_on(b')', std::mem::take(&mut first))? {
+        for number in 0.. {
+            if !self.lexer.list_goes_on(b')', number == 0)? {
+                break;
+            }
             if self.lexer.eat_word("...") {
                 continue;
             }
             self.start = self.lexer.position();
             let ty = self.value_type()?;
             let mut attributes = Attributes::default();
-            attributes.add(&mut self.lexer, self.types, |_| {})?;
+            attributes.add(&mut self.lexer, self.types, Place::Enclosed, |_| {})?;
+            for promise in self.promises.iter().filter(|it| it.parameters.is_empty() || it.parameters.contains(&number))
+            {
+                attributes.has_promise |= promise.attribute == PROMISE_ATTRIBUTE;
+                attributes.has_signed_promise |= promise.attribute == SIGNED_PROMISE_ATTRIBUTE;
+            }
             let (name, origin) = self.begin_definition()?;
             let value = self.make_value(&ty, |dag, ty, _| {
+                // The caller copies a `byval` object to the stack, and passes no pointer to it.
+                if let Some((size, align)) = attributes.by_value.filter(|_| ty == Type::pointer(AddressSpace::PRIVATE))
+                {
+                    return dag
+                        .add_stack_object(StackObject { size: size.max(1), align: attributes.align.unwrap_or(align) });
+                }
                 dag.add_parameter(Parameter {
                     ty,
                     in_register: attributes.in_register,
                     no_alias: attributes.no_alias,
-                    by_reference: attributes.by_reference.map(|size| size.min(u32::MAX.into()) as u32),
-                    align: attributes.align.unwrap_or(1),
-                    offsets_fit_32_bits: attributes.has_promise,
+                    by_reference: attributes.by_reference.map(|(size, _)| size.min(u32::MAX.into()) as u32),
+                    align: attributes.align.or(attributes.by_reference.map(|(_, align)| align)).unwrap_or(1),
+                    offsets_fit_32_bits: attributes.has_promise && ty.is_pointer(),
+                    signed_offsets_fit_32_bits: attributes.has_signed_promise && ty.is_pointer(),
                 })
             })?;
             if let (true, Value::Single(id)) = (attributes.no_undef, value) {
@@ -205,9 +240,9 @@ impl<'a> Reader<'_, 'a> {
         while !self.lexer.eat(b'{') {
             let start = self.lexer.position();
             // A function's own strings win over those of its groups, wherever they stand.
-            Attributes::default().add(&mut self.lexer, self.types, |attribute| match attribute {
+            Attributes::default().add(&mut self.lexer, self.types, Place::Enclosed, |attribute| match attribute {
                 Other::String(key, value) => own.push(owned(&key, &value)),
-                Other::Group(number) => match (&mut all, self.module.groups.get(&number)) {
+                Other::Group(number) => match (&mut all, self.module.groups.get(&number).map(|group| &group.strings)) {
                     (Some(all), Some(group)) => Arc::make_mut(all).0.extend_from_slice(&group.0),
                     // Threads would contend for the count of a group that every function has.
                     (None, Some(group)) => {
@@ -230,6 +265,9 @@ impl<'a> Reader<'_, 'a> {
             } else if self.lexer.position() == start {
                 return self.lexer.expected("an attribute or `{`");
             }
+        }
+        for promise in self.promises.iter().filter(|promise| promise.parameters.is_empty()) {
+            own.push((promise.attribute.to_owned(), String::new()));
         }
         if !own.is_empty() {
             Arc::make_mut(all.get_or_insert_default()).0.extend(own);
@@ -362,7 +400,7 @@ impl<'a> Reader<'_, 'a> {
             b"amdgpu.no.remote.memory" => found.hints |= Hints::NO_REMOTE,
             b"amdgpu.ignore.denormal.mode" => found.hints |= Hints::IGNORE_DENORMAL_MODE,
             b"noalias.addrspace" => node.for_each_range(&self.lexer, |_, start, end| {
-                let private = u64::from(flatsel_dag::AddressSpace::PRIVATE.0);
+                let private = u64::from(AddressSpace::PRIVATE.0);
                 if (private.wrapping_sub(start) as u32) < end.wrapping_sub(start) as u32 {
                     found.hints |= Hints::NOT_PRIVATE;
                 }
@@ -397,7 +435,24 @@ impl<'a> Reader<'_, 'a> {
         if let Ty::Single(Type::VOID) = ty {
             return fail(self.lexer.since(start), "a value cannot have the type void");
         }
-        Ok(ty)
+        match ty.unusable() {
+            Some(reason) => fail(self.lexer.since(start), reason),
+            None => Ok(ty),
+        }
+    }
+
+    /// The payload for a node of this instruction, whose operation has no use for one. Where the node does not say all
+    /// that the text does, exact CSE gets a number that no other instruction has.
+    fn cse_key(&self, is_lossy: bool) -> u32 {
+        if self.cse == Cse::Exact && (is_lossy || self.attachments.has_dropped_flag) { self.start } else { 0 }
+    }
+
+    /// A value, or under exact CSE a copy of it that belongs to this instruction alone.
+    fn private_copy(&mut self, value: NodeId) -> NodeId {
+        match self.cse {
+            Cse::ByNode => value,
+            Cse::Exact => self.dag.node(Op::Bitcast, self.type_of(value), &[value], Flags::empty(), self.start),
+        }
     }
 
     /// Makes a node for each member of a type, from its own type and its byte offset.
@@ -435,7 +490,7 @@ impl<'a> Reader<'_, 'a> {
     /// The bits of a node that is a constant, or a vector with one constant in every element.
     fn splat_constant(&self, id: NodeId) -> Option<u64> {
         let node = &self.dag[id];
-        if node.op() != flatsel_dag::Op::Concat || node.ty().element_bits() > 64 {
+        if node.op() != Op::Concat || node.ty().element_bits() > 64 {
             return node.constant();
         }
         let (&first, rest) = self.dag.operands(id).split_first()?;

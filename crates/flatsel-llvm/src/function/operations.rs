@@ -2,7 +2,7 @@
 
 use flatsel_dag::{Callee, Condition, Effects, Flags, FloatCondition, Kind, NodeId, Op, Type, Uniformity};
 
-use super::{Members, Reader, Value};
+use super::{Cse, Members, Reader, Value};
 use crate::attributes::read_integer;
 use crate::error::Result;
 use crate::types::Ty;
@@ -13,6 +13,8 @@ enum Form {
     Compare(Op),
     Cast(Op),
     PointerToInteger,
+    /// The same, but the pointer's provenance is not exposed.
+    PointerToAddress,
     IntegerToPointer,
     Address,
     Unary(Op),
@@ -60,7 +62,8 @@ fn form(word: &[u8]) -> Option<(Form, Flags)> {
         b"sitofp" => (Form::Cast(Op::SiToFp), none),
         b"bitcast" => (Form::Cast(Op::Bitcast), none),
         b"addrspacecast" => (Form::Cast(Op::AddrSpaceCast), none),
-        b"ptrtoint" | b"ptrtoaddr" => (Form::PointerToInteger, none),
+        b"ptrtoint" => (Form::PointerToInteger, none),
+        b"ptrtoaddr" => (Form::PointerToAddress, none),
         b"inttoptr" => (Form::IntegerToPointer, none),
         b"getelementptr" => (Form::Address, Flags::INBOUNDS | wraps),
         b"fneg" => (Form::Unary(Op::FNeg), none),
@@ -75,27 +78,16 @@ fn form(word: &[u8]) -> Option<(Form, Flags)> {
     })
 }
 
+/// Whether a word names an operation that may be a constant expression.
+pub(crate) fn is_operation(word: &[u8]) -> bool {
+    form(word).is_some()
+}
+
 impl Reader<'_, '_> {
     /// Reads flags. Fast-math flags are dropped, which only makes a result defined more often.
-    #[inline(always)]
     pub(super) fn flags(&mut self, allowed: Flags) -> Result<Flags> {
-        if self.at_flag() { self.read_flags(allowed) } else { Ok(Flags::empty()) }
-    }
-
-    /// Whether the next word starts like a flag, and so not like a type.
-    #[inline(always)]
-    fn at_flag(&self) -> bool {
-        match self.lexer.window(0) {
-            Some([b'i', second]) => *second == b'n',
-            Some([b'n' | b'e' | b's' | b'c' | b'a' | b'r', _] | b"di" | b"fa") => true,
-            _ => false,
-        }
-    }
-
-    #[inline(never)]
-    fn read_flags(&mut self, allowed: Flags) -> Result<Flags> {
         let mut flags = Flags::empty();
-        while self.at_flag() {
+        loop {
             let word = self.lexer.peek_word();
             let flag = match word {
                 b"nuw" => Flags::NUW,
@@ -105,7 +97,10 @@ impl Reader<'_, '_> {
                 b"inbounds" => Flags::INBOUNDS,
                 b"exact" => Flags::EXACT,
                 b"samesign" => Flags::SAMESIGN,
-                b"fast" | b"contract" | b"nnan" | b"ninf" | b"nsz" | b"arcp" | b"afn" | b"reassoc" => Flags::empty(),
+                b"fast" | b"contract" | b"nnan" | b"ninf" | b"nsz" | b"arcp" | b"afn" | b"reassoc" => {
+                    self.attachments.has_dropped_flag = true;
+                    Flags::empty()
+                }
                 _ => break,
             };
             if !allowed.contains(flag) {
@@ -125,7 +120,11 @@ impl Reader<'_, '_> {
         let payload = match form {
             Form::Compare(Op::ICmp) => self.lexer.keyword("a comparison, such as `ult`", Condition::from_bytes)? as u32,
             Form::Compare(_) => self.lexer.keyword("a comparison, such as `olt`", FloatCondition::from_bytes)? as u32,
-            _ => 0,
+            // Metadata such as `!fpmath` may follow, and two freezes of one value may differ.
+            Form::Binary(Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem) | Form::Unary(Op::Freeze) => {
+                self.cse_key(true)
+            }
+            _ => self.cse_key(false),
         };
         if is_constant {
             if self.lexer.eat_word("inrange") {
@@ -135,7 +134,10 @@ impl Reader<'_, '_> {
         }
         let value = match form {
             Form::Binary(op) | Form::Compare(op) => {
-                let a = self.typed()?;
+                let mut a = self.typed()?;
+                if op == Op::FCmp && self.attachments.has_dropped_flag {
+                    a = self.private_copy(a);
+                }
                 let ty = self.type_of(a);
                 self.lexer.expect(b',')?;
                 let b = if is_constant { self.typed()? } else { self.single(ty)? };
@@ -143,11 +145,15 @@ impl Reader<'_, '_> {
                 Value::Single(self.dag.node(op, ty, &[a, b], flags, payload))
             }
             Form::Cast(_) | Form::PointerToInteger | Form::IntegerToPointer => Value::Single(self.cast(form, flags)?),
+            Form::PointerToAddress => {
+                let address = self.cast(Form::PointerToInteger, flags)?;
+                Value::Single(self.private_copy(address))
+            }
             Form::Address => Value::Single(self.element_pointer(flags)?),
             Form::Unary(op) => {
                 let (ty, mut members) = self.typed_value()?;
                 for member in &mut members {
-                    *member = self.dag.node(op, self.type_of(*member), &[*member], flags, 0);
+                    *member = self.dag.node(op, self.type_of(*member), &[*member], flags, payload);
                 }
                 self.locals.value(ty, members)
             }
@@ -187,14 +193,22 @@ impl Reader<'_, '_> {
     }
 
     fn cast(&mut self, form: Form, flags: Flags) -> Result<NodeId> {
+        let at_byte_type = |reader: &Self| reader.lexer.peek() == b'b' && reader.lexer.peek_at(1).is_ascii_digit();
+        let from_bytes = at_byte_type(self);
         let value = self.typed()?;
         self.lexer.expect_word("to")?;
+        let has_byte_type = from_bytes || at_byte_type(self);
         let (from, to) = (self.type_of(value), self.types.read_single(&mut self.lexer)?);
         let same_shape = from.with_element(to.element()) == to;
         Ok(match form {
+            // The DAG calls a byte type an integer, and a writer must not use the one as the other.
+            Form::Cast(Op::Bitcast) if has_byte_type && from.bits() == to.bits() => match self.cse {
+                Cse::ByNode => self.dag.cast(Op::Bitcast, to, value),
+                Cse::Exact => self.opaque_value("bitcast", to, &[value]),
+            },
             Form::Cast(Op::Bitcast) if from == to => value,
             Form::Cast(op) if op != Op::Bitcast || from.space() == to.space() => {
-                self.dag.node(op, to, &[value], flags, 0)
+                self.dag.node(op, to, &[value], flags, self.cse_key(false))
             }
             Form::PointerToInteger if same_shape && from.kind() == Kind::Pointer && to.kind() == Kind::Int => {
                 let bits = self.dag.cast(Op::Bitcast, from.as_int(), value);
@@ -218,7 +232,8 @@ impl Reader<'_, '_> {
             return self.refuse(format!("a select needs two values of one type, but has {ty} and {other_type}"));
         }
         for (member, other) in members.iter_mut().zip(others) {
-            *member = self.dag.select(condition, *member, other);
+            let operands = [condition, *member, other];
+            *member = self.dag.node(Op::Select, self.type_of(other), &operands, Flags::empty(), self.cse_key(false));
         }
         Ok(self.locals.value(ty, members))
     }
@@ -263,6 +278,9 @@ impl Reader<'_, '_> {
     fn mask(&mut self, lanes: usize) -> Result<Vec<Option<u64>>> {
         let index = |reader: &mut Self| {
             reader.lexer.expect_word("i32")?;
+            if reader.lexer.eat_word("zeroinitializer") {
+                return Ok(Some(0));
+            }
             let undefined = reader.lexer.eat_word("poison") || reader.lexer.eat_word("undef");
             if undefined { Ok(None) } else { read_integer(&mut reader.lexer).map(Some) }
         };

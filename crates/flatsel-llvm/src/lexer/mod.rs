@@ -33,13 +33,12 @@ pub(crate) fn lossy(bytes: &[u8]) -> Cow<'_, str> {
 #[inline]
 pub(crate) fn decimal(digits: &[u8]) -> Option<u64> {
     digits.first()?;
-    digits.iter().try_fold(0u64, |value, &digit| {
-        digit.is_ascii_digit().then_some(())?;
-        value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))
-    })
+    digits
+        .iter()
+        .try_fold(0u64, |value, &digit| value.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into()))
 }
 
-/// Places are 32 bits wide, so that no sum of them overflows and a bounds check is one comparison.
+/// Positions are 32 bits wide, so that no sum of them overflows and a bounds check is one comparison.
 #[derive(Clone, Copy)]
 pub(crate) struct Lexer<'a> {
     text: &'a [u8],
@@ -302,6 +301,11 @@ impl<'a> Lexer<'a> {
         end += self.word_from(end as u32).len();
         if self.byte(end) == b'+' {
             end += 1 + self.word_from(end as u32 + 1).len();
+        }
+        // A NaN may have its payload in brackets.
+        if self.byte(end) == b'(' && self.text[..end].ends_with(b"nan") {
+            end += 1 + self.word_from(end as u32 + 1).len();
+            end += usize::from(self.byte(end) == b')');
         }
         self.advance_to(end);
         &self.text[start..end]

@@ -62,6 +62,15 @@ impl Lexer<'_> {
         Ok(())
     }
 
+    /// Skips one token, which may be a lone bracket. It always moves on.
+    pub fn skip_token(&mut self) {
+        let before = *self;
+        if matches!(self.peek(), b'(' | b'[' | b'{' | b'<') || self.skip_item().is_err() {
+            *self = before;
+            self.take(1);
+        }
+    }
+
     /// Skips to the comma or bracket that ends an item of a list.
     pub fn skip_list_item(&mut self) -> Result<()> {
         while !matches!(self.peek(), b',' | b')' | b']' | b'}') {

@@ -6,12 +6,17 @@ use memchr::memmem;
 use crate::error::{Result, fail};
 use crate::limits;
 
+/// Whether a file is LLVM bitcode, bare or in its wrapper.
+pub fn is_bitcode(bytes: &[u8]) -> bool {
+    matches!(bytes, [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..])
+}
+
 /// A file up to the end of its IR, where that starts, and whether it is wrapped in YAML.
 pub(super) fn open(text: &[u8]) -> Result<(&[u8], usize, bool)> {
     let refuse = |message: &str| fail(Span::default(), message);
     let start = match text {
         _ if text.len() > limits::MODULE_BYTES => return refuse("a module may have at most 2 GiB of text"),
-        [b'B', b'C', 0xC0, 0xDE, ..] | [0xDE, 0xC0, 0x17, 0x0B, ..] => {
+        _ if is_bitcode(text) => {
             return refuse("this is LLVM bitcode: turn it into text with `llvm-dis-22 FILE.bc -o FILE.ll`");
         }
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 1..=127, 0, ..] | [1..=127, 0, _, 0, ..] => {

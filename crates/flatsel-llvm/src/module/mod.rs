@@ -1,6 +1,8 @@
 //! A module: where its functions stand, and what they need to know of its globals.
 
+mod annotations;
 mod container;
+mod header;
 mod scan;
 
 use std::borrow::Cow;
@@ -12,7 +14,12 @@ use hashbrown::HashTable;
 use memchr::memmem;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+pub(crate) use self::annotations::Promise;
+pub use self::container::is_bitcode;
+pub(crate) use self::scan::at_entity;
+use crate::attributes::Attributes;
 use crate::error::{Error, Result, fail};
+use crate::function::Cse;
 use crate::intrinsics::Intrinsic;
 use crate::lexer::{Lexer, Name, lossy};
 use crate::metadata::{Metadata, SourceLocation};
@@ -29,7 +36,13 @@ pub struct Module<'a> {
     pub(crate) has_legacy_code_object: bool,
     pub(crate) types: Types<'a>,
     pub(crate) metadata: Metadata,
-    pub(crate) groups: FxHashMap<u64, Arc<flatsel_dag::Attributes>>,
+    pub(crate) groups: FxHashMap<u64, Group>,
+    /// Where each `attributes` line stands.
+    pub(crate) group_spans: Vec<Span>,
+    /// The promises that annotations make, by the name of their kernel.
+    pub(crate) promises: FxHashMap<Name<'a>, Vec<Promise>>,
+    warnings: Vec<Error>,
+    named_metadata: Vec<Name<'a>>,
     /// The globals by name: places in `definitions`, and after those in `described`.
     globals: HashTable<u32>,
     /// The functions that are defined here.
@@ -41,6 +54,13 @@ pub struct Module<'a> {
     is_yaml: bool,
     /// Whether some function's braces do not match, so that searching for a match again would be slow.
     has_unclosed_body: bool,
+}
+
+/// An attribute group.
+#[derive(Default)]
+pub(crate) struct Group {
+    pub strings: Arc<flatsel_dag::Attributes>,
+    pub keywords: Attributes,
 }
 
 /// Where a function stands. A module may have millions, so this is small.
@@ -101,14 +121,25 @@ impl<'a> Module<'a> {
         self.read_into(index, &mut function, &mut Buffers::default()).map(|()| function)
     }
 
-    /// The same into a function that is no longer needed, whose memory is then used again.
+    /// The same, but two instructions share a node only if either's text can stand for the other.
+    ///
+    /// The DAG drops fast-math flags and some others, and [`function`](Self::function) merges instructions that differ
+    /// only in those, as well as two `freeze`s of one value. That is right for selection, which replaces both. It is
+    /// wrong for whoever reasons about text that keeps both.
+    pub fn function_as_written(&self, index: usize) -> std::result::Result<Function, Error> {
+        let mut function = Function::default();
+        let read = function::read(self, self.function_span(index), &mut function, &mut Buffers::default(), Cse::Exact);
+        read.map(|()| function).map_err(|error| *error)
+    }
+
+    /// Reads a function into one that is no longer needed, whose memory is then used again.
     pub fn read_into(
         &self,
         index: usize,
         function: &mut Function,
         buffers: &mut Buffers,
     ) -> std::result::Result<(), Error> {
-        function::read(self, self.function_span(index), function, buffers).map_err(|error| *error)
+        function::read(self, self.function_span(index), function, buffers, Cse::ByNode).map_err(|error| *error)
     }
 
     /// The place in the original program that an origin's `debug_location` names.
@@ -128,13 +159,28 @@ impl<'a> Module<'a> {
         self.is_yaml || is_structured || has(", !amdgpu.uniform !") || has(".kernarg.segment = call ")
     }
 
+    /// Whether the text has a spelling that LLVM 18 and earlier reject, so that its reader must be a later release.
+    pub fn needs_llvm_19(&self) -> bool {
+        let spellings = [" captures(", " range(i", "#dbg_", "getelementptr inbounds nuw ", ".readfirstlane.i"];
+        spellings.iter().any(|spelling| memmem::find(self.start.text(), spelling.as_bytes()).is_some())
+    }
+
+    /// Whether the module has named metadata such as `llvm.printf.fmts`.
+    pub fn has_named_metadata(&self, name: &str) -> bool {
+        self.named_metadata.iter().any(|known| **known == *name.as_bytes())
+    }
+
     /// The target triple, if the module names one.
     pub fn triple(&self) -> Option<&str> {
         self.triple.as_deref()
     }
 
+    fn global_index(&self, name: &[u8]) -> Option<usize> {
+        self.globals.find(spread(hash_of(name)), |&index| *self.global_name(index) == *name).map(|&it| it as usize)
+    }
+
     pub(crate) fn global(&self, name: &[u8]) -> Option<Global> {
-        let index = *self.globals.find(spread(hash_of(name)), |&index| *self.global_name(index) == *name)? as usize;
+        let index = self.global_index(name)?;
         Some(match index.checked_sub(self.definitions.len()) {
             Some(index) => self.described[index].1,
             None => Global::function(self.types.layout.program_space, b""),
@@ -170,7 +216,7 @@ fn hash_of(name: &[u8]) -> u32 {
     FxBuildHasher.hash_one(name) as u32
 }
 
-/// The table reads both ends of a 64-bit hash.
+/// hashbrown takes the bucket from the low bits of a 64-bit hash and its tag from the high ones.
 fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }

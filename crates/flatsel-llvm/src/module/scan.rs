@@ -7,8 +7,8 @@ use hashbrown::HashTable;
 use rustc_hash::FxHashMap;
 
 use super::container::open;
-use super::{Definition, Global, Module, hash_of};
-use crate::attributes::{Attributes, Other, owned};
+use super::{Definition, Global, Group, Module, hash_of};
+use crate::attributes::{Attributes, Other, Place, owned};
 use crate::error::{Result, fail};
 use crate::lexer::{Lexer, decimal, lossy};
 use crate::metadata::{Metadata, skip_node};
@@ -33,6 +33,10 @@ impl<'a> Module<'a> {
             types: Types::default(),
             metadata: Metadata::default(),
             groups: FxHashMap::default(),
+            group_spans: Vec::new(),
+            promises: FxHashMap::default(),
+            warnings: Vec::new(),
+            named_metadata: Vec::new(),
             globals: HashTable::new(),
             described: Vec::new(),
             definitions: Vec::new(),
@@ -60,6 +64,7 @@ impl<'a> Module<'a> {
             let Definition { span: Span { start, .. }, hash, .. } = module.definitions[index];
             module.add_global(index as u32, hash, Span { start, end: start + "define".len() as u32 })?;
         }
+        module.read_annotations()?;
         Ok(module)
     }
 
@@ -80,8 +85,13 @@ impl<'a> Module<'a> {
                     let body = lexer.position();
                     skip_node(lexer)?;
                     let number = decimal(&name).and_then(|number| u32::try_from(number).ok());
-                    if number.is_none_or(|number| self.metadata.declare(number, body)) {
-                        return Ok((*name == *b"llvm.module.flags").then_some(Pending::ModuleFlags));
+                    let Some(number) = number else {
+                        let pending = (*name == *b"llvm.module.flags").then_some(Pending::ModuleFlags);
+                        self.named_metadata.push(name);
+                        return Ok(pending);
+                    };
+                    if self.metadata.declare(number, body) {
+                        return Ok(None);
                     }
                     false
                 }
@@ -101,7 +111,10 @@ impl<'a> Module<'a> {
         match lexer.word() {
             b"define" => self.scan_definition(lexer, start)?,
             b"declare" => return skip_entity(lexer).map(|()| Some(Pending::Declaration)),
-            b"attributes" => self.read_group(lexer)?,
+            b"attributes" => {
+                self.read_group(lexer)?;
+                self.group_spans.push(lexer.since(start));
+            }
             b"target" => self.read_target(lexer)?,
             b"source_filename" => drop(lexer.expect(b'=').and_then(|()| lexer.string())?),
             b"module" => drop(lexer.expect_word("asm").and_then(|()| lexer.string())?),
@@ -136,8 +149,9 @@ impl<'a> Module<'a> {
         let number = lexer.unsigned()?;
         lexer.expect(b'=')?;
         lexer.expect(b'{')?;
-        let strings = &mut Arc::make_mut(self.groups.entry(number).or_default()).0;
-        Attributes::default().add(lexer, &self.types, |attribute| {
+        let Group { strings, keywords } = self.groups.entry(number).or_default();
+        let strings = &mut Arc::make_mut(strings).0;
+        keywords.add(lexer, &self.types, Place::Enclosed, |attribute| {
             if let Other::String(key, value) = attribute {
                 strings.push(owned(&key, &value));
             }
@@ -167,7 +181,10 @@ impl<'a> Module<'a> {
             });
         }
         match text.split('-').next() {
-            Some("amdgcn") => (self.is_outside_hsa, self.triple) = (!text.contains("amdhsa"), Some(text)),
+            // From LLVM 23 the architecture may be `amdgpu`, with a version such as `9.42`.
+            Some(architecture) if architecture == "amdgcn" || architecture.starts_with("amdgpu") => {
+                (self.is_outside_hsa, self.triple) = (!text.contains("amdhsa"), Some(text));
+            }
             _ if text.is_empty() => {}
             _ => {
                 let advice = "compile it with --target=amdgcn-amd-amdhsa";
@@ -182,7 +199,10 @@ impl<'a> Module<'a> {
         b"=!{".iter().try_for_each(|&byte| lexer.expect(byte))?;
         let mut first = true;
         while lexer.list_goes_on(b'}', std::mem::take(&mut first))? {
-            let version = self.metadata.read_reference(lexer)?.flag(lexer, "amdhsa_code_object_version");
+            let flag = self.metadata.read_reference(lexer)?;
+            // The second is its name up to LLVM 18.
+            let names = ["amdhsa_code_object_version", "amdgpu_code_object_version"];
+            let version = names.into_iter().find_map(|name| flag.flag(lexer, name));
             self.has_legacy_code_object |= version.is_some_and(|version| version < 500);
         }
         Ok(())
@@ -193,9 +213,9 @@ impl<'a> Module<'a> {
         let name = lexer.name()?;
         let span = lexer.since(start);
         lexer.expect(b'=')?;
-        Attributes::read(lexer, &self.types)?;
+        Attributes::read(lexer, &self.types, Place::Open)?;
         let mut space = self.types.read_space(lexer)?.unwrap_or_default();
-        Attributes::read(lexer, &self.types)?;
+        Attributes::read(lexer, &self.types, Place::Open)?;
         let kinds =
             |name: &[u8]| ["global", "constant", "alias", "ifunc"].into_iter().find(|kind| kind.as_bytes() == name);
         let kind = lexer.keyword("`global` or `constant`", kinds)?;
@@ -211,7 +231,7 @@ impl<'a> Module<'a> {
         }
         while !at_entity(lexer) {
             if lexer.eat(b',') {
-                align = Attributes::read(lexer, &self.types)?.align.unwrap_or(align);
+                align = Attributes::read(lexer, &self.types, Place::Open)?.align.unwrap_or(align);
             } else {
                 lexer.skip_item()?;
             }
@@ -247,7 +267,7 @@ impl<'a> Module<'a> {
             lexer.name()?;
             self.metadata.read_reference(lexer)?;
         }
-        Attributes::read(lexer, &self.types)?;
+        Attributes::read(lexer, &self.types, Place::BeforeType)?;
         self.types.read(lexer)?;
         let start = lexer.position();
         if lexer.peek() != b'@' {
@@ -263,9 +283,9 @@ impl<'a> Module<'a> {
                 lexer.skip_list_item()?;
             }
         }
-        Attributes::read(lexer, &self.types)?;
+        Attributes::read(lexer, &self.types, Place::Enclosed)?;
         let space = self.types.read_space(lexer)?.unwrap_or(self.types.layout.program_space);
-        Attributes::read(lexer, &self.types)?;
+        Attributes::read(lexer, &self.types, Place::Enclosed)?;
         if !at_entity(lexer) && !matches!(lexer.peek_word(), b"prefix" | b"prologue") {
             return lexer.expected("an attribute, or the next definition");
         }
@@ -275,11 +295,13 @@ impl<'a> Module<'a> {
 }
 
 /// Whether the text ends here, or a new top-level entity starts.
-fn at_entity(lexer: &Lexer<'_>) -> bool {
+pub(crate) fn at_entity(lexer: &Lexer<'_>) -> bool {
     match lexer.peek() {
         b'%' | b'@' | b'!' | b'$' | b'^' => lexer.at_assignment(),
         _ => match lexer.peek_word() {
-            b"define" | b"declare" | b"attributes" | b"source_filename" | b"module" => true,
+            // A summary has the field `module:`.
+            b"module" => lexer.peek_at("module".len()) != b':',
+            b"define" | b"declare" | b"attributes" | b"source_filename" => true,
             b"uselistorder" | b"uselistorder_bb" => true,
             b"target" => lexer.moved_to(lexer.position() + 6).peek() != b'(',
             _ => lexer.at_end(),

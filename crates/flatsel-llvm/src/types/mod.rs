@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use crate::layout::DataLayout;
 use crate::lexer::Name;
+use crate::limits;
 
 #[derive(Clone)]
 pub(crate) enum Ty {
@@ -26,6 +27,15 @@ pub(crate) struct Aggregate {
     align: u32,
     members: u64,
     depth: u32,
+    /// Why no value can have this type, which a declaration may still mention.
+    unusable: Option<&'static str>,
+}
+
+impl Aggregate {
+    fn unusable(reason: &'static str) -> Self {
+        let shape = Shape::Struct { fields: Vec::new(), packed: false };
+        Self { shape, name: None, size: 0, align: 1, members: 0, depth: 1, unusable: Some(reason) }
+    }
 }
 
 pub(crate) enum Shape {
@@ -56,10 +66,14 @@ impl Ty {
             Ty::Single(ty) => visit(*ty, offset),
             Ty::Aggregate(aggregate) => match &aggregate.shape {
                 Shape::Array { length, element, stride } => {
-                    (0..*length).for_each(|index| element.for_each_member(offset + index * stride, visit));
+                    for index in 0..*length {
+                        element.for_each_member(offset + index * stride, visit);
+                    }
                 }
                 Shape::Struct { fields, .. } => {
-                    fields.iter().for_each(|field| field.ty.for_each_member(offset + field.offset, visit));
+                    for field in fields {
+                        field.ty.for_each_member(offset + field.offset, visit);
+                    }
                 }
             },
         }
@@ -72,6 +86,22 @@ impl Ty {
             Shape::Array { length, element, .. } => (index < *length).then(|| (element, index * element.members())),
             Shape::Struct { fields, .. } => fields.get(index as usize).map(|field| (&field.ty, field.first_member)),
         }
+    }
+
+    /// Why no value can have this type, if none can.
+    pub fn unusable(&self) -> Option<&'static str> {
+        match self {
+            Ty::Single(_) => None,
+            Ty::Aggregate(aggregate) => aggregate.unusable,
+        }
+    }
+
+    pub fn holds_pointer(&self) -> bool {
+        let mut found = false;
+        if self.members() <= limits::AGGREGATE_MEMBERS {
+            self.for_each_member(0, &mut |ty, _| found |= ty.space().is_some());
+        }
+        found
     }
 
     fn depth(&self) -> u32 {
@@ -108,26 +138,39 @@ impl Aggregate {
     }
 }
 
+/// Displays a type as LLVM IR spells it.
+#[derive(Clone, Copy, Debug)]
+pub struct IrType(pub Type);
+
+impl fmt::Display for IrType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self(ty) = *self;
+        if ty.is_vector() {
+            return write!(f, "<{} x {}>", ty.lanes(), Self(ty.element()));
+        }
+        match (ty.kind(), ty.bits()) {
+            (Kind::Void, _) => f.write_str("void"),
+            (Kind::Opaque, _) => f.write_str("token"),
+            (Kind::Int, bits) => write!(f, "i{bits}"),
+            (Kind::BFloat, _) => f.write_str("bfloat"),
+            (Kind::Float, 16) => f.write_str("half"),
+            (Kind::Float, 32) => f.write_str("float"),
+            (Kind::Float, 64) => f.write_str("double"),
+            (Kind::Float, 80) => f.write_str("x86_fp80"),
+            (Kind::Float, _) => f.write_str("fp128"),
+            (Kind::Pointer, _) => match ty.space().unwrap_or_default() {
+                AddressSpace::FLAT => f.write_str("ptr"),
+                space => write!(f, "ptr addrspace({})", space.0),
+            },
+        }
+    }
+}
+
 /// Writes the type as LLVM spells it.
 impl fmt::Display for Ty {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Ty::Single(ty) if ty.is_vector() => write!(f, "<{} x {}>", ty.lanes(), Ty::Single(ty.element())),
-            Ty::Single(ty) => match (ty.kind(), ty.bits()) {
-                (Kind::Void, _) => f.write_str("void"),
-                (Kind::Opaque, _) => f.write_str("token"),
-                (Kind::Int, bits) => write!(f, "i{bits}"),
-                (Kind::BFloat, _) => f.write_str("bfloat"),
-                (Kind::Float, 16) => f.write_str("half"),
-                (Kind::Float, 32) => f.write_str("float"),
-                (Kind::Float, 64) => f.write_str("double"),
-                (Kind::Float, 80) => f.write_str("x86_fp80"),
-                (Kind::Float, _) => f.write_str("fp128"),
-                (Kind::Pointer, _) => match ty.space().unwrap_or_default() {
-                    AddressSpace::FLAT => f.write_str("ptr"),
-                    space => write!(f, "ptr addrspace({})", space.0),
-                },
-            },
+            Ty::Single(ty) => IrType(*ty).fmt(f),
             Ty::Aggregate(aggregate) => match (&aggregate.name, &aggregate.shape) {
                 (Some(name), _) => write!(f, "%{}", name.escape_debug()),
                 (_, Shape::Array { length, element, .. }) => write!(f, "[{length} x {element}]"),
@@ -180,6 +223,7 @@ impl<'a> Types<'a> {
 
     /// None if the size overflows.
     fn structure(&self, types: Vec<Ty>, packed: bool) -> Option<Aggregate> {
+        let unusable = types.iter().find_map(Ty::unusable);
         let mut fields = Vec::with_capacity(types.len());
         let (mut end, mut members, mut deepest) = (0u64, 0u64, 0);
         let mut align = if packed { 1 } else { self.layout.aggregate_align };
@@ -200,6 +244,7 @@ impl<'a> Types<'a> {
             align,
             members,
             depth: deepest + 1,
+            unusable,
         })
     }
 }

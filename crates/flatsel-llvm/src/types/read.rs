@@ -50,12 +50,15 @@ impl<'a> Types<'a> {
                 b"A" => Some(self.layout.stack_space),
                 b"G" => Some(self.layout.global_space),
                 b"P" => Some(self.layout.program_space),
-                _ => None,
+                name => self.layout.named_space(name),
             },
             _ => u16::try_from(lexer.unsigned()?).ok().map(AddressSpace),
         };
         if space.is_none() {
-            return fail(lexer.since(start), "an address space is a number below 65536, or \"A\", \"G\" or \"P\"");
+            return fail(
+                lexer.since(start),
+                "an address space is a number below 65536, or a name from the data layout",
+            );
         }
         lexer.expect(b')')?;
         Ok(space)
@@ -111,6 +114,10 @@ impl<'a> Types<'a> {
             self.read_struct(lexer, false, depth)?
         } else if lexer.peek() == b'{' {
             self.read_struct(lexer, true, depth)?
+        } else if lexer.eat_word("vscale") {
+            lexer.expect_word("x")?;
+            self.read_vector(lexer, start, depth)?;
+            Some(Aggregate::unusable("AMD GPUs have no scalable vectors"))
         } else {
             return self.read_vector(lexer, start, depth).map(Ty::Single);
         };
@@ -133,8 +140,7 @@ impl<'a> Types<'a> {
         }
         let mut body = lexer.moved_to(*body);
         let mut ty = if body.eat_word("opaque") {
-            let shape = Shape::Struct { fields: Vec::new(), packed: false };
-            Ty::Aggregate(Arc::new(Aggregate { shape, name: None, size: 0, align: 1, members: 0, depth: 1 }))
+            Ty::Aggregate(Arc::new(Aggregate::unusable("an opaque structure has no size")))
         } else {
             self.read_nested(&mut body, depth + 1)?
         };
@@ -147,9 +153,6 @@ impl<'a> Types<'a> {
     }
 
     fn read_vector(&self, lexer: &mut Lexer<'a>, start: u32, depth: u32) -> Result<Type> {
-        if lexer.eat_word("vscale") {
-            return fail(lexer.since(start), "AMD GPUs have no scalable vectors");
-        }
         let lanes = lexer.unsigned()?;
         lexer.expect_word("x")?;
         let element = self.read_nested(lexer, depth + 1)?;
@@ -188,6 +191,7 @@ impl<'a> Types<'a> {
             align: self.align(&element),
             members: element.members().saturating_mul(length),
             depth: element.depth() + 1,
+            unusable: element.unusable(),
             shape: Shape::Array { length, element, stride },
         }))
     }
@@ -222,7 +226,8 @@ fn read_scalar(lexer: &mut Lexer<'_>) -> Result<Type> {
             lexer.skip_brackets()?;
             if is_barrier { Type::I32.vector(4) } else { Type::OPAQUE }
         }
-        word => match word.strip_prefix(b"i").and_then(decimal) {
+        // LLVM 23's byte types, such as `b32`, are integers to selection.
+        word => match word.strip_prefix(b"i").or(word.strip_prefix(b"b")).and_then(decimal) {
             Some(bits @ 1..=limits::INTEGER_BITS) => Type::int(bits as u16),
             Some(_) => {
                 let message = format!("an integer has from 1 to {} bits", limits::INTEGER_BITS);
@@ -235,7 +240,10 @@ fn read_scalar(lexer: &mut Lexer<'_>) -> Result<Type> {
 
 #[cold]
 fn not_single<T>(span: Span, found: Ty) -> Result<T> {
-    fail(span, format!("expected a scalar or vector type, but found {found}"))
+    match found.unusable() {
+        Some(reason) => fail(span, reason),
+        None => fail(span, format!("expected a scalar or vector type, but found {found}")),
+    }
 }
 
 fn too_deep<T>(span: Span) -> Result<T> {

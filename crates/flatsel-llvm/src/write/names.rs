@@ -10,6 +10,7 @@ use smallvec::SmallVec;
 use crate::Module;
 use crate::error::Result;
 use crate::lexer::{Lexer, lossy};
+use crate::types::IrType;
 
 /// How many instructions that give one node are tried as its name.
 const ALIASES: usize = 4;
@@ -31,7 +32,8 @@ pub(super) struct Names<'a> {
     /// For each node of the rewritten function, where the text for it goes.
     places: OnceCell<SecondaryMap<NodeId, Option<u32>>>,
     /// The pointers that something further is added to.
-    anchors: OnceCell<EntitySet<NodeId>>,
+    bases: OnceCell<EntitySet<NodeId>>,
+    pub has_convergence_tokens: bool,
 }
 
 impl<'a> Names<'a> {
@@ -52,7 +54,8 @@ impl<'a> Names<'a> {
             split: EntitySet::new(),
             prefix: format!("%addr{}.", "_".repeat(longest.unwrap_or(0))),
             places: OnceCell::new(),
-            anchors: OnceCell::new(),
+            bases: OnceCell::new(),
+            has_convergence_tokens: memmem::find(body, b"@llvm.experimental.convergence.").is_some(),
         };
         let mut ends = SecondaryMap::new();
         for id in function.placed_nodes() {
@@ -102,10 +105,11 @@ impl<'a> Names<'a> {
         self.phis[block].unwrap_or_default()
     }
 
-    pub fn is_anchor(&self, function: &Function, id: NodeId) -> bool {
+    /// Whether something further is added to this pointer.
+    pub fn is_base_of_a_sum(&self, function: &Function, id: NodeId) -> bool {
         let sums =
             || function.placed_nodes().filter(|&it| function[it].op() == Op::PtrAdd).map(|it| function.operand(it, 0));
-        self.anchors
+        self.bases
             .get_or_init(|| {
                 let mut set = EntitySet::new();
                 set.extend(sums());
@@ -122,7 +126,7 @@ impl<'a> Names<'a> {
             (_, Some(value)) if node.ty().is_int() => value.to_string(),
             (_, Some(0)) => "zeroinitializer".into(),
             (_, Some(value)) if node.ty().is_pointer() => {
-                format!("inttoptr (i{} {value} to {})", node.ty().bits(), crate::types::Ty::Single(node.ty()))
+                format!("inttoptr (i{} {value} to {})", node.ty().bits(), IrType(node.ty()))
             }
             (op @ (Op::Undef | Op::Poison), _) => op.name().into(),
             (Op::GlobalAddress, _) => {
@@ -173,8 +177,7 @@ impl<'a> Names<'a> {
 
     /// Where the pointer that is an access's operand `index` is written, if it is a plain name.
     pub fn address_operand(&self, function: &Function, access: NodeId, index: usize) -> Option<Span> {
-        // The first member of an aggregate speaks for the rest.
-        let origin = function.origin_id(access).filter(|_| function.access(access).is_some_and(|it| it.offset == 0))?;
+        let origin = function.origin_id(access)?;
         let mut lexer = self.text.moved_to(function.origins()[origin].span.start);
         if lexer.at_assignment() {
             lexer.name().ok()?;
@@ -190,13 +193,16 @@ impl<'a> Names<'a> {
             b"atomicrmw" | b"cmpxchg" => while lexer.peek_word() != b"ptr" && !lexer.word().is_empty() {},
             _ => return None,
         }
-        lexer.eat_word("ptr").then_some(())?;
+        lexer.expect_word("ptr").ok()?;
         // The address space, and a call's attributes.
         while !matches!(lexer.peek(), b'%' | b',' | b')') && lexer.position() < function.origins()[origin].span.end {
             lexer.skip_item().ok()?;
         }
         let start = lexer.position();
-        (lexer.peek() == b'%' && start < function.origins()[origin].span.end).then(|| lexer.name().ok())??;
+        if lexer.peek() != b'%' || start >= function.origins()[origin].span.end {
+            return None;
+        }
+        lexer.name().ok()?;
         Some(lexer.since(start))
     }
 }

@@ -1,10 +1,12 @@
 //! Removes the instructions that only the old addresses needed. llc would keep some of them, such as a pointer's
 //! induction variable.
 
-use flatsel_dag::{Function, Span};
+use flatsel_dag::{Function, Op, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::names::incoming_labels;
+use super::{Dialect, Edit};
 use crate::error::Result;
 use crate::lexer::{Lexer, Name, decimal};
 
@@ -35,13 +37,15 @@ type Uses = SmallVec<[(Span, u32); 3]>;
 
 struct Instruction {
     span: Span,
+    /// Its name, if that is a number.
+    number: Option<u64>,
     is_pure: bool,
     /// Whether it only describes values to a debugger.
     is_debug: bool,
 }
 
 /// The edits that remove what `edits` leave unused, and take it out of debug records.
-pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u8>)]) -> Result<Vec<(Span, Vec<u8>)>> {
+pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[Edit], dialect: Dialect) -> Result<Vec<Edit>> {
     let mut instructions = Vec::with_capacity(function.origins().len());
     let mut by_name: FxHashMap<Name<'_>, u32> = FxHashMap::default();
     by_name.reserve(function.origins().len());
@@ -53,10 +57,11 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u
         if let Some(mut between) = after_terminator.take().map(|end| text.moved_to(end)) {
             has_implicit_numbers |= between.skip_item().is_err() || between.peek() != b':';
         }
-        if lexer.at_assignment() {
+        let is_named = lexer.at_assignment();
+        if is_named {
             by_name.insert(lexer.name()?, instructions.len() as u32);
             lexer.eat(b'=');
-        } else if origin.value.expand().is_none_or(|value| function[value].op() != flatsel_dag::Op::Argument) {
+        } else if origin.value.expand().is_none_or(|value| function[value].op() != Op::Argument) {
             has_implicit_numbers |= !function.text(origin.name).is_empty();
         }
         let word = lexer.word();
@@ -70,13 +75,13 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u
             matches!(word, b"call" | b"tail") && memchr::memmem::find(text.slice(origin.span), b"@llvm.dbg.").is_some();
         instructions.push(Instruction {
             span: origin.span,
-            is_pure: PURE.iter().any(|it| it.as_bytes() == word),
+            number: None,
+            is_pure: is_named && PURE.iter().any(|it| it.as_bytes() == word),
             is_debug,
         });
     }
-    let has_use_lists = memchr::memmem::find(text.slice(function.span), b"uselistorder").is_some();
     for (name, &index) in &by_name {
-        instructions[index as usize].is_pure &= !(has_use_lists || has_implicit_numbers && decimal(name).is_some());
+        instructions[index as usize].number = decimal(name);
     }
 
     let mut replaced: Vec<u32> =
@@ -114,17 +119,35 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[(Span, Vec<u
 
     let mut removals = Vec::new();
     let mut done = instructions.first().map_or(0, |first| first.span.start);
-    for (index, Instruction { span, is_debug, .. }) in instructions.iter().enumerate() {
+    for (index, Instruction { span, number, is_debug, .. }) in instructions.iter().enumerate() {
         let debug_uses = used_in(text, Span { start: done, end: if *is_debug { span.end } else { span.start } })?;
         removals.extend(
             debug_uses.into_iter().filter(|it| !is_live[it.1 as usize]).map(|(at, _)| (at, b"poison".to_vec())),
         );
         if !is_live[index] && !is_debug {
-            removals.push((with_its_line(text.text(), *span), Vec::new()));
+            removals.push(match number {
+                // A constant that nothing uses holds the number, where a gap would be an error or shift later ones.
+                Some(number) if has_implicit_numbers || dialect.before_llvm_19 => {
+                    (*span, placeholder(text, *span, *number)?)
+                }
+                _ => (with_its_line(text.text(), *span), Vec::new()),
+            });
         }
         done = span.end;
     }
     Ok(removals)
+}
+
+/// An instruction with no work to do, for the place of the one at `span`. Only a phi may stand among phis.
+fn placeholder(text: Lexer<'_>, span: Span, number: u64) -> Result<Vec<u8>> {
+    let mut lexer = text.moved_to(span.start);
+    lexer.name()?;
+    if !(lexer.eat(b'=') && lexer.eat_word("phi")) {
+        return Ok(format!("%{number} = or i1 false, false").into_bytes());
+    }
+    let labels = incoming_labels(text, span)?;
+    let inputs: Vec<_> = labels.into_iter().map(|(label, _)| [b"[ 0, ", label, b" ]"].concat()).collect();
+    Ok([format!("%{number} = phi i32 ").into_bytes(), inputs.join(&b", "[..])].concat())
 }
 
 /// Gives each local name in a span, with its place.
@@ -137,8 +160,7 @@ fn for_each_name(text: Lexer<'_>, span: Span, mut visit: impl FnMut(Span, &[u8])
                 let name = lexer.name()?;
                 visit(lexer.since(start), &name);
             }
-            b'"' | b'@' => lexer.skip_item()?,
-            _ => lexer.take(lexer.peek_word().len().max(1)),
+            _ => lexer.skip_token(),
         }
     }
     Ok(())

@@ -10,9 +10,8 @@ use crate::cli::RunArgs;
 use crate::diagnostic::{Failure, printable, report_error};
 use crate::input::Input;
 use crate::listing::without_attachments;
-use crate::llc::Llc;
 use crate::run::each_file;
-use crate::setup;
+use crate::{llc, setup};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -33,7 +32,7 @@ pub struct Args {
 /// Prints both choices for each access, and how many agree. A difference is no failure.
 pub fn run(args: &Args) -> Result<(), Failure> {
     let selector = setup::selector(&args.run.target, &args.run.selection)?;
-    let llc = Llc::find(args.run.selection.llc.as_deref(), &args.run.target)?;
+    let llc = llc::find(&args.run.target, &args.run.selection)?;
     let mut output = args.run.output.open()?;
     let style = if output.is_coloured() { AnsiColor::Yellow.on_default() } else { Style::new() };
     let (mut agreeing, mut total, mut compared) = (0, 0, false);
@@ -48,7 +47,8 @@ pub fn run(args: &Args) -> Result<(), Failure> {
                 Failure::Reported
             })?;
         }
-        let mir = llc.run(&input.name, &input.bytes, &["-start-before=amdgpu-isel", "-stop-after=amdgpu-isel"])?;
+        let mir = llc.run(&input.bytes, &["-start-before=amdgpu-isel", "-stop-after=amdgpu-isel"]);
+        let mir = mir.map_err(|error| llc::failure(input, error))?;
         let theirs = read_mir(&String::from_utf8_lossy(&mir));
         compared = true;
         let add = |_, outcome: Result<&Selection, &Error>, all: &mut Vec<_>| {

@@ -1,23 +1,18 @@
 //! `isel-dump compile`
 
-use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use clap::ValueEnum;
-use flatsel::{Module, Selector};
+use flatsel::{Level, Module};
+use flatsel_llc::Job;
 
 use crate::cli::{SelectionArgs, TargetArgs};
-use crate::diagnostic::{Failure, printable, report_error};
+use crate::diagnostic::{Failure, printable, relay, report_warnings, warn};
 use crate::input::Input;
-use crate::llc::{Llc, find_program};
 use crate::output::Output;
+use crate::rewrite::warn_of_unwritten;
 use crate::setup::FunctionFilter;
-use crate::{rewrite, setup};
-
-/// llc is stopped and started again here: after its last IR pass that reshapes addresses, and before it orders
-/// functions callee first.
-const CUT: &str = "amdgpu-perf-hint";
+use crate::{llc, setup};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -29,7 +24,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// A front end's LLVM IR, as text; - is standard input
+    /// A front end's LLVM IR, as text or bitcode; - is standard input
     #[arg(value_name = "FILE")]
     file: PathBuf,
     /// The file to write: .s, .o or .hsaco [default: assembly on standard output]
@@ -41,11 +36,14 @@ pub struct Args {
     /// The linker of code objects [default: ld.lld-22 or ld.lld on PATH]
     #[arg(long, value_name = "PROGRAM")]
     lld: Option<PathBuf>,
+    /// Keep the IR after the early rewrite, after llc's IR passes, and after the late rewrite in this folder
+    #[arg(long, value_name = "FOLDER")]
+    save_temps: Option<PathBuf>,
     #[command(flatten)]
     target: TargetArgs,
     #[command(flatten)]
     selection: SelectionArgs,
-    /// More arguments for llc, which both of its runs get
+    /// More arguments for llc, which each of its runs gets
     #[arg(last = true, value_name = "LLC_ARGUMENT")]
     llc_arguments: Vec<String>,
 }
@@ -84,7 +82,6 @@ impl Args {
                 "start-before" | "start-after" | "stop-before" | "stop-after" | "run-pass" => {
                     "compile stops and starts llc itself"
                 }
-                "O0" => "llc has no pass to stop at when it does not optimise",
                 _ => continue,
             };
             return Err(Failure::Usage(format!("llc cannot be given {}: {advice}", printable(argument))));
@@ -93,69 +90,58 @@ impl Args {
     }
 }
 
-/// Runs llc up to the cut, rewrites the addresses, and runs the rest of llc with the same arguments.
-pub fn run(args: &Args) -> Result<(), Failure> {
-    args.check()?;
-    let file_type = args.file_type()?;
-    let input = Input::read(&args.file)?;
-    let module = input.parse()?;
-    if module.is_prepared() {
+/// Fails if llc's IR passes have run on a module, because running them again would break it.
+pub fn require_front_end(input: &Input, module: &Module<'_>) -> Result<(), Failure> {
+    if input.is_prepared(module) {
         return Err(Failure::Message(format!(
-            "{} has been through llc's IR passes, and running them again would break it: give compile the front \
+            "{} has been through llc's IR passes, and running them again would break it: give this command the front \
              end's IR, or use --emit=llvm and compile the result as you would have compiled this file",
             input.name
         )));
     }
+    Ok(())
+}
+
+/// Compiles one file through llc, with better addresses.
+pub fn run(args: &Args) -> Result<(), Failure> {
+    args.check()?;
+    let file_type = args.file_type()?;
+    let input = Input::read_one(&args.file, &args.target, &args.selection)?;
+    let module = input.parse()?;
+    require_front_end(&input, &module)?;
+    report_warnings(&input, &module);
     let mut filter = FunctionFilter::new(&args.selection.function);
     filter.pick(&module);
     filter.finish()?;
     let selector = setup::selector(&args.target, &args.selection)?;
-    let target = TargetArgs { mcpu: vec![processor(&selector, &input, &module)?], ..args.target.clone() };
-    let llc = Llc::find(args.selection.llc.as_deref(), &target)?;
-    let run = |text: &[u8], own: &[&str]| {
-        let arguments: Vec<&str> = args.llc_arguments.iter().map(String::as_str).chain(own.iter().copied()).collect();
-        llc.run(&input.name, text, &arguments)
+    let job = Job {
+        options: selector.options(),
+        llc_arguments: &args.llc_arguments,
+        file_type: match file_type {
+            FileType::Asm => flatsel_llc::FileType::Assembly,
+            FileType::Obj | FileType::Hsaco => flatsel_llc::FileType::Object,
+        },
+        is_wanted: &|name| filter.accepts(name),
     };
-
-    let prepared =
-        Input::new(&format!("{} (prepared)", input.name), run(&input.bytes, &[&format!("-stop-before={CUT}")])?);
-    let module = prepared.parse()?;
-    let patches =
-        rewrite::patches(&selector, &prepared, &module, &FunctionFilter::new(&args.selection.function).pick(&module))?;
-    let llc_type = if file_type == FileType::Asm { "-filetype=asm" } else { "-filetype=obj" };
-    // A restarted llc knows a little less than one that runs through, so it is restarted only for a reason.
-    let code = if patches.iter().all(|patch| patch.accesses() == 0) {
-        run(&input.bytes, &[llc_type])?
-    } else {
-        run(&module.patched(patches), &[llc_type, &format!("-start-before={CUT}")])?
-    };
-    let code = if file_type == FileType::Hsaco { link(args.lld.as_deref(), &code)? } else { code };
-    Output::write_whole(args.output.as_deref(), code)
-}
-
-/// The processor that the whole file is marked with: that of its first function.
-fn processor(selector: &Selector, input: &Input, module: &Module<'_>) -> Result<String, Failure> {
-    if module.function_count() == 0 {
-        return selector.options().processor.clone().ok_or(Failure::Message("name a processor with --mcpu".into()));
+    if job.options.level != Level::O1 && !job.llc_optimises() {
+        warn("llc is asked to optimise below -O2, so the addresses stay as they are");
     }
-    let target = module.function(0).map_err(Into::into).and_then(|function| selector.worker().target(&function));
-    target.map(|target| target.name().to_owned()).map_err(|error| {
-        report_error(input, &error);
-        Failure::Reported
-    })
-}
-
-fn link(named: Option<&Path>, object: &[u8]) -> Result<Vec<u8>, Failure> {
-    let linker = find_program(named, "ld.lld", "--lld")?;
-    let run = || -> io::Result<_> {
-        let folder = tempfile::tempdir()?;
-        let (from, to) = (folder.path().join("kernel.o"), folder.path().join("kernel.hsaco"));
-        std::fs::write(&from, object)?;
-        let output = Command::new(&linker).arg("-shared").arg(&from).arg("-o").arg(&to).output()?;
-        if output.status.success() {
-            return std::fs::read(to);
+    let llc = llc::find(&args.target, &args.selection)?;
+    let compiled = job.run(&llc, &input.bytes).map_err(|error| llc::failure(&input, error))?;
+    relay(&compiled.messages);
+    warn_of_unwritten(&input, compiled.unwritten);
+    if let (Some(folder), Some(steps)) = (&args.save_temps, &compiled.steps) {
+        std::fs::create_dir_all(folder)
+            .map_err(|error| Failure::Message(format!("cannot make {}: {error}", folder.display())))?;
+        for (name, text) in ["early.ll", "prepared.ll", "late.ll"].into_iter().zip(steps) {
+            Output::write_whole(Some(&folder.join(name)), text)?;
         }
-        Err(io::Error::other(printable(String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default())))
-    };
-    run().map_err(|error| Failure::Message(format!("cannot link with {}: {error}", linker.display())))
+    }
+    if file_type != FileType::Hsaco {
+        return Output::write_whole(args.output.as_deref(), compiled.code);
+    }
+    let (code, messages) =
+        flatsel_llc::link(args.lld.as_deref(), &compiled.code).map_err(|error| llc::failure(&input, error))?;
+    relay(&messages);
+    Output::write_whole(args.output.as_deref(), code)
 }

@@ -53,6 +53,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
                 (input.line(span)..=input.line_at(span.end).0).contains(&line)
             });
         }
+        file.heading = Some(input.provenance(module));
         file.print_each(selector, &mut output, |index, selection, text| {
             let function =
                 explainer.function(input, module, index, selection, &|line| args.line.is_none_or(|it| it == line));

@@ -5,6 +5,7 @@ mod compile;
 mod docs;
 mod page;
 mod processors;
+mod rewrite;
 mod verify;
 
 use std::io::{Seek, Write};
@@ -35,9 +36,14 @@ fn isel_dump() -> Command {
 
 /// Runs a command line whose words are separated by spaces.
 fn run(line: &str, input: &str) -> Run {
+    piped(isel_dump().args(line.split_whitespace()), input)
+}
+
+/// Runs any program, with this as its standard input.
+fn piped(command: &mut Command, input: &str) -> Run {
     let mut file = tempfile::tempfile().unwrap();
     file.write_all(input.as_bytes()).and_then(|()| file.rewind()).unwrap();
-    let output = isel_dump().args(line.split_whitespace()).stdin(file).output().unwrap();
+    let output = command.stdin(file).output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Run { status: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
 }
