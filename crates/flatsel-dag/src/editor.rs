@@ -176,7 +176,7 @@ impl<'f> Editor<'f> {
 
     /// A stand-in for a value that is not defined yet, to be [replaced](Self::replace) when it is.
     pub fn placeholder(&mut self, ty: Type) -> NodeId {
-        self.push_floating(Node::new(Op::Undef, ty, Flags::empty(), 0))
+        self.push_floating(Node::new(Op::Placeholder, ty, Flags::empty(), 0))
     }
 
     /// A node exactly as given, with no folding. It serves every operation that has no method of its own.

@@ -61,6 +61,8 @@ operations! {
         FrameIndex = "frame_index",
         /// The address of the global whose number is the payload.
         GlobalAddress = "global_address",
+        /// A value that is used before it is defined. Nothing is known of it, and it is replaced before `finish`.
+        Placeholder = "placeholder",
         /// A node that was replaced. See [`Function::resolve`](crate::Function::resolve).
         Alias = "alias",
     }

@@ -275,6 +275,7 @@ fn has_right_types(function: &Function, id: NodeId) -> bool {
         Op::Jump | Op::Unreachable | Op::Fence => count == 0,
         Op::Call | Op::Return => all().all(|value| value != Type::VOID),
         Op::Constant | Op::Undef | Op::Poison | Op::Argument | Op::FrameIndex | Op::GlobalAddress | Op::Alias => false,
+        Op::Placeholder => false,
     }
 }
 

@@ -80,7 +80,8 @@ impl Job<'_> {
 
         // A function that cannot be read yet may be readable once llc has lowered it. If it is wrong, llc says so.
         let early = source.patched(self.rewrite(&source, &llc, Stage::Early)?.patches);
-        let first = run(&early, &[&format!("-stop-before={CUT}")])?;
+        let stop = format!("-stop-before={CUT}");
+        let first = llc.run_with_messages(&early, &[self.arguments_up_to_the_cut(), vec![&stop]].concat())?;
         let failed = |errors| Error::Prepared { text: first.result.clone(), errors };
         let prepared = Module::parse(&first.result).map_err(|error| failed(vec![error.into()]))?;
         let rewrite = self.rewrite(&prepared, &llc, Stage::Late)?;
@@ -98,6 +99,20 @@ impl Job<'_> {
             (second.result, first.messages.clone() + &second.messages)
         };
         Ok(Compiled { code, processor, messages, steps: Some([early, prepared.patched([]), late]), unwritten })
+    }
+
+    /// A stopped llc 22 crashes in its analysis of the stack frame if it is asked for that pass's remarks.
+    fn arguments_up_to_the_cut(&self) -> Vec<&str> {
+        let (mut arguments, mut kept) = (self.llc_arguments.iter(), Vec::new());
+        while let Some(argument) = arguments.next() {
+            let (name, value) = argument.split_once('=').map_or((&**argument, None), |(name, it)| (name, Some(it)));
+            if !matches!(name.trim_start_matches('-'), "pass-remarks-analysis" | "pass-remarks-output") {
+                kept.push(argument.as_str());
+            } else if value.is_none() {
+                arguments.next();
+            }
+        }
+        kept
     }
 
     fn rewrite(&self, module: &Module<'_>, llc: &Llc, stage: Stage) -> Result<Rewrite, Error> {

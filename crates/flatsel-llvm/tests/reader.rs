@@ -232,3 +232,15 @@ fn wide_accesses_count_as_the_pieces_that_they_become() {
     assert!(read(loads(9, 4).as_bytes()).is_ok());
     assert!(read(loads(9, 1).as_bytes()).unwrap_err().message.ends_with("more than 1048576 parts"));
 }
+
+#[test]
+fn a_value_that_is_defined_further_down_is_not_taken_for_undef() {
+    for cast in ["ptrtoint ptr addrspace(1) %q to i64", "ptrtoint ptr addrspace(1) %q to i32"] {
+        let ty = cast.rsplit(' ').next().unwrap();
+        let body = format!(
+            "br label %b\nuse: %v = {cast}\nstore {ty} %v, ptr addrspace(1) %p\nret void
+             b: %q = load ptr addrspace(1), ptr addrspace(1) %p\nbr label %use\nend:"
+        );
+        assert!(!nodes(&in_function(&body)).contains("undef"), "{cast}");
+    }
+}

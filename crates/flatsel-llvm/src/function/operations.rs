@@ -255,7 +255,7 @@ impl Reader<'_, '_> {
         for index in mask {
             let source = index.map(|index| (sources[(index / lanes) as usize], index % lanes));
             elements.push(match source {
-                Some((source, _)) if self.is_undefined(source) => {
+                Some((source, _)) if self.dag[source].op().is_undefined() => {
                     self.dag.undefined(self.dag[source].op(), ty.element())
                 }
                 Some((source, lane)) => {
@@ -266,12 +266,6 @@ impl Reader<'_, '_> {
             });
         }
         Ok(self.dag.concat(mask_type.with_element(ty.element()), &elements))
-    }
-
-    /// Whether a node is `undef` or `poison` itself, and not a stand-in for a value that is defined later.
-    fn is_undefined(&mut self, id: NodeId) -> bool {
-        let op = self.dag[id].op();
-        op.is_undefined() && self.dag.undefined(op, self.type_of(id)) == id
     }
 
     /// The indices of a shuffle. An undefined one is none.

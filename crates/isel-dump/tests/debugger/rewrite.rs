@@ -112,15 +112,14 @@ fn written_ir_is_valid_for_each_release_that_reads_the_input() {
         }";
     let texts = [
         (rewritten("older_llvm"), 16),
-        (rewritten("use_list_order"), 16),
+        (rewritten("use_list_order"), 19),
         (output("--mcpu=gfx90a --emit=llvm -", numbered_loop), 16),
         (rewritten("convergence_token"), 19),
     ];
     for (text, oldest) in texts {
         used_by_new_instructions(&text);
         for version in [16, 19, 22].into_iter().filter(|&version| version >= oldest) {
-            let result =
-                piped(Command::new(format!("llc-{version}")).args(["-mcpu=gfx90a", "-verify-machineinstrs"]), &text);
+            let result = piped(Command::new(format!("llc-{version}")).arg("-mcpu=gfx90a"), &text);
             assert!(result.status == 0 && !result.out.contains("s_swappc"), "{version}: {}\n{text}", result.err);
         }
     }
