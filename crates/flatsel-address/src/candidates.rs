@@ -2,7 +2,7 @@
 
 use flatsel_dag::{Access, AddressSpace, Editor, Function, Hints, NodeId, Op};
 
-use crate::target::{Modes, Target};
+use crate::{Modes, Registers, Target};
 
 /// The longest copy that becomes straight-line loads and stores.
 const LONGEST_COPY: u64 = 1024;
@@ -16,10 +16,12 @@ pub(crate) struct Candidate {
     pub space: AddressSpace,
     pub modes: Modes,
     pub bytes: u32,
+    /// What the selectors make of the address as it stands.
+    pub registers: Registers,
 }
 
 impl Candidate {
-    fn new(function: &Function, target: &Target, id: NodeId, operand: usize, access: &Access) -> Option<Self> {
+    fn new(function: &Function, target: &dyn Target, id: NodeId, operand: usize, access: &Access) -> Option<Self> {
         let (address, space) = (function.operand(id, operand), access.space);
         let (mut modes, mut bytes) = (target.modes(space)?, access.bytes());
         if matches!(function[id].op(), Op::MemCopy | Op::MemMove | Op::MemSet) {
@@ -30,14 +32,20 @@ impl Candidate {
         } else if bytes > 16 || !bytes.is_power_of_two() && bytes != 12 {
             modes.max_immediate = (modes.max_immediate - (i64::from(bytes) - 1)).max(0);
         }
-        Some(Self { access: id, operand, address, space, modes, bytes })
+        let registers = match function[address].is_divergent() {
+            true => target.address_registers(function, id, address),
+            false => Registers { vector: address, base: None },
+        };
+        Some(Self { access: id, operand, address, space, modes, bytes, registers })
     }
 
     /// Tells selection to take the address as it is.
     pub fn settle(&self, dag: &mut Editor<'_>) {
         let is_source = dag[self.access].op().address_operand() != Some(self.operand);
         let access = if is_source { dag.source_access_mut(self.access) } else { dag.access_mut(self.access) };
-        access.into_iter().for_each(|access| access.hints |= Hints::SETTLED_ADDRESS);
+        if let Some(access) = access {
+            access.hints |= Hints::SETTLED_ADDRESS;
+        }
     }
 
     /// Whether the address is a pointer plus a constant that lies below every immediate.
@@ -52,13 +60,15 @@ impl Candidate {
 
 /// Gives the addresses of a node that lie in a segment with modes. Their modes keep only the immediates from which
 /// every piece of the access is in reach.
-pub(crate) fn for_each(function: &Function, target: &Target, id: NodeId, mut found: impl FnMut(Candidate)) {
+pub(crate) fn for_each(function: &Function, target: &dyn Target, id: NodeId, mut found: impl FnMut(Candidate)) {
     let op = function[id].op();
     if !matches!(op, Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg | Op::MemCopy | Op::MemMove | Op::MemSet) {
         return;
     }
     let source = function.source_access(id).map(|access| (1, access));
     for (operand, access) in source.into_iter().chain(op.address_operand().zip(function.access(id))) {
-        Candidate::new(function, target, id, operand, access).into_iter().for_each(&mut found);
+        if let Some(candidate) = Candidate::new(function, target, id, operand, access) {
+            found(candidate);
+        }
     }
 }

@@ -1,6 +1,6 @@
-//! What the optimiser is told about a processor.
+//! What the optimiser asks about a processor and its selectors.
 
-use flatsel_dag::AddressSpace;
+use flatsel_dag::{AddressSpace, Function, KnownBits, NodeId};
 
 /// The addressing modes of one segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,30 +15,31 @@ pub struct Modes {
     pub signed_lane_offset: bool,
     /// Whether the hardware can multiply the lane offset by the size of the access.
     pub scales_lane_offset: bool,
-    /// Whether a scalar base is unusable when adding the lane offset may carry out of the low two bits.
-    pub swizzle_bug: bool,
 }
 
-/// The addressing modes and costs of a processor. A segment without modes is left alone.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Target {
-    /// For global and constant memory.
-    pub global: Option<Modes>,
-    /// For flat pointers.
-    pub flat: Option<Modes>,
-    /// For private memory.
-    pub scratch: Option<Modes>,
+/// The values that an access takes in registers, once selection has folded the rest of its address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Registers {
+    /// What goes in VGPRs: the lane offset, or else the whole address but for its immediate.
+    pub vector: NodeId,
+    /// The scalar base, if there is one.
+    pub base: Option<NodeId>,
+}
+
+/// A processor, with the selectors that will take the optimiser's output.
+pub trait Target {
+    /// The addressing modes of an address space. One that has none is left alone.
+    fn modes(&self, space: AddressSpace) -> Option<Modes>;
+
     /// Whether one vector instruction can shift and add 64 bits.
-    pub has_shift_add_64: bool,
-}
+    fn has_shift_add_64(&self) -> bool;
 
-impl Target {
-    pub(crate) fn modes(&self, space: AddressSpace) -> Option<Modes> {
-        match space {
-            AddressSpace::GLOBAL | AddressSpace::CONSTANT => self.global,
-            AddressSpace::FLAT => self.flat,
-            AddressSpace::PRIVATE => self.scratch,
-            _ => None,
-        }
-    }
+    /// What the selectors make of a divergent address of an access.
+    fn address_registers(&self, function: &Function, access: NodeId, address: NodeId) -> Registers;
+
+    /// Whether a memory node is a load into SGPRs.
+    fn is_scalar_load(&self, function: &Function, node: NodeId) -> bool;
+
+    /// Whether the selectors would refuse a scratch address with a scalar base, for the low bits of its parts.
+    fn may_swizzle_wrongly(&self, vector: KnownBits, scalar: KnownBits, immediate: i64) -> bool;
 }

@@ -1,25 +1,66 @@
-//! Tells the address optimiser what a processor can do.
+//! Answers the address optimiser's questions with a processor's features and its real selectors.
 
-use flatsel_address::{Modes, Target};
-use flatsel_amdgpu::{Segment, Subtarget};
+use std::sync::Arc;
 
-pub(crate) fn modes_of(target: &Subtarget) -> Target {
-    let modes = |segment: Segment, scalar_base: bool| {
-        let range = target.offset_range(segment);
-        let is_scratch = segment == Segment::Scratch;
-        Modes {
-            min_immediate: range.min,
-            max_immediate: range.max,
-            scalar_base,
-            signed_lane_offset: target.has(if is_scratch { "signed-scratch-offsets" } else { "signed-gvs-offset" }),
-            scales_lane_offset: target.has("scale-offset"),
-            swizzle_bug: is_scratch && target.has("flat-scratch-svs-swizzle-bug"),
+use flatsel_address::{Modes, Registers, Target};
+use flatsel_amdgpu::{AddressRegisters, Family, Segment, Subtarget, family_of};
+use flatsel_dag::{AddressSpace, Function, KnownBits, NodeId};
+
+pub(crate) struct AddressTarget {
+    subtarget: Arc<Subtarget>,
+    global: Option<Modes>,
+    flat: Modes,
+    scratch: Option<Modes>,
+    has_shift_add_64: bool,
+}
+
+impl AddressTarget {
+    pub fn of(subtarget: &Arc<Subtarget>) -> Self {
+        let modes = |segment: Segment| {
+            let range = subtarget.offset_range(segment);
+            let signed = if segment == Segment::Scratch { "signed-scratch-offsets" } else { "signed-gvs-offset" };
+            Modes {
+                min_immediate: range.min,
+                max_immediate: range.max,
+                scalar_base: subtarget.has_scalar_base(segment),
+                signed_lane_offset: subtarget.has(signed),
+                scales_lane_offset: subtarget.has("scale-offset"),
+            }
+        };
+        Self {
+            subtarget: subtarget.clone(),
+            global: subtarget.has("flat-global-insts").then(|| modes(Segment::Global)),
+            flat: modes(Segment::Flat),
+            scratch: subtarget.uses_flat_scratch().then(|| modes(Segment::Scratch)),
+            has_shift_add_64: subtarget.has("gfx940-insts") || subtarget.has("gfx1250-insts"),
         }
-    };
-    Target {
-        global: target.has("flat-global-insts").then(|| modes(Segment::Global, true)),
-        flat: Some(modes(Segment::Flat, target.has("flat-gvs-mode"))),
-        scratch: target.uses_flat_scratch().then(|| modes(Segment::Scratch, target.has("flat-scratch-svs-mode"))),
-        has_shift_add_64: target.has("gfx940-insts") || target.has("gfx1250-insts"),
+    }
+}
+
+impl Target for AddressTarget {
+    fn modes(&self, space: AddressSpace) -> Option<Modes> {
+        match space {
+            AddressSpace::GLOBAL | AddressSpace::CONSTANT => self.global,
+            AddressSpace::FLAT => Some(self.flat),
+            AddressSpace::PRIVATE => self.scratch,
+            _ => None,
+        }
+    }
+
+    fn has_shift_add_64(&self) -> bool {
+        self.has_shift_add_64
+    }
+
+    fn address_registers(&self, function: &Function, access: NodeId, address: NodeId) -> Registers {
+        let AddressRegisters { vector, base } = self.subtarget.address_registers(function, access, address);
+        Registers { vector, base }
+    }
+
+    fn is_scalar_load(&self, function: &Function, node: NodeId) -> bool {
+        family_of(&self.subtarget, function, node).is_some_and(Family::is_scalar)
+    }
+
+    fn may_swizzle_wrongly(&self, vector: KnownBits, scalar: KnownBits, immediate: i64) -> bool {
+        self.subtarget.may_swizzle_wrongly(vector, scalar, immediate)
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Chosen {
     request: Request<'static>,
     pub target: Arc<Subtarget>,
     #[cfg(feature = "optimiser")]
-    modes: flatsel_address::Target,
+    addresses: crate::addresses::AddressTarget,
 }
 
 /// Selects functions. Any number of threads may share one, and its clones share its subtargets and its threads.
@@ -101,11 +101,12 @@ impl Selector {
         Some(Subtarget::with_known_features(&self.options.patterns, name, &switches).map(|target| {
             let Request { processor, features, outside_hsa } = request;
             let [processor, features] = [processor, features].map(|text| text.map(|it| it.into_owned().into()));
+            let target = Arc::new(target.outside_hsa(outside_hsa || self.options.outside_hsa));
             let chosen = Arc::new(Chosen {
                 request: Request { processor, features, outside_hsa },
                 #[cfg(feature = "optimiser")]
-                modes: crate::addresses::modes_of(&target),
-                target: Arc::new(target.outside_hsa(outside_hsa || self.options.outside_hsa)),
+                addresses: crate::addresses::AddressTarget::of(&target),
+                target,
             });
             known.push(chosen.clone());
             chosen
@@ -198,12 +199,12 @@ impl<'s> Worker<'s> {
             return Ok(Default::default());
         }
         self.admit(function)?;
-        let modes = &self.choose(function)?.modes;
-        if explain_addresses {
-            return Ok(flatsel_address::explain(function, modes, promise));
-        }
-        flatsel_address::optimise(function, modes, promise);
-        Ok(Default::default())
+        let target = &self.choose(function)?.addresses;
+        Ok(flatsel_address::optimise(
+            function,
+            target,
+            flatsel_address::Settings { promise, explain: explain_addresses },
+        ))
     }
 
     pub(crate) fn match_patterns(&mut self, selection: &mut Selection) -> Result<(), Error> {

@@ -1,4 +1,4 @@
-//! The comparisons that hold at a place, because of the branches and assumptions that dominate it.
+//! The comparisons that hold at a point, because of the branches and assumptions that dominate it.
 
 use cranelift_entity::EntityRef;
 use flatsel_dag::{BlockId, Cfg, Condition, Flags, Function, NodeId, Op, Type};
@@ -7,19 +7,19 @@ use smallvec::SmallVec;
 
 /// How many parts of one condition are looked at.
 const CONDITION_PARTS: usize = 32;
-/// How many of the first, and of the nearest, facts about one value are tried at a place.
+/// How many of the first, and of the nearest, facts about one value are tried in a scope.
 const FACTS_TRIED: usize = 12;
 
 type Edge = (BlockId, BlockId);
 
-/// A set of facts: the innermost scope that adds any, or none.
+/// A set of facts: the innermost region that adds any, or none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Place(u32);
+pub(crate) struct FactScope(u32);
 
-/// `subject condition other` holds wherever `place` does.
+/// `subject condition other` holds wherever `scope` does.
 #[derive(Clone, Copy)]
 pub(crate) struct Fact {
-    place: Place,
+    scope: FactScope,
     /// The compared value: the node that the fact is filed under, or an operation that bounds it in turn.
     pub subject: NodeId,
     pub condition: Condition,
@@ -39,9 +39,9 @@ enum Known {
     },
 }
 
-/// Where a place's facts start to hold.
+/// Where a scope's facts start to hold.
 #[derive(Clone, Copy)]
-enum Scope {
+enum Start {
     /// In a block, from here to its end, and in the blocks that it dominates.
     From(BlockId),
     /// On one edge out of a block.
@@ -51,45 +51,47 @@ enum Scope {
 #[derive(Default)]
 pub(crate) struct Guards {
     facts: FxHashMap<NodeId, SmallVec<[Fact; 2]>>,
-    /// For each place but the first. They are numbered in the order of their blocks.
-    scopes: Vec<Scope>,
-    at_start: Vec<Place>,
-    at_end: Vec<Place>,
-    /// For each block, its assumptions with the places that they open.
-    assumptions: FxHashMap<BlockId, Vec<(NodeId, Place)>>,
-    edges: FxHashMap<Edge, Place>,
+    /// For each scope but the first. They are numbered in the order of their blocks.
+    starts: Vec<Start>,
+    at_start: Vec<FactScope>,
+    at_end: Vec<FactScope>,
+    /// For each block, its assumptions with the scopes that they open.
+    assumptions: FxHashMap<BlockId, Vec<(NodeId, FactScope)>>,
+    edges: FxHashMap<Edge, FactScope>,
 }
 
 impl Guards {
-    pub fn of(function: &Function, assumptions: &[NodeId]) -> Self {
+    pub fn of(function: &Function) -> Self {
         let mut guards = Self::default();
         let cfg = function.cfg();
+        let nodes = cfg.order().iter().flat_map(|&block| function.block_nodes(block));
+        let assumptions: Vec<NodeId> = nodes.filter(|&id| function[id].op() == Op::Assume).collect();
         if assumptions.is_empty() && cfg.order().len() == 1 {
             return guards;
         }
-        guards.at_start = vec![Place(0); function.blocks().len()];
+        guards.at_start = vec![FactScope(0); function.blocks().len()];
         guards.at_end = guards.at_start.clone();
         let mut assumptions = assumptions.iter().peekable();
         for &block in cfg.order() {
-            let mut place = cfg.immediate_dominator(block).map_or(Place(0), |above| guards.at_end[above.index()]);
+            let mut scope = cfg.immediate_dominator(block).map_or(FactScope(0), |above| guards.at_end[above.index()]);
             let mut entries = cfg.predecessors(block).iter().filter(|&&from| !cfg.dominates(block, from));
             if let Some(&from) = entries.next()
                 && entries.all(|&other| other == from)
                 && let Some(known) = edge_condition(function, from, block)
             {
-                place = guards.open(function, Scope::From(block), known, false).unwrap_or(place);
+                scope = guards.open(function, Start::From(block), known, false).unwrap_or(scope);
             }
-            guards.at_start[block.index()] = place;
+            guards.at_start[block.index()] = scope;
             while let Some(&id) = assumptions.next_if(|&&id| function[id].block() == Some(block)) {
                 let known = Known::Condition(function.operand(id, 0), true);
-                place = guards.open(function, Scope::From(block), known, true).unwrap_or(place);
-                guards.assumptions.entry(block).or_default().push((id, place));
+                scope = guards.open(function, Start::From(block), known, true).unwrap_or(scope);
+                guards.assumptions.entry(block).or_default().push((id, scope));
             }
-            guards.at_end[block.index()] = place;
+            guards.at_end[block.index()] = scope;
             for &to in function.successors(block) {
                 if function.phis(to).next().is_some()
                     && let Some(known) = edge_condition(function, block, to)
-                    && let Some(edge) = guards.open(function, Scope::Edge(block), known, false)
+                    && let Some(edge) = guards.open(function, Start::Edge(block), known, false)
                 {
                     guards.edges.insert((block, to), edge);
                 }
@@ -98,9 +100,9 @@ impl Guards {
         guards
     }
 
-    /// The place just before a node of a block.
-    pub fn before(&self, function: &Function, id: NodeId) -> Place {
-        let Some(block) = function[id].block() else { return Place(0) };
+    /// The scope just before a node of a block.
+    pub fn before(&self, function: &Function, id: NodeId) -> FactScope {
+        let Some(block) = function[id].block() else { return FactScope(0) };
         let assumed = self.assumptions.get(&block).map_or(&[][..], Vec::as_slice);
         match assumed.partition_point(|&(assumption, _)| function.precedes(assumption, id)) {
             0 => self.at_start.get(block.index()).copied().unwrap_or_default(),
@@ -108,43 +110,43 @@ impl Guards {
         }
     }
 
-    pub fn at_end(&self, block: BlockId) -> Place {
+    fn at_end(&self, block: BlockId) -> FactScope {
         self.at_end.get(block.index()).copied().unwrap_or_default()
     }
 
-    pub fn on_edge(&self, from: BlockId, to: BlockId) -> Place {
+    pub fn on_edge(&self, from: BlockId, to: BlockId) -> FactScope {
         self.edges.get(&(from, to)).copied().unwrap_or(self.at_end(from))
     }
 
-    /// The facts about a node that hold at a place.
-    pub fn about(&self, cfg: &Cfg, id: NodeId, at: Place) -> SmallVec<[Fact; 4]> {
-        let Some(all) = self.facts.get(&id).filter(|_| at != Place(0)) else { return SmallVec::new() };
-        let earlier = &all[..all.partition_point(|fact| fact.place <= at)];
+    /// The facts about a node that hold in a scope.
+    pub fn about(&self, cfg: &Cfg, id: NodeId, at: FactScope) -> SmallVec<[Fact; 4]> {
+        let Some(all) = self.facts.get(&id).filter(|_| at != FactScope(0)) else { return SmallVec::new() };
+        let earlier = &all[..all.partition_point(|fact| fact.scope <= at)];
         let (first, rest) = earlier.split_at(earlier.len().min(FACTS_TRIED));
-        let (Scope::From(here) | Scope::Edge(here)) = self.scopes[at.0 as usize - 1];
-        let holds = |fact: &&Fact| match self.scopes[fact.place.0 as usize - 1] {
-            Scope::From(block) => cfg.dominates(block, here),
-            Scope::Edge(_) => fact.place == at,
+        let (Start::From(here) | Start::Edge(here)) = self.starts[at.0 as usize - 1];
+        let holds = |fact: &&Fact| match self.starts[fact.scope.0 as usize - 1] {
+            Start::From(block) => cfg.dominates(block, here),
+            Start::Edge(_) => fact.scope == at,
         };
         first.iter().chain(rest.iter().rev().take(FACTS_TRIED)).filter(holds).copied().collect()
     }
 
-    /// Files what follows from what is known. Returns the new place, if anything does.
-    fn open(&mut self, function: &Function, scope: Scope, known: Known, is_assumed: bool) -> Option<Place> {
-        let place = Place(self.scopes.len() as u32 + 1);
+    /// Files what follows from what is known. Returns the new scope, if anything does.
+    fn open(&mut self, function: &Function, start: Start, known: Known, is_assumed: bool) -> Option<FactScope> {
+        let scope = FactScope(self.starts.len() as u32 + 1);
         let mut opened = false;
         comparisons(function, known, |subject, condition, other| {
             for id in [subject].into_iter().chain(shown_operands(function, subject).iter().copied()) {
                 if function[id].op() == Op::Constant {
                     continue;
                 }
-                self.facts.entry(id).or_default().push(Fact { place, subject, condition, other, is_assumed });
+                self.facts.entry(id).or_default().push(Fact { scope, subject, condition, other, is_assumed });
                 opened = true;
             }
         });
         opened.then(|| {
-            self.scopes.push(scope);
-            place
+            self.starts.push(start);
+            scope
         })
     }
 }
@@ -215,7 +217,10 @@ fn comparisons(function: &Function, known: Known, mut found: impl FnMut(NodeId, 
         let mut follows = |id: NodeId, value: bool| pending.push((id, value, edge));
         match (function[id].op(), value) {
             _ if function[id].ty() != Type::I1 => {}
-            (Op::And, true) | (Op::Or, false) => [0, 1].into_iter().for_each(|index| follows(operand(index), value)),
+            (Op::And, true) | (Op::Or, false) => {
+                follows(operand(0), value);
+                follows(operand(1), value);
+            }
             (Op::Select, _) if is(operand(if value { 2 } else { 1 }), !value) => {
                 follows(operand(0), value);
                 follows(operand(if value { 1 } else { 2 }), value);
@@ -225,8 +230,8 @@ fn comparisons(function: &Function, known: Known, mut found: impl FnMut(NodeId, 
                 let source = operand(0);
                 match function[source].op() {
                     Op::If => follows(function.operand(source, 0), value),
-                    Op::Else if value => {
-                        skipped_condition(function, source).into_iter().for_each(|it| follows(it, false))
+                    Op::Else if value && let Some(skipped) = skipped_condition(function, source) => {
+                        follows(skipped, false)
                     }
                     _ => {}
                 }
@@ -253,15 +258,16 @@ fn comparisons(function: &Function, known: Known, mut found: impl FnMut(NodeId, 
                         found(subject, condition, other);
                         continue;
                     };
-                    let is_visible =
-                        |id: NodeId| function[id].block().is_none_or(|home| home != join && cfg.dominates(home, join));
+                    let is_visible = |id: NodeId| {
+                        function[id].block().is_none_or(|block| block != join && cfg.dominates(block, join))
+                    };
                     let takes_subject = |&phi: &NodeId| {
                         let mut inputs =
                             function.incoming(phi).iter().zip(function.operands(phi)).take(CONDITION_PARTS);
                         inputs.any(|input| input == (&from, &subject))
                     };
-                    let twins = function.phis(join).take(CONDITION_PARTS).filter(takes_subject);
-                    for subject in twins.chain(is_visible(subject).then_some(subject)).filter(|_| is_visible(other)) {
+                    let phis = function.phis(join).take(CONDITION_PARTS).filter(takes_subject);
+                    for subject in phis.chain(is_visible(subject).then_some(subject)).filter(|_| is_visible(other)) {
                         found(subject, condition, other);
                     }
                 }

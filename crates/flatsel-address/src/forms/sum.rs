@@ -1,10 +1,11 @@
-//! Linear forms: sums of values times coefficients, plus a constant, modulo 2^64.
+//! Sums of values times coefficients, plus a constant, modulo 2^64.
 
 use flatsel_dag::NodeId;
 use smallvec::SmallVec;
 
-use crate::interval::{Interval, Sign};
-use crate::reasons::Reasons;
+use crate::arena::Arena;
+use crate::ranges::{Interval, Sign};
+use crate::report::Reasons;
 
 /// A value, extended to 64 bits, times a coefficient.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -34,6 +35,10 @@ impl Sum {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = NodeId> + '_ {
+        self.0.iter().map(|term| term.node)
     }
 
     pub fn add_term(&mut self, term: Term) {
@@ -80,6 +85,11 @@ impl Form {
         } else if !other.lanes.is_empty() {
             self.lane_range = (self.lane_range + other.lane_range * Interval::point(factor)).wrapped(64, Sign::Signed);
         }
+    }
+
+    /// A pointer that differs between lanes, if there is one among the terms.
+    pub fn lane_pointer(&self, arena: &Arena<'_>) -> Option<NodeId> {
+        self.lanes.nodes().find(|&id| arena[id].ty.is_pointer())
     }
 
     pub fn because(mut self, reasons: Reasons) -> Self {

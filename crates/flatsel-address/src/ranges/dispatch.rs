@@ -3,8 +3,6 @@
 
 use flatsel_dag::{AddressSpace, CallingConvention, Function, NodeId, Op, Type};
 
-use crate::Optimiser;
-
 /// The most work-items in a workgroup.
 pub(crate) const LARGEST_WORKGROUP: u32 = 1024;
 /// Where the three 16-bit workgroup sizes stand in the dispatch packet.
@@ -12,29 +10,26 @@ const PACKET_SIZES: u64 = 4;
 /// Where they stand among the implicit arguments, from code object version 5.
 const IMPLICIT_SIZES: u64 = 12;
 
-impl Optimiser<'_> {
-    /// Whether a value is the size of the workgroup along some dimension, read from the dispatch.
-    pub(crate) fn is_workgroup_size(&self, id: NodeId) -> bool {
-        is_dispatched(&self.dag) && loaded_dimension(&self.dag, id).is_some()
-    }
+/// Whether a value is the size of the workgroup along some dimension, read from the dispatch.
+pub(crate) fn is_workgroup_size(dag: &Function, id: NodeId) -> bool {
+    is_dispatched(dag) && loaded_dimension(dag, id).is_some()
+}
 
-    /// Whether a 32-bit sum is a work-item's place in the grid.
-    pub(crate) fn is_global_id(&self, sum: NodeId) -> bool {
-        let dag: &Function = &self.dag;
-        let is_product = |product: NodeId, dimension: u32| {
-            dag[product].op() == Op::Mul
-                && either_way(dag, product, |group, size| {
-                    dag[group].op() == Op::WorkgroupId
-                        && dag[group].dimension() == dimension
-                        && is_size(dag, size, dimension)
-                })
-        };
-        is_dispatched(dag)
-            && (dag[sum].op(), dag[sum].ty()) == (Op::Add, Type::I32)
-            && either_way(dag, sum, |product, item| {
-                dag[item].op() == Op::WorkitemId && is_product(product, dag[item].dimension())
+/// Whether a 32-bit sum is a work-item's place in the grid.
+pub(crate) fn is_global_id(dag: &Function, sum: NodeId) -> bool {
+    let is_product = |product: NodeId, dimension: u32| {
+        dag[product].op() == Op::Mul
+            && either_way(dag, product, |group, size| {
+                dag[group].op() == Op::WorkgroupId
+                    && dag[group].dimension() == dimension
+                    && is_size(dag, size, dimension)
             })
-    }
+    };
+    is_dispatched(dag)
+        && (dag[sum].op(), dag[sum].ty()) == (Op::Add, Type::I32)
+        && either_way(dag, sum, |product, item| {
+            dag[item].op() == Op::WorkitemId && is_product(product, dag[item].dimension())
+        })
 }
 
 fn either_way(dag: &Function, id: NodeId, holds: impl Fn(NodeId, NodeId) -> bool) -> bool {
@@ -67,7 +62,9 @@ fn loaded_dimension(dag: &Function, size: NodeId) -> Option<u32> {
 /// The pointer and byte offset of the 16 bits of constant memory that a value is the zero extension of.
 fn loaded_half(dag: &Function, id: NodeId) -> Option<(NodeId, u64)> {
     let with_constant = |id: NodeId, op: Op| {
-        (dag[id].op() == op).then_some(())?;
+        if dag[id].op() != op {
+            return None;
+        }
         Some((dag.operand(id, 0), dag[dag.operand(id, 1)].constant()?))
     };
     let (mut source, mut offset) = match (dag[id].op(), with_constant(id, Op::And), with_constant(id, Op::LShr)) {
@@ -86,7 +83,9 @@ fn loaded_half(dag: &Function, id: NodeId) -> Option<(NodeId, u64)> {
         offset += lane.min(u32::MAX.into()) * u64::from(dag[source].ty().bytes());
         source = vector;
     }
-    (dag[source].op() == Op::Load && dag.access(source)?.space == AddressSpace::CONSTANT).then_some(())?;
+    if dag[source].op() != Op::Load || dag.access(source)?.space != AddressSpace::CONSTANT {
+        return None;
+    }
     let address = dag.address(source)?;
     let (pointer, start) = with_constant(address, Op::PtrAdd).unwrap_or((address, 0));
     Some((pointer, start.wrapping_add(offset)))

@@ -3,17 +3,20 @@
 //! The cost of a function is that of the vector instructions that stay alive, so a value that something else
 //! still uses saves nothing. Counting references gives the change that each group makes.
 
+mod prices;
+
 use cranelift_entity::EntityRef;
 use flatsel_dag::{NodeId, Op};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::Optimiser;
+use self::prices::{Cost, Halved, INSTRUCTION};
+use crate::arena::Arena;
 use crate::candidates::Candidate;
-use crate::cost::{Cost, Halved, INSTRUCTION, Operands};
-use crate::layout::Proposal;
+use crate::plan::Proposal;
 use crate::plan::{Mode, Round};
-use crate::reasons::Reasons;
+use crate::report::Reasons;
+use crate::{Registers, Target};
 
 /// How many references may be followed, for each node of the function.
 const STEPS_PER_NODE: usize = 32;
@@ -27,11 +30,21 @@ struct Ledger {
     /// In order. A second use of one of these makes it an instruction of its own.
     absorbed: SmallVec<[NodeId; 4]>,
     /// For each candidate, the operands of its best address so far.
-    present: SmallVec<[Operands; 4]>,
+    present: SmallVec<[Registers; 4]>,
     steps_left: usize,
 }
 
-impl Optimiser<'_> {
+pub(crate) struct CostModel<'a> {
+    pub arena: &'a Arena<'a>,
+    pub target: &'a dyn Target,
+    pub inductions: &'a FxHashSet<NodeId>,
+}
+
+impl<'a> CostModel<'a> {
+    pub fn new(plans: &'a crate::plan::Plans<'a>, target: &'a dyn Target) -> Self {
+        Self { arena: &plans.arena, target, inductions: &plans.inductions }
+    }
+
     /// For each candidate, the proposal that pays best, if any does. Each round is weighed against the best of those
     /// before it. The proposals are in the order of their rounds and groups.
     pub(crate) fn choose<'p>(
@@ -109,7 +122,7 @@ impl Optimiser<'_> {
         for proposal in proposals {
             let (old, new) = (ledger.present[proposal.candidate], proposal.operands);
             let (from, to) = if forward { (old, new) } else { (new, old) };
-            for (Operands { vector, base }, change, cost) in [(to, 1, &mut gained), (from, -1, &mut lost)] {
+            for (Registers { vector, base }, change, cost) in [(to, 1, &mut gained), (from, -1, &mut lost)] {
                 self.refer(ledger, [vector].into_iter().chain(base), change, Some(cost));
             }
         }
@@ -127,8 +140,8 @@ impl Optimiser<'_> {
         let mut pending: SmallVec<[NodeId; 8]> = SmallVec::new();
         nodes.for_each(|id| pending.push(id));
         while let Some(id) = pending.pop() {
-            let is_vector = self.is_in_vector_registers(id);
-            if !self.is_counted(id) || !is_vector && id.index() < self.source_nodes {
+            let is_vector = self.arena[id].is_in_vgprs;
+            if !self.is_counted(id) || !is_vector && id.index() < self.arena.function.node_count() {
                 continue;
             }
             let id = ledger.repeats.get(&id).copied().unwrap_or(id);
@@ -136,7 +149,7 @@ impl Optimiser<'_> {
             let uses = &mut ledger.uses[id.index()];
             *uses += change;
             if *uses == i32::from(change > 0) {
-                if let Some(cost) = cost.as_deref_mut().filter(|_| is_vector || self.dag[id].op() == Op::ReadFirstLane)
+                if let Some(cost) = cost.as_deref_mut().filter(|_| is_vector || self.arena[id].op == Op::ReadFirstLane)
                 {
                     *cost = *cost + self.node_cost(id, ledger.halved.contains_key(&id));
                 }
@@ -152,16 +165,16 @@ impl Optimiser<'_> {
 
     /// The references that the function has as it stands.
     fn opening_ledger(&self, candidates: &[Candidate], halved: Halved) -> Ledger {
-        let nodes = self.dag.node_count();
-        let present = candidates.iter().map(|it| self.selected(it, it.address)).collect();
+        let nodes = self.arena.len();
+        let present = candidates.iter().map(|it| it.registers).collect();
         let (uses, repeats, absorbed) = (SmallVec::from_elem(0, nodes), self.repeats(), self.absorbed_masks());
         let mut ledger = Ledger { uses, repeats, halved, absorbed, present, steps_left: 0 };
-        let users = (0..self.source_nodes)
+        let users = (0..self.arena.function.node_count())
             .map(NodeId::new)
-            .filter(|&id| !self.is_counted(id) || !self.is_in_vector_registers(id));
-        self.refer(&mut ledger, users.flat_map(|id| self.dag.operands(id)).copied(), 1, None);
+            .filter(|&id| !self.is_counted(id) || !self.arena[id].is_in_vgprs);
+        self.refer(&mut ledger, users.flat_map(|id| self.arena.operands(id)).copied(), 1, None);
         for (index, candidate) in candidates.iter().enumerate() {
-            let Operands { vector, base } = ledger.present[index];
+            let Registers { vector, base } = ledger.present[index];
             if vector != candidate.address {
                 self.refer(&mut ledger, [vector].into_iter().chain(base), 1, None);
                 self.refer(&mut ledger, [candidate.address].into_iter(), -1, None);
@@ -173,29 +186,31 @@ impl Optimiser<'_> {
 
     /// Whether a node goes when its last use does.
     fn is_counted(&self, id: NodeId) -> bool {
-        let op = self.dag[id].op();
+        let op = self.arena[id].op;
         op.is_pure() || matches!(op, Op::Phi | Op::ReadFirstLane)
     }
 
     /// Gives the values that a node keeps alive.
     fn for_each_held(&self, id: NodeId, halved: &Halved, mut hold: impl FnMut(NodeId)) {
-        let operands = self.dag.operands(id);
-        match self.dag[id].op() {
+        let operands = self.arena.operands(id);
+        match self.arena[id].op {
             // An induction variable would otherwise keep itself alive.
             Op::Phi if self.inductions.contains(&id) => {
-                let inputs = self.dag.incoming(id).iter().zip(operands);
-                inputs.filter(|input| self.cfg.is_forward(*input.0, self.home(id))).for_each(|input| hold(*input.1));
+                let inputs = self.arena.incoming(id).iter().zip(operands);
+                inputs
+                    .filter(|input| self.arena.cfg.is_forward(*input.0, self.arena.block_of(id)))
+                    .for_each(|input| hold(*input.1));
             }
             // Selection makes a 32-bit sum of its own, unless the whole sum is one already and stays in its block.
             Op::Trunc
-                if self.dag[operands[0]].op() == Op::Add
+                if self.arena[operands[0]].op == Op::Add
                     && halved.get(&operands[0]) != Some(&false)
-                    && self.dag[operands[0]].block() == self.dag[id].block() =>
+                    && self.arena[operands[0]].block == self.arena[id].block =>
             {
                 let narrow = |&it: &NodeId| {
-                    if matches!(self.dag[it].op(), Op::ZExt | Op::SExt) { self.dag.operand(it, 0) } else { it }
+                    if matches!(self.arena[it].op, Op::ZExt | Op::SExt) { self.arena.operand(it, 0) } else { it }
                 };
-                self.dag.operands(operands[0]).iter().map(narrow).for_each(hold);
+                self.arena.operands(operands[0]).iter().map(narrow).for_each(hold);
             }
             _ => operands.iter().copied().for_each(hold),
         }
@@ -204,18 +219,18 @@ impl Optimiser<'_> {
     /// Each block scales an index for itself, since patterns see nothing of other blocks.
     fn repeats(&self) -> FxHashMap<NodeId, NodeId> {
         let (mut firsts, mut repeats) = (FxHashMap::default(), FxHashMap::default());
-        if self.cfg.order().len() == 1 {
+        if self.arena.cfg.order().len() == 1 {
             return repeats;
         }
-        for id in self.cfg.order().iter().flat_map(|&block| self.dag.block_nodes(block)) {
-            let node = &self.dag[id];
-            if matches!(node.op(), Op::Shl | Op::Mul | Op::SExt)
-                && node.is_divergent()
-                && id.index() < self.source_nodes
+        for id in self.arena.cfg.order().iter().flat_map(|&block| self.arena.function.block_nodes(block)) {
+            let node = &self.arena[id];
+            if matches!(node.op, Op::Shl | Op::Mul | Op::SExt)
+                && node.is_divergent
+                && id.index() < self.arena.function.node_count()
             {
-                let operand = |index| self.dag.operands(id).get(index).map(|it| *repeats.get(it).unwrap_or(it));
-                let first = firsts.entry((node.op(), node.ty(), operand(0), operand(1))).or_insert(id);
-                if self.comes_before(*first, id) {
+                let operand = |index| self.arena.operands(id).get(index).map(|it| *repeats.get(it).unwrap_or(it));
+                let first = firsts.entry((node.op, node.ty, operand(0), operand(1))).or_insert(id);
+                if *first != id && self.arena.is_defined_at(*first, self.arena[id].point) {
                     repeats.insert(id, *first);
                 } else {
                     *first = id;

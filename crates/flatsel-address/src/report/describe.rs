@@ -2,36 +2,36 @@
 
 use flatsel_dag::{NodeId, Op};
 
-use crate::Optimiser;
+use super::{Outcome, Reasons};
+use crate::arena::Arena;
 use crate::candidates::Candidate;
-use crate::form::Sum;
-use crate::interval::Sign;
-use crate::layout::Proposal;
-use crate::plan::{Blame, Mode};
-use crate::reasons::Reasons;
-use crate::report::{Lemma, Outcome};
+use crate::forms::Sum;
+use crate::plan::{Blame, Mode, Proposal};
+use crate::ranges::Sign;
 
-impl Optimiser<'_> {
-    /// Keeps a lemma, if a report is wanted.
-    pub(crate) fn note(&mut self, lemma: impl FnOnce() -> Lemma) {
-        if let Some(report) = &mut self.report {
-            report.lemmas.push(lemma());
-        }
-    }
+pub(crate) struct Describer<'a> {
+    pub arena: &'a Arena<'a>,
+}
 
+impl Describer<'_> {
     /// A value in the source's names, or as an expression of them.
     fn describe(&self, id: NodeId, depth: u32) -> String {
-        let node = &self.dag[id];
+        let node = &self.arena[id];
         let operands = |ids: &[NodeId]| ids.iter().take(3).map(|&it| self.describe(it, depth - 1)).collect::<Vec<_>>();
-        let origin_name = self.dag.origin(id).map(|origin| self.dag.text(origin.name)).filter(|name| !name.is_empty());
-        match (node.op(), node.signed_constant(), origin_name) {
+        let (function, is_source) = (self.arena.function, self.arena.is_source(id));
+        let origin = (node.op == Op::Phi).then(|| function.origin(self.arena.source_phi(id))).flatten();
+        let origin_name = origin.map(|origin| function.text(origin.name)).filter(|name| !name.is_empty());
+        match (node.op, node.signed_constant(), origin_name) {
             (_, Some(constant), _) => constant.to_string(),
-            _ if depth == 0 || node.op().is_floating() || self.dag.value_name(id).is_some() => self.dag.label(id),
-            (Op::Phi, _, Some(name)) => {
-                format!("{}_part(%{})", if node.is_divergent() { "lane" } else { "uniform" }, name.escape_debug())
+            _ if is_source && (depth == 0 || node.op.is_floating() || function.value_name(id).is_some()) => {
+                function.label(id)
             }
-            (Op::Add | Op::PtrAdd, ..) => format!("({})", operands(self.dag.operands(id)).join(" + ")),
-            (op, ..) => format!("{}({})", op.name(), operands(self.dag.operands(id)).join(", ")),
+            _ if depth == 0 => "...".to_owned(),
+            (Op::Phi, _, Some(name)) => {
+                format!("{}_part(%{})", if node.is_divergent { "lane" } else { "uniform" }, name.escape_debug())
+            }
+            (Op::Add | Op::PtrAdd, ..) => format!("({})", operands(self.arena.operands(id)).join(" + ")),
+            (op, ..) => format!("{}({})", op.name(), operands(self.arena.operands(id)).join(", ")),
         }
     }
 
@@ -48,7 +48,7 @@ impl Optimiser<'_> {
         for term in sums.iter().flat_map(|sum| &sum.0) {
             let value = self.describe(term.node, 4);
             let extension = if term.sign == Sign::Signed { "sext" } else { "zext" };
-            let is_extended = self.dag[term.node].ty().bits() < bits;
+            let is_extended = self.arena[term.node].ty.bits() < bits;
             push(term.coefficient, Some(if is_extended { format!("{extension}({value})") } else { value }));
         }
         if constant != 0 {
@@ -57,32 +57,25 @@ impl Optimiser<'_> {
         text
     }
 
-    pub(crate) fn report_outcomes(
-        &mut self,
-        candidates: &[Candidate],
-        obstacles: &[Blame],
-        chosen: &[Option<&Proposal>],
-    ) {
-        for ((candidate, &(obstacle, culprit)), chosen) in candidates.iter().zip(obstacles).zip(chosen) {
-            let is_vector = self.selected(candidate, candidate.address).base.is_none();
-            let kept = |rewrites| {
-                let culprit = culprit.map(|id| self.describe(id, 2));
-                Outcome::Kept { obstacle, culprit, promise_helps: false, rewrites }
-            };
-            let outcome = match chosen {
-                // What a user most wants to know of a vector address is why it is one.
-                Some(it) if is_vector && matches!(it.plan.mode, Mode::Vector(_) | Mode::Wide) => {
-                    kept(it.plan.reasons.rewrites())
-                }
-                Some(proposal) => self.outcome(proposal),
-                None if is_vector => kept(Vec::new()),
-                None => Outcome::AlreadyBest,
-            };
-            self.report.get_or_insert_default().accesses.push((candidate.access, outcome));
+    /// What became of an address, given the proposal that won, if any did.
+    pub fn outcome(&self, candidate: &Candidate, (obstacle, culprit): Blame, chosen: Option<&Proposal>) -> Outcome {
+        let is_vector = candidate.registers.base.is_none();
+        let kept = |rewrites| {
+            let culprit = culprit.map(|id| self.describe(id, 2));
+            Outcome::Kept { obstacle, culprit, promise_helps: false, rewrites }
+        };
+        match chosen {
+            // What a user most wants to know of a vector address is why it is one.
+            Some(it) if is_vector && matches!(it.plan.mode, Mode::Vector(_) | Mode::Wide) => {
+                kept(it.plan.reasons.rewrites())
+            }
+            Some(proposal) => self.rewritten(proposal),
+            None if is_vector => kept(Vec::new()),
+            None => Outcome::AlreadyBest,
         }
     }
 
-    fn outcome(&self, proposal: &Proposal) -> Outcome {
+    fn rewritten(&self, proposal: &Proposal) -> Outcome {
         let Proposal { plan, immediate, address, .. } = proposal;
         let offset = &plan.offset;
         let lanes = self.describe_sum(&[&offset.lanes, &offset.scalars], offset.constant, 32);
@@ -99,7 +92,7 @@ impl Optimiser<'_> {
             base: self.describe_sum(
                 &[&plan.base],
                 plan.constant.wrapping_sub(*immediate),
-                self.dag[*address].ty().bits(),
+                self.arena[*address].ty.bits(),
             ),
             lane_offset: Some(lanes).filter(|text| !text.is_empty()),
             immediate: *immediate,

@@ -4,13 +4,13 @@ use flatsel_dag::{Flags, NodeId, Op, Type};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::Optimiser;
-use crate::build::Site;
+use super::Planner;
+use crate::arena::InsertionPoint;
 use crate::candidates::Candidate;
-use crate::cost::Operands;
-use crate::form::Sum;
-use crate::interval::Sign;
+use crate::forms::Sum;
 use crate::plan::{LaneOffset, Mode, Plan, Round};
+use crate::ranges::Sign;
+use crate::{Registers, llc};
 
 /// A plan for an access, and the address that has been built from it.
 pub(crate) struct Proposal {
@@ -21,7 +21,7 @@ pub(crate) struct Proposal {
     pub group: usize,
     pub plan: Plan,
     pub address: NodeId,
-    pub operands: Operands,
+    pub operands: Registers,
     pub immediate: i64,
 }
 
@@ -35,7 +35,7 @@ impl Proposal {
             group: 0,
             plan,
             address,
-            operands: Operands { vector: address, base: None },
+            operands: Registers { vector: address, base: None },
             immediate,
         }
     }
@@ -56,35 +56,49 @@ fn sort_into_groups(proposals: &mut [Proposal]) {
     proposals.sort_by_cached_key(|it| (it.round, it.group));
 }
 
-impl Optimiser<'_> {
+impl Planner<'_> {
     /// Sorts proposals into groups, and builds their addresses.
     pub(crate) fn lay_out(&mut self, proposals: &mut [Proposal], candidates: &[Candidate]) {
         sort_into_groups(proposals);
         for group in proposals.chunk_by_mut(|a, b| a.group == b.group) {
             let Plan { mode, offset, .. } = &group[0].plan;
             let lane = (*offset != LaneOffset::default()).then(|| {
-                let site = self.common_site(group.iter().map(|it| candidates[it.candidate].access));
-                let at = self.guards.before(&self.dag, site.0);
+                let point = self.common_site(group.iter().map(|it| candidates[it.candidate].access));
+                let at = self.forms.ranges.scope_at(&self.forms.arena, point);
                 match mode {
-                    Mode::Wide => self.build_sum(&offset.lanes, 0, 64, site),
-                    _ => self.build_lane_offset(&offset.lanes, &offset.scalars, offset.constant, at, site),
+                    Mode::Wide => self.forms.arena.expand_sum(&offset.lanes, 0, 64, point),
+                    _ => self.forms.arena.expand_lane_offset(
+                        &mut self.forms.ranges,
+                        &offset.lanes,
+                        &offset.scalars,
+                        offset.constant,
+                        at,
+                        point,
+                    ),
                 }
             });
             set_immediates(group, candidates);
             let has_one_base = group.iter().all(|it| it.plan.base == group[0].plan.base);
             for proposal in group {
                 let candidate = &candidates[proposal.candidate];
-                proposal.address = self.address(candidate, proposal, lane, has_one_base);
-                proposal.operands = self.selected(candidate, proposal.address);
+                (proposal.address, proposal.operands) = self.address(candidate, proposal, lane, has_one_base);
             }
         }
     }
 
-    /// The latest site that every one of some accesses comes after. The first is the earliest.
-    fn common_site(&self, accesses: impl Iterator<Item = NodeId> + Clone) -> Site {
-        let common = |a, b| if self.cfg.dominates(a, b) { a } else { self.cfg.common_dominator(a, b) };
-        let block = accesses.clone().map(|access| self.home(access)).reduce(common).unwrap_or(self.dag.entry());
-        accesses.into_iter().find(|&access| self.home(access) == block).map_or(self.site_at_end(block), Site)
+    /// The latest point that every one of some accesses comes after. The first is the earliest.
+    fn common_site(&self, accesses: impl Iterator<Item = NodeId> + Clone) -> InsertionPoint {
+        let common =
+            |a, b| if self.forms.arena.cfg.dominates(a, b) { a } else { self.forms.arena.cfg.common_dominator(a, b) };
+        let block = accesses
+            .clone()
+            .map(|access| self.forms.arena.block_of(access))
+            .reduce(common)
+            .unwrap_or(self.forms.arena.function.entry());
+        accesses
+            .into_iter()
+            .find(|&access| self.forms.arena.block_of(access) == block)
+            .map_or(self.forms.arena.end_of(block), InsertionPoint)
     }
 
     /// The whole address. Selection folds only within a block, so the last steps stay by the access.
@@ -94,45 +108,71 @@ impl Optimiser<'_> {
         proposal: &Proposal,
         lane: Option<NodeId>,
         has_one_base: bool,
-    ) -> NodeId {
+    ) -> (NodeId, Registers) {
         let (plan, immediate) = (&proposal.plan, proposal.immediate);
-        let (site, ty) = (Site(candidate.access), self.dag[candidate.address].ty());
+        let (point, ty) = (InsertionPoint(candidate.access), self.forms.arena[candidate.address].ty);
         let none = Flags::empty();
         let anchor = plan.constant.wrapping_sub(immediate);
         let flags = if let Mode::Scratch(flags) | Mode::Vector(flags) = plan.mode { flags } else { none };
         let offset_by = |this: &mut Self, pointer: NodeId, constant: i64, flags: Flags| {
-            let amount = this.dag.constant(ty.as_int(), constant as u64);
+            let amount = this.forms.arena.constant(ty.as_int(), constant as u64);
             let flags = if constant < 0 { flags - Flags::NUW } else { flags };
-            if constant == 0 { pointer } else { this.make_here(Op::PtrAdd, ty, &[pointer, amount], flags, site) }
+            if constant == 0 {
+                pointer
+            } else {
+                this.forms.arena.make_here(Op::PtrAdd, ty, &[pointer, amount], flags, point)
+            }
         };
         let base = match plan.mode {
             Mode::Vector(Flags::INBOUNDS) => offset_by(self, plan.base.0[0].node, anchor, flags),
-            Mode::Vector(_) => self.with_constant(Op::PtrAdd, plan.base.0[0].node, anchor, site),
-            _ => self.build_base(&plan.base, anchor, ty.bits(), candidate.access),
+            Mode::Vector(_) => self.forms.arena.with_constant(Op::PtrAdd, plan.base.0[0].node, anchor, point),
+            _ => self.forms.arena.expand_base(&plan.base, anchor, ty.bits(), candidate.access),
         };
-        let base = self.make(Op::Bitcast, ty, &[base], site);
-        let Some(mut offset) = lane else { return offset_by(self, base, immediate, flags) };
+        let base = self.forms.arena.make(Op::Bitcast, ty, &[base], point);
+        let Some(mut offset) = lane else {
+            return (offset_by(self, base, immediate, flags), Registers { vector: base, base: None });
+        };
+        let lane = offset;
         if let Mode::ScalarBase(_) | Mode::Scaled = plan.mode {
             let extension = if plan.mode == Mode::ScalarBase(Sign::Unsigned) { Op::ZExt } else { Op::SExt };
-            offset = self.make_here(extension, Type::I64, &[offset], none, site);
+            offset = self.forms.arena.make_here(extension, Type::I64, &[offset], none, point);
         }
         if plan.mode == Mode::Scaled {
             let size = candidate.bytes;
             let (op, factor) = if size.is_power_of_two() { (Op::Shl, size.ilog2()) } else { (Op::Mul, size) };
-            let factor = self.dag.constant(Type::I64, factor.into());
-            offset = self.make_here(op, Type::I64, &[offset, factor], Flags::NSW, site);
+            let factor = self.forms.arena.constant(Type::I64, factor.into());
+            offset = self.forms.arena.make_here(op, Type::I64, &[offset, factor], Flags::NSW, point);
         }
         let sum = match plan.mode {
             // The result of a scalar addition is not copied. Our own selection folds the zero away.
-            Mode::Wide if has_one_base && self.would_copy_base(base, offset, self.home(site.0)) => {
-                let zero = self.dag.constant(Type::I64, 0);
-                let base = self.make_here(Op::PtrAdd, ty, &[base, zero], none, site);
-                self.add(base, offset, site)
+            Mode::Wide
+                if has_one_base
+                    && llc::would_copy_base(
+                        &self.forms.arena,
+                        self.target,
+                        base,
+                        offset,
+                        self.forms.arena.block_of(point.0),
+                    ) =>
+            {
+                let zero = self.forms.arena.constant(Type::I64, 0);
+                let base = self.forms.arena.make_here(Op::PtrAdd, ty, &[base, zero], none, point);
+                self.forms.arena.add(base, offset, point)
             }
-            Mode::Wide => self.add(base, offset, site),
-            _ => self.make_here(Op::PtrAdd, ty, &[base, offset], flags, site),
+            Mode::Wide => self.forms.arena.add(base, offset, point),
+            _ => self.forms.arena.make_here(Op::PtrAdd, ty, &[base, offset], flags, point),
         };
-        offset_by(self, sum, immediate, flags)
+        let has_base = match plan.mode {
+            Mode::ScalarBase(_) | Mode::Scaled => true,
+            Mode::Scratch(_) => {
+                let known = |id: NodeId| self.forms.arena[id].known;
+                candidate.modes.scalar_base && !self.target.may_swizzle_wrongly(known(lane), known(base), immediate)
+            }
+            Mode::Wide | Mode::Vector(_) => false,
+        };
+        let registers =
+            if has_base { Registers { vector: lane, base: Some(base) } } else { Registers { vector: sum, base: None } };
+        (offset_by(self, sum, immediate, flags), registers)
     }
 }
 

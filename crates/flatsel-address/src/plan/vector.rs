@@ -3,27 +3,29 @@
 
 use flatsel_dag::{AddressSpace, Flags, NodeId, Op, Type};
 
-use crate::Optimiser;
+use super::Planner;
+use crate::arena::InsertionPoint;
 use crate::candidates::Candidate;
-use crate::form::{Form, Sum, Term};
-use crate::guards::Place;
-use crate::interval::{Interval, Sign};
+use crate::forms::{Form, Sum, Term};
+use crate::llc;
 use crate::plan::{LaneOffset, Mode, Plan, Propose, Round};
-use crate::reasons::Reasons;
+use crate::ranges::FactScope;
+use crate::ranges::{Interval, Sign};
+use crate::report::Reasons;
 
 /// How many constant offsets are looked past.
 const CONSTANT_STEPS: usize = 8;
 /// Terms within this many bits can be summed in 32, however many a form has.
 const NEAR_BITS: u32 = 29;
 
-impl Optimiser<'_> {
+impl Planner<'_> {
     /// Proposes the spellings of an address whose lanes may lie too far apart for a scalar base.
     pub(crate) fn propose_wide(
         &mut self,
         deep: &Form,
         shallow: &Form,
         candidate: &Candidate,
-        at: Place,
+        at: FactScope,
         propose: Propose<'_>,
     ) {
         let mut split = |form| Some((form, self.near_and_far(form, at)?));
@@ -33,9 +35,16 @@ impl Optimiser<'_> {
             return self.propose_anchor(candidate, propose);
         };
         let near = (!near.is_empty()).then(|| {
-            let site = self.earliest_site(&[&near], candidate.access);
-            let offset = self.build_lane_offset(&near, &Sum::default(), 0, Place::default(), site);
-            self.make(Op::ZExt, Type::I64, &[offset], site)
+            let point = self.forms.arena.earliest_point(near.nodes(), InsertionPoint(candidate.access));
+            let offset = self.forms.arena.expand_lane_offset(
+                &mut self.forms.ranges,
+                &near,
+                &Sum::default(),
+                0,
+                FactScope::default(),
+                point,
+            );
+            self.forms.arena.make(Op::ZExt, Type::I64, &[offset], point)
         });
         let plan = |base: &Sum, far: Term, near: Option<NodeId>, reasons: Reasons| {
             let mut lanes = near.map_or_else(Sum::default, |near| Sum::of(near, Sign::Unsigned));
@@ -51,7 +60,7 @@ impl Optimiser<'_> {
         };
         let is_new = form.scalars.0.len() > 1
             || form.constant != 0
-            || self.copies_base(candidate.address)
+            || llc::copies_base(&self.forms.arena, self.target, candidate.address)
             || form.reasons.intersects(Reasons::IDIOM | Reasons::PRODUCT);
         let first = (is_new && !form.reasons.contains(Reasons::INDUCTION))
             .then(|| plan(&form.scalars, far, near, Reasons::empty()));
@@ -63,9 +72,12 @@ impl Optimiser<'_> {
         let base = near.map_or_else(
             || form.scalars.clone(),
             |near| {
-                let site = self.earliest_site(&[&Sum::of(near, Sign::Unsigned), &form.scalars], candidate.access);
-                let base = self.build_sum(&form.scalars, 0, 64, site);
-                Sum::of(self.add(base, near, site), Sign::Unsigned)
+                let point = self
+                    .forms
+                    .arena
+                    .earliest_point(form.scalars.nodes().chain([near]), InsertionPoint(candidate.access));
+                let base = self.forms.arena.expand_sum(&form.scalars, 0, 64, point);
+                Sum::of(self.forms.arena.add(base, near, point), Sign::Unsigned)
             },
         );
         if near.is_some() {
@@ -80,11 +92,19 @@ impl Optimiser<'_> {
     }
 
     /// The lanes of a form that are sure to be small, and the one other term, which a shift must be able to scale.
-    fn near_and_far(&mut self, form: &Form, at: Place) -> Option<(Sum, Term)> {
-        (self.lane_pointer(form).is_none() && !form.scalars.is_empty()).then_some(())?;
+    fn near_and_far(&mut self, form: &Form, at: FactScope) -> Option<(Sum, Term)> {
+        if form.lane_pointer(&self.forms.arena).is_some() || form.scalars.is_empty() {
+            return None;
+        }
         let (mut near, mut far) = (Sum::default(), None);
         for &term in &form.lanes.0 {
-            if form.lanes.0.len() > 1 && Interval::all(NEAR_BITS, Sign::Unsigned).contains(self.term_range(term, at)) {
+            if form.lanes.0.len() > 1
+                && Interval::all(NEAR_BITS, Sign::Unsigned).contains(self.forms.ranges.of_term(
+                    &self.forms.arena,
+                    term,
+                    at,
+                ))
+            {
                 near.add_term(term);
             } else if far.replace(term).is_some() {
                 return None;
@@ -95,26 +115,42 @@ impl Optimiser<'_> {
 
     /// A 32-bit index that may wrap, as its lanes plus one scalar. The two wrap alike.
     fn regrouped_index(&mut self, index: NodeId, access: NodeId) -> Option<(NodeId, Reasons)> {
-        (self.dag[index].ty() == Type::I32).then_some(())?;
-        let form = self.form_at(access, index, false);
-        (!form.scalars.is_empty() || form.constant != 0).then_some(())?;
-        let site = self.earliest_site(&[&form.lanes, &form.scalars, &Sum::of(index, Sign::Unsigned)], access);
-        let early = self.earliest_site(&[&form.lanes], site.0);
-        let lanes = self.build_lane_offset(&form.lanes, &Sum::default(), 0, Place::default(), early);
-        let rest = self.build_scalar_addend(&form.scalars, form.constant, site);
-        Some((self.add(lanes, rest, site), form.reasons & Reasons::REWRITES | Reasons::WRAPPING_INDEX))
+        if self.forms.arena[index].ty != Type::I32 {
+            return None;
+        }
+        let form = self.forms.form_at(access, index, false);
+        if form.scalars.is_empty() && form.constant == 0 {
+            return None;
+        }
+        let point = self
+            .forms
+            .arena
+            .earliest_point(form.lanes.nodes().chain(form.scalars.nodes()).chain([index]), InsertionPoint(access));
+        let early = self.forms.arena.earliest_point(form.lanes.nodes(), point);
+        let lanes = self.forms.arena.expand_lane_offset(
+            &mut self.forms.ranges,
+            &form.lanes,
+            &Sum::default(),
+            0,
+            FactScope::default(),
+            early,
+        );
+        let rest = self.forms.arena.expand_scalar_addend(&form.scalars, form.constant, point);
+        Some((self.forms.arena.add(lanes, rest, point), form.reasons & Reasons::REWRITES | Reasons::WRAPPING_INDEX))
     }
 
     /// Proposes the pointer under an address's constants, unless selection finds that by itself.
     pub(crate) fn propose_anchor(&self, candidate: &Candidate, propose: Propose<'_>) {
         let (mut base, mut constant, mut flags) = (candidate.address, 0i64, Flags::INBOUNDS);
         for _ in 0..CONSTANT_STEPS {
-            let (Op::PtrAdd, &[inner, offset]) = (self.dag[base].op(), self.dag.operands(base)) else { break };
-            let Some(offset) = self.dag[offset].signed_constant() else { break };
-            if self.escapes(inner, self.home(candidate.access)) {
+            let (Op::PtrAdd, &[inner, offset]) = (self.forms.arena[base].op, self.forms.arena.operands(base)) else {
+                break;
+            };
+            let Some(offset) = self.forms.arena[offset].signed_constant() else { break };
+            if self.forms.arena.is_temporally_divergent(inner, self.forms.arena.block_of(candidate.access)) {
                 break;
             }
-            flags &= self.dag[base].flags();
+            flags &= self.forms.arena[base].flags;
             let Some(sum) = constant.checked_add(offset) else { return };
             (base, constant) = (inner, sum);
         }
@@ -123,7 +159,7 @@ impl Optimiser<'_> {
             AddressSpace::FLAT => flags == Flags::INBOUNDS && constant > 0 && candidate.modes.max_immediate > 0,
             space => space != AddressSpace::PRIVATE && constant != 0,
         };
-        if is_allowed && self.selected(candidate, candidate.address).vector != base {
+        if is_allowed && candidate.registers.vector != base {
             let mode = Mode::Vector(if candidate.space == AddressSpace::FLAT { flags } else { Flags::empty() });
             let (base, offset, range) = (Sum::of(base, Sign::Unsigned), LaneOffset::default(), Interval::default());
             propose(Round::First, Plan { mode, base, offset, constant, range, reasons: Reasons::SHARED_ANCHOR });

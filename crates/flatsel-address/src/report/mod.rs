@@ -1,8 +1,17 @@
 //! What the optimiser did with each access, and why.
 
+mod describe;
+mod lemmas;
+mod reasons;
+
 use std::fmt;
 
 use flatsel_dag::NodeId;
+
+pub(crate) use self::describe::Describer;
+pub(crate) use self::lemmas::Lemmas;
+pub use self::lemmas::{Lemma, Term};
+pub(crate) use self::reasons::Reasons;
 
 /// The optimiser's account of one function.
 #[derive(Clone, Debug, Default)]
@@ -73,60 +82,6 @@ pub enum Obstacle {
     NoGain,
 }
 
-/// A claim about a phi, wherever it is not poison.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Lemma {
-    /// It lies between two numbers.
-    Bounds {
-        /// The phi.
-        phi: NodeId,
-        /// How its bits are read.
-        signed: bool,
-        /// Its least value.
-        low: i128,
-        /// Its greatest value.
-        high: i128,
-    },
-    /// Its lowest bits are zero.
-    Aligned {
-        /// The phi.
-        phi: NodeId,
-        /// How many.
-        zeros: u32,
-    },
-    /// It is a new phi, which equals one element of a vector phi of the source. Other lemmas may be about it.
-    Element {
-        /// The new phi.
-        phi: NodeId,
-        /// The source's phi.
-        vector: NodeId,
-        /// Which element.
-        index: u32,
-    },
-    /// It equals a sum.
-    Equal {
-        /// The phi.
-        phi: NodeId,
-        /// How it is extended to 64 bits. With none, the two are equal at the phi's own width.
-        signed: Option<bool>,
-        /// The terms of the sum.
-        terms: Vec<Term>,
-        /// Its constant.
-        constant: i64,
-    },
-}
-
-/// A value, extended to 64 bits, times a coefficient.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Term {
-    /// A node of the source, or one that the optimiser made.
-    pub node: NodeId,
-    /// How it is extended.
-    pub signed: bool,
-    /// Its coefficient.
-    pub coefficient: i64,
-}
-
 impl fmt::Display for Obstacle {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -150,7 +105,9 @@ impl fmt::Display for Outcome {
                 writeln!(f, "base: {base}")?;
                 writeln!(f, "lane offset: {}", lane_offset.as_deref().unwrap_or("none"))?;
                 writeln!(f, "immediate: {immediate}")?;
-                facts.iter().try_for_each(|fact| writeln!(f, "fact: {fact}"))?;
+                for fact in facts {
+                    writeln!(f, "fact: {fact}")?;
+                }
                 write!(f, "rewrites: {}", rewrites.join(", "))
             }
             Self::AlreadyBest => f.write_str("unchanged: it has a scalar base already"),

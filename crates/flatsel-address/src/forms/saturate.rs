@@ -7,11 +7,10 @@ use cranelift_entity::EntityRef;
 use egg::{CostFunction, EGraph, Extractor, Id, Language, Pattern, RecExpr, Rewrite, Runner, SimpleScheduler};
 use flatsel_dag::{NodeId, Op, Type};
 
-use crate::Optimiser;
-use crate::guards::Place;
-use crate::normalise::SMALL_SPAN;
-use crate::reasons::Reasons;
-use crate::rules::RULES;
+use super::{LinearForms, RULES, SMALL_SPAN};
+use crate::arena::Arena;
+use crate::ranges::FactScope;
+use crate::report::Reasons;
 
 /// How deep an operation's operands are copied into the e-graph.
 const DEPTH: u32 = 3;
@@ -39,9 +38,9 @@ static REWRITES: LazyLock<Vec<Rewrite<Expression, ()>>> = LazyLock::new(|| {
     RULES.iter().map(|rule| rewrite(rule).expect("a rule's right side adds no variable")).collect()
 });
 
-/// The worth of an expression. Less is better.
+/// The cost of an expression, compared field by field.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-struct Worth {
+struct Cost {
     /// How many operations on lanes hide a uniform addend from the linear form.
     hidden: u32,
     lane_operations: u32,
@@ -50,23 +49,24 @@ struct Worth {
     has_scalar_addend: bool,
 }
 
-struct Judge<'a, 'f>(&'a Optimiser<'f>);
+/// Prefers the expression whose uniform addends the linear form can reach.
+struct AddendCost<'a, 'f>(&'a Arena<'f>);
 
-impl CostFunction<Expression> for Judge<'_, '_> {
-    type Cost = Worth;
+impl CostFunction<Expression> for AddendCost<'_, '_> {
+    type Cost = Cost;
 
-    fn cost<C: FnMut(Id) -> Worth>(&mut self, node: &Expression, mut worth: C) -> Worth {
-        let mut total = Worth { hidden: 0, lane_operations: 0, size: 1, is_scalar: true, has_scalar_addend: false };
+    fn cost<C: FnMut(Id) -> Cost>(&mut self, node: &Expression, mut cost_of: C) -> Cost {
+        let mut total = Cost { hidden: 0, lane_operations: 0, size: 1, is_scalar: true, has_scalar_addend: false };
         match *node {
             Expression::Node(number) => {
-                return Worth { is_scalar: self.0.is_scalar(NodeId::new(number as usize)), ..total };
+                return Cost { is_scalar: self.0[NodeId::new(number as usize)].is_uniform(), ..total };
             }
             Expression::Zero(_) => return total,
             _ => {}
         }
         let is_sum = matches!(node, Expression::Add(_) | Expression::Or(_));
         let hides_scalars = matches!(node, Expression::Select(_));
-        for (index, child) in node.children().iter().map(|&child| worth(child)).enumerate() {
+        for (index, child) in node.children().iter().map(|&child| cost_of(child)).enumerate() {
             let is_arm = hides_scalars && index > 0;
             total.hidden += child.hidden
                 + u32::from(!is_sum && child.has_scalar_addend || is_arm && child.is_scalar && child.size > 1);
@@ -76,16 +76,16 @@ impl CostFunction<Expression> for Judge<'_, '_> {
             total.has_scalar_addend |= is_sum && (child.is_scalar || child.has_scalar_addend);
         }
         if total.is_scalar {
-            return Worth { hidden: 0, has_scalar_addend: false, ..total };
+            return Cost { hidden: 0, has_scalar_addend: false, ..total };
         }
-        Worth { lane_operations: total.lane_operations + 1, ..total }
+        Cost { lane_operations: total.lane_operations + 1, ..total }
     }
 }
 
-impl Optimiser<'_> {
+impl LinearForms<'_> {
     /// A node with the same value whose uniform addends are in the open, and the rules that found it.
-    pub(crate) fn saturate(&mut self, id: NodeId, at: Place) -> Option<(NodeId, Reasons)> {
-        if id.index() >= self.source_nodes || !self.is_promising(id, at) {
+    pub(super) fn saturate(&mut self, id: NodeId, at: FactScope) -> Option<(NodeId, Reasons)> {
+        if !self.arena.is_source(id) || !self.is_promising(id, at) {
             return None;
         }
         if let Some(&known) = self.saturated.get(&id) {
@@ -98,60 +98,70 @@ impl Optimiser<'_> {
             runner.with_node_limit(NODE_LIMIT).with_iter_limit(ITERATION_LIMIT).with_time_limit(Duration::MAX);
         // egg times itself with a clock that spends up to 200 ms calibrating. A stopped one costs nothing.
         let runner = quanta::with_clock(&quanta::Clock::mock().0, || limited.run(REWRITES.iter()));
-        let (worth, best) = Extractor::new(&runner.egraph, Judge(self)).find_best(root);
+        let (cost, best) = Extractor::new(&runner.egraph, AddendCost(&self.arena)).find_best(root);
         let applied = runner.iterations.iter().flat_map(|iteration| iteration.applied.keys());
         let reasons = applied.fold(Reasons::empty(), |all, name| all | Reasons::of_rule(name.as_str()));
-        let found = worth.has_scalar_addend.then(|| self.export(&best, id)).flatten().map(|node| (node, reasons));
+        let found = cost.has_scalar_addend.then(|| self.export(&best, id)).flatten().map(|node| (node, reasons));
         self.saturated.insert(id, found);
         found
     }
 
-    /// The gate: whether an operation has a uniform addend under it that a rule could bring out.
-    fn is_promising(&mut self, id: NodeId, at: Place) -> bool {
-        let operands = self.dag.operands(id);
-        match (self.dag[id].op(), operands) {
+    /// Whether an operation has a uniform addend under it that a rule could bring out. Most have none, and are spared
+    /// the cost of an e-graph.
+    fn is_promising(&mut self, id: NodeId, at: FactScope) -> bool {
+        let operands = self.arena.operands(id);
+        match (self.arena[id].op, operands) {
             (Op::Select, &[condition, a, b]) => {
                 let addends = |arm: NodeId| {
-                    let is_sum = matches!(self.dag[arm].op(), Op::Add | Op::PtrAdd);
-                    [arm].into_iter().chain(self.dag.operands(arm).iter().copied().filter(move |_| is_sum))
+                    let is_sum = matches!(self.arena[arm].op, Op::Add | Op::PtrAdd);
+                    [arm].into_iter().chain(self.arena.operands(arm).iter().copied().filter(move |_| is_sum))
                 };
                 // What is left is uniform if the lanes are in common and all choose alike.
                 let helps = |it: NodeId| {
-                    if self.is_scalar(it) { self.dag[it].op() != Op::Constant } else { self.is_scalar(condition) }
+                    if self.arena[it].is_uniform() {
+                        self.arena[it].op != Op::Constant
+                    } else {
+                        self.arena[condition].is_uniform()
+                    }
                 };
                 addends(a).any(|it| helps(it) && addends(b).any(|other| other == it))
             }
             (Op::And | Op::LShr | Op::AShr, &[a, b]) => {
-                let op = self.dag[id].op();
-                let (parts, factor) = if op.is_commutative() && self.is_scalar(a) { (b, a) } else { (a, b) };
-                self.is_scalar(factor)
-                    && !self.definedness.may_be_undef(factor)
+                let op = self.arena[id].op;
+                let (parts, factor) = if op.is_commutative() && self.arena[a].is_uniform() { (b, a) } else { (a, b) };
+                self.arena[factor].is_uniform()
+                    && !self.arena[factor].may_be_undef()
                     && self.has_scalar_part(parts)
-                    && self.bounds(id, at).signed.span() >= SMALL_SPAN
+                    && self.ranges.bounds(&self.arena, id, at).signed.span() >= SMALL_SPAN
             }
             _ => false,
         }
     }
 
     fn has_scalar_part(&self, mut id: NodeId) -> bool {
-        if matches!(self.dag[id].op(), Op::ZExt | Op::SExt) {
-            id = self.dag.operand(id, 0);
+        if matches!(self.arena[id].op, Op::ZExt | Op::SExt) {
+            id = self.arena.operand(id, 0);
         }
-        let is_variable = |&operand: &NodeId| self.is_scalar(operand) && self.dag[operand].op() != Op::Constant;
-        matches!(self.dag[id].op(), Op::Add | Op::Or)
-            && self.dag[id].ty().is_word()
-            && self.dag.operands(id).iter().any(is_variable)
-            && self.is_disjoint(id)
+        let is_variable =
+            |&operand: &NodeId| self.arena[operand].is_uniform() && self.arena[operand].op != Op::Constant;
+        matches!(self.arena[id].op, Op::Add | Op::Or)
+            && self.arena[id].ty.is_word()
+            && self.arena.operands(id).iter().any(is_variable)
+            && self.arena.is_disjoint(id)
     }
 
     /// Copies a value in. Every extension in the graph has the width of `root`, so that none needs a type.
     fn import(&self, graph: &mut EGraph<Expression, ()>, id: NodeId, root: NodeId, depth: u32) -> Id {
-        let (op, ty, bits) = (self.dag[id].op(), self.dag[id].ty(), self.dag[root].ty().bits());
+        let (op, ty, bits) = (self.arena[id].op, self.arena[id].ty, self.arena[root].ty.bits());
         let is_sum = matches!(op, Op::Add | Op::PtrAdd | Op::Or);
         let is_wanted = depth == DEPTH || is_sum || matches!(op, Op::ZExt | Op::SExt) && ty.bits() == bits;
-        let operands = self.dag.operands(id);
-        let is_open = || operands.iter().all(|&it| self.dag[it].ty().is_word() && !self.escapes(it, self.home(id)));
-        if depth == 0 || !is_wanted || !is_open() || self.is_scalar(id) && depth + 1 < DEPTH {
+        let operands = self.arena.operands(id);
+        let is_open = || {
+            operands.iter().all(|&it| {
+                self.arena[it].ty.is_word() && !self.arena.is_temporally_divergent(it, self.arena.block_of(id))
+            })
+        };
+        if depth == 0 || !is_wanted || !is_open() || self.arena[id].is_uniform() && depth + 1 < DEPTH {
             return graph.add(Expression::Node(id.index() as u32));
         }
         let children: Vec<Id> = operands.iter().map(|&operand| self.import(graph, operand, root, depth - 1)).collect();
@@ -160,10 +170,10 @@ impl Optimiser<'_> {
             (Op::ZExt, &[value]) => return graph.add(Expression::ZExt(value)),
             (Op::SExt, &[value]) => return graph.add(Expression::SExt(value)),
             (Op::Select, &[condition, a, b]) => return graph.add(Expression::Select([condition, a, b])),
-            (Op::Add | Op::Or, _) if self.has_disjoint_bits(id) => &[Expression::Add, Expression::Or],
+            (Op::Add | Op::Or, _) if self.arena.has_disjoint_bits(id) => &[Expression::Add, Expression::Or],
             // A flag speaks of one node, and a union of every node with these operands. So the flagged node becomes
             // the sum that the rules for a select want, and nothing is said of the `or`.
-            (Op::Or, _) if self.is_disjoint(id) && self.dag[root].op() == Op::Select => &[Expression::Add],
+            (Op::Or, _) if self.arena.is_disjoint(id) && self.arena[root].op == Op::Select => &[Expression::Add],
             (Op::Add | Op::PtrAdd, _) => &[Expression::Add],
             (Op::Or, _) => &[Expression::Or],
             (Op::And, _) => &[Expression::And],
@@ -178,31 +188,31 @@ impl Optimiser<'_> {
                 .take(1 + usize::from(op.is_commutative() || op == Op::PtrAdd))
                 .map(move |order| (maker, order))
         }) {
-            let twin = graph.add(maker(*order));
-            graph.union(class, twin);
+            let variant = graph.add(maker(*order));
+            graph.union(class, variant);
         }
         class
     }
 
     /// Builds an expression beside the node that it equals.
     fn export(&mut self, expression: &RecExpr<Expression>, original: NodeId) -> Option<NodeId> {
-        let site = self.site_before(original);
-        let wide = self.dag[original].ty().as_int();
+        let point = self.arena[original].point;
+        let wide = self.arena[original].ty.as_int();
         let mut nodes: Vec<NodeId> = Vec::new();
         for node in expression.as_ref() {
             let operands: Vec<NodeId> = node.children().iter().map(|&child| nodes[usize::from(child)]).collect();
-            let last = operands.last().map_or(Type::VOID, |&last| self.dag[last].ty());
+            let last = operands.last().map_or(Type::VOID, |&last| self.arena[last].ty);
             let (op, ty) = match node {
                 Expression::Node(number) => {
                     nodes.push(NodeId::new(*number as usize));
                     continue;
                 }
                 Expression::Zero(_) => {
-                    nodes.push(self.dag.constant(last, 0));
+                    nodes.push(self.arena.constant(last, 0));
                     continue;
                 }
                 Expression::Add(_) => {
-                    nodes.push(self.add(operands[0], operands[1], site));
+                    nodes.push(self.arena.add(operands[0], operands[1], point));
                     continue;
                 }
                 Expression::LShr(_) => (Op::LShr, last),
@@ -214,8 +224,10 @@ impl Optimiser<'_> {
                 Expression::SExt(_) => (Op::SExt, wide),
             };
             // A pointer and an integer are no arms for one select.
-            (op != Op::Select || self.dag[operands[1]].ty() == ty).then_some(())?;
-            nodes.push(self.make(op, ty, &operands, site));
+            if op == Op::Select && self.arena[operands[1]].ty != ty {
+                return None;
+            }
+            nodes.push(self.arena.make(op, ty, &operands, point));
         }
         nodes.pop().filter(|&node| node != original)
     }

@@ -1,14 +1,19 @@
-//! Splits the form of each address into a base, a lane offset and a constant that the hardware can take.
+//! Planning: splits the form of each address into a base, a lane offset and a constant that the hardware can take.
 
-use flatsel_dag::{AddressSpace, Flags, NodeId, Op};
+mod layout;
+mod vector;
 
-use crate::Optimiser;
+use flatsel_dag::{AddressSpace, Flags, LoopId, NodeId, Op};
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+pub(crate) use self::layout::Proposal;
+use crate::arena::{Arena, InsertionPoint};
 use crate::candidates::Candidate;
-use crate::form::{Form, Sum, Term};
-use crate::guards::Place;
-use crate::interval::{Interval, Sign};
-use crate::reasons::Reasons;
-use crate::report::Obstacle;
+use crate::forms::{Form, LinearForms, Sum, Term};
+use crate::ranges::{FactScope, Interval, Sign};
+use crate::report::{Lemmas, Obstacle, Reasons};
+use crate::{Settings, Target};
 
 /// How many earlier accesses are tried as the one whose promise a later access leans on.
 const ANCHORS_TRIED: usize = 8;
@@ -79,11 +84,51 @@ pub(crate) struct Anchor {
     plan: Plan,
 }
 
-impl Optimiser<'_> {
+/// What planning gives to the cost model.
+pub(crate) struct Plans<'f> {
+    pub arena: Arena<'f>,
+    /// In the order of their rounds and groups.
+    pub proposals: SmallVec<[Proposal; 2]>,
+    /// For each candidate.
+    pub obstacles: SmallVec<[Blame; 4]>,
+    pub inductions: FxHashSet<NodeId>,
+    pub lemmas: Lemmas,
+}
+
+pub(crate) struct Planner<'f> {
+    forms: LinearForms<'f>,
+    target: &'f dyn Target,
+    settings: Settings,
+    /// For pointers, what is left of them without their offsets.
+    stripped: FxHashMap<NodeId, NodeId>,
+    /// By root pointer and lanes.
+    anchors: FxHashMap<(NodeId, Sum), Vec<Anchor>>,
+    /// The new bases that each loop keeps alive, with the window of constants that each serves.
+    loop_bases: FxHashMap<LoopId, Vec<(Sum, i64)>>,
+}
+
+impl<'f> Planner<'f> {
+    pub fn new(forms: LinearForms<'f>, target: &'f dyn Target, settings: Settings) -> Self {
+        let (stripped, anchors, loop_bases) = Default::default();
+        Self { forms, target, settings, stripped, anchors, loop_bases }
+    }
+
+    pub fn run(mut self, candidates: &[Candidate]) -> Plans<'f> {
+        let (mut proposals, mut obstacles) = (SmallVec::new(), SmallVec::new());
+        for (index, candidate) in candidates.iter().enumerate() {
+            self.forms.ranges.trim();
+            let mut propose = |round, plan| proposals.push(Proposal::new(index, candidate, round, plan));
+            obstacles.push(self.plan(candidate, &mut propose));
+        }
+        self.lay_out(&mut proposals, candidates);
+        let LinearForms { arena, ranges, inductions, .. } = self.forms;
+        Plans { arena, proposals, obstacles, inductions, lemmas: ranges.lemmas }
+    }
+
     /// Proposes the plans for an access, and returns what stands in the way of a scalar base if it has none.
     pub(crate) fn plan(&mut self, candidate: &Candidate, propose: Propose<'_>) -> Blame {
         let &Candidate { access, address, modes, space, .. } = candidate;
-        let at = self.guards.before(&self.dag, access);
+        let at = self.forms.ranges.scope_at(&self.forms.arena, InsertionPoint(access));
         let no_gain = (Obstacle::NoGain, None);
         if space == AddressSpace::PRIVATE {
             return self.scratch_plan(candidate, at).map(|plan| propose(Round::First, plan)).err().unwrap_or(no_gain);
@@ -92,8 +137,10 @@ impl Optimiser<'_> {
             self.propose_anchor(candidate, propose);
             return (Obstacle::NoScalarBase, None);
         }
-        let deep = self.form_at(access, address, false);
-        if let Some(pointer) = self.lane_pointer(&deep).filter(|_| !self.promises_anything) {
+        let deep = self.forms.form_at(access, address, false);
+        if let Some(pointer) =
+            deep.lane_pointer(&self.forms.arena).filter(|_| !self.settings.promises_anything(self.forms.arena.function))
+        {
             self.propose_anchor(candidate, propose);
             return (Obstacle::DivergentPointer, Some(pointer));
         }
@@ -103,22 +150,28 @@ impl Optimiser<'_> {
             propose(Round::First, plan);
             return no_gain;
         }
-        let shallow = self.form_at(access, address, true);
+        let shallow = self.forms.form_at(access, address, true);
         let fitted = self.fitted(&shallow, candidate).filter(|plan| self.reserve_base(plan, candidate));
         if let Some(plan) = fitted.or_else(|| self.promised(&deep, &shallow, candidate, at)) {
             propose(Round::First, plan);
             return no_gain;
         }
         self.propose_wide(&deep, &shallow, candidate, at, propose);
-        if fits || self.report.is_none() { no_gain } else { self.obstacle(&deep, at) }
+        if fits || !self.forms.ranges.lemmas.are_wanted() { no_gain } else { self.obstacle(&deep, at) }
     }
 
     /// Whether the scalar registers can hold a plan's base, if that would stay alive through a loop.
     pub(crate) fn reserve_base(&mut self, plan: &Plan, candidate: &Candidate) -> bool {
-        let Some(around) = self.cfg.innermost_loop(self.home(candidate.access)) else { return true };
+        let Some(around) = self.forms.arena.cfg.innermost_loop(self.forms.arena.block_of(candidate.access)) else {
+            return true;
+        };
         let window = (plan.constant.wrapping_sub(candidate.modes.min_immediate))
             .div_euclid(candidate.modes.max_immediate - candidate.modes.min_immediate + 1);
-        let varies = plan.base.0.iter().any(|term| self.cfg.loop_contains(around, self.home(term.node)));
+        let varies = plan
+            .base
+            .0
+            .iter()
+            .any(|term| self.forms.arena.cfg.loop_contains(around, self.forms.arena.block_of(term.node)));
         if varies || plan.base.0.len() == 1 && window == 0 {
             return true;
         }
@@ -131,13 +184,9 @@ impl Optimiser<'_> {
         has_room || is_known
     }
 
-    pub(crate) fn lane_pointer(&self, form: &Form) -> Option<NodeId> {
-        form.lanes.0.iter().map(|term| term.node).find(|&id| self.dag[id].ty().is_pointer())
-    }
-
     /// The plan for a form whose lanes are known to lie within 32 bits of each other.
     fn fitted(&mut self, form: &Form, candidate: &Candidate) -> Option<Plan> {
-        if self.lane_pointer(form).is_some() || form.scalars.is_empty() {
+        if form.lane_pointer(&self.forms.arena).is_some() || form.scalars.is_empty() {
             return None;
         }
         let sign = if candidate.modes.signed_lane_offset { Sign::Signed } else { Sign::Unsigned };
@@ -163,7 +212,9 @@ impl Optimiser<'_> {
             return Some(Plan { mode: Mode::Scaled, reasons: plan.reasons | Reasons::SCALED, ..plan });
         }
         if !allowed.contains(range) {
-            (range.span() <= allowed.span()).then_some(())?;
+            if range.span() > allowed.span() {
+                return None;
+            }
             let bias = if range.low < allowed.low { allowed.low - range.low } else { allowed.high - range.high } as i64;
             plan.offset.constant = bias;
             plan.constant = plan.constant.wrapping_sub(bias);
@@ -173,7 +224,7 @@ impl Optimiser<'_> {
     }
 
     /// The plan that the promise allows: the root as the base, and the low 32 bits of all the rest.
-    fn promised(&mut self, deep: &Form, shallow: &Form, candidate: &Candidate, at: Place) -> Option<Plan> {
+    fn promised(&mut self, deep: &Form, shallow: &Form, candidate: &Candidate, at: FactScope) -> Option<Plan> {
         let root = self.promised_root(candidate)?;
         let from_root = |form: &Form| {
             let mut scalars = form.scalars.clone();
@@ -182,7 +233,7 @@ impl Optimiser<'_> {
         };
         // Parts that cannot be negative are each no greater than their sum, so the lanes fit on their own.
         let (promised, safe) = (Interval::all(32, Sign::Unsigned), Interval::all(62, Sign::Unsigned));
-        let rest = self.range_of(&from_root(deep), at) + Interval::point(deep.constant);
+        let rest = self.forms.ranges.of_sum(&self.forms.arena, &from_root(deep), at) + Interval::point(deep.constant);
         if safe.contains(rest) && safe.contains(deep.lane_range) {
             let bounded = Form { lane_range: deep.lane_range.meet(promised), ..deep.clone() };
             if let Some(plan) = self
@@ -193,13 +244,14 @@ impl Optimiser<'_> {
             }
         }
         // Where the root does not cancel, it is both added and taken off.
-        if self.definedness.may_be_undef(root) && from_root(shallow).0.iter().any(|term| term.node == root) {
+        if self.forms.arena[root].may_be_undef() && from_root(shallow).0.iter().any(|term| term.node == root) {
             return None;
         }
         let key = (root, deep.lanes.clone());
-        let block = self.home(candidate.access);
+        let block = self.forms.arena.block_of(candidate.access);
         let dominates = |anchor: &&Anchor| {
-            self.comes_before(anchor.access, candidate.access) && !self.escapes(anchor.access, block)
+            self.forms.arena.is_defined_at(anchor.access, InsertionPoint(candidate.access))
+                && !self.forms.arena.is_temporally_divergent(anchor.access, block)
         };
         let anchors = self.anchors.get(&key).map_or(&[][..], Vec::as_slice);
         if let Some(anchor) = anchors.iter().rev().take(ANCHORS_TRIED).find(dominates) {
@@ -230,7 +282,7 @@ impl Optimiser<'_> {
             plan: plan.clone(),
         };
         // Later accesses take these terms off again, which is a second use of each.
-        if !deep.scalars.0.iter().any(|term| term.node != root && self.definedness.may_be_undef(term.node)) {
+        if !deep.scalars.0.iter().any(|term| term.node != root && self.forms.arena[term.node].may_be_undef()) {
             self.anchors.entry(key).or_default().push(anchor);
         }
         Some(plan)
@@ -238,12 +290,16 @@ impl Optimiser<'_> {
 
     /// The scalar pointer that an address derives from, if the user has promised anything of it.
     fn promised_root(&mut self, candidate: &Candidate) -> Option<NodeId> {
-        let root = self.promises_anything.then(|| self.root(candidate.address))??;
-        let is_marked = self.dag[root].op() == Op::Argument
-            && self.dag.parameters()[self.dag[root].payload() as usize].0.offsets_fit_32_bits;
-        let is_visible = self.dag[root].op().is_floating() || self.comes_before(root, candidate.access);
-        let is_usable = is_visible && self.is_scalar(root) && !self.escapes(root, self.home(candidate.access));
-        ((self.promise || is_marked) && is_usable && self.dag[root].op() != Op::Constant).then_some(root)
+        let root =
+            self.settings.promises_anything(self.forms.arena.function).then(|| self.root(candidate.address))??;
+        let is_marked = self.forms.arena[root].op == Op::Argument
+            && self.forms.arena.function.parameters().iter().any(|&(it, id)| id == root && it.offsets_fit_32_bits);
+        let is_visible = self.forms.arena[root].op.is_floating()
+            || self.forms.arena.is_defined_at(root, InsertionPoint(candidate.access));
+        let is_usable = is_visible
+            && self.forms.arena[root].is_uniform()
+            && !self.forms.arena.is_temporally_divergent(root, self.forms.arena.block_of(candidate.access));
+        ((self.settings.promise || is_marked) && is_usable && self.forms.arena[root].op != Op::Constant).then_some(root)
     }
 
     /// What is left of an address without its offsets, seen through the phis and selects that have one such pointer.
@@ -253,9 +309,9 @@ impl Optimiser<'_> {
         let (mut leaves, mut choices) = (Vec::new(), 0);
         while let Some(&id) = seen.get(next) {
             next += 1;
-            let inputs = match self.dag[id].op() {
-                Op::Phi => self.dag.operands(id),
-                Op::Select => &self.dag.operands(id)[1..],
+            let inputs = match self.forms.arena[id].op {
+                Op::Phi => self.forms.arena.operands(id),
+                Op::Select => &self.forms.arena.operands(id)[1..],
                 Op::Poison => continue,
                 // The promise is about the pointer under the cast, which must then be the same number.
                 Op::AddrSpaceCast if !self.is_cast_of_root(id) => return None,
@@ -264,7 +320,9 @@ impl Optimiser<'_> {
                     continue;
                 }
             };
-            (seen.len() + inputs.len() <= ROOT_SEARCH).then_some(())?;
+            if seen.len() + inputs.len() > ROOT_SEARCH {
+                return None;
+            }
             choices += 1;
             let inputs = inputs.to_vec();
             for input in inputs {
@@ -276,33 +334,38 @@ impl Optimiser<'_> {
         }
         let [only] = leaves[..] else { return (choices == 1).then_some(first) };
         // A phi above its root would bring that of an earlier turn of a loop.
-        let is_below = |&id: &NodeId| self.dag[id].op() != Op::Phi || self.comes_before(only, id);
-        (self.dag[only].op().is_floating() || seen.iter().all(is_below)).then_some(only)
+        let is_below = |&id: &NodeId| {
+            self.forms.arena[id].op != Op::Phi
+                || self.forms.arena[only].block != self.forms.arena[id].block
+                    && self.forms.arena.is_defined_at(only, self.forms.arena[id].point)
+        };
+        (self.forms.arena[only].op.is_floating() || seen.iter().all(is_below)).then_some(only)
     }
 
     fn is_cast_of_root(&self, cast: NodeId) -> bool {
-        let source = &self.dag[self.dag.operand(cast, 0)];
-        source.ty().bits() == 64
-            && !matches!(source.op(), Op::PtrAdd | Op::Phi | Op::Select | Op::AddrSpaceCast | Op::LaneCopy)
+        let source = &self.forms.arena[self.forms.arena.operand(cast, 0)];
+        source.ty.bits() == 64
+            && !matches!(source.op, Op::PtrAdd | Op::Phi | Op::Select | Op::AddrSpaceCast | Op::LaneCopy)
     }
 
     fn without_offsets(&mut self, address: NodeId) -> NodeId {
         let mut path = Vec::new();
         let mut id = address;
-        while self.dag[id].op() == Op::PtrAdd {
+        while self.forms.arena[id].op == Op::PtrAdd {
             path.push(id);
-            id = self.stripped.get(&id).copied().unwrap_or(self.dag.operand(id, 0));
+            id = self.stripped.get(&id).copied().unwrap_or(self.forms.arena.operand(id, 0));
         }
         self.stripped.extend(path.into_iter().map(|step| (step, id)));
         id
     }
 
-    fn scratch_plan(&mut self, candidate: &Candidate, at: Place) -> Result<Plan, Blame> {
-        let form = self.form_at(candidate.access, candidate.address, false);
+    fn scratch_plan(&mut self, candidate: &Candidate, at: FactScope) -> Result<Plan, Blame> {
+        let form = self.forms.form_at(candidate.access, candidate.address, false);
         let safe = Interval::all(30, Sign::Unsigned);
-        let is_safe = safe.contains(form.lane_range) && safe.contains(self.range_of(&form.scalars, at));
-        if self.lane_pointer(&form).is_some() || form.scalars.is_empty() || form.lanes.is_empty() {
-            return Err((Obstacle::DivergentPointer, self.lane_pointer(&form)));
+        let is_safe = safe.contains(form.lane_range)
+            && safe.contains(self.forms.ranges.of_sum(&self.forms.arena, &form.scalars, at));
+        if form.lane_pointer(&self.forms.arena).is_some() || form.scalars.is_empty() || form.lanes.is_empty() {
+            return Err((Obstacle::DivergentPointer, form.lane_pointer(&self.forms.arena)));
         }
         let constant = i64::from(form.constant as i32);
         if !is_safe && !candidate.modes.signed_lane_offset || constant.abs() >= 1 << 30 {
@@ -319,17 +382,21 @@ impl Optimiser<'_> {
     }
 
     /// Blames the term that spreads the lanes furthest.
-    fn obstacle(&mut self, form: &Form, at: Place) -> Blame {
-        if form.scalars.is_empty() || self.lane_pointer(form).is_some() {
-            return (Obstacle::DivergentPointer, self.lane_pointer(form));
+    fn obstacle(&mut self, form: &Form, at: FactScope) -> Blame {
+        if form.scalars.is_empty() || form.lane_pointer(&self.forms.arena).is_some() {
+            return (Obstacle::DivergentPointer, form.lane_pointer(&self.forms.arena));
         }
-        let spread = |term: &&Term| self.term_range(**term, at).span();
+        let spread = |term: &&Term| self.forms.ranges.of_term(&self.forms.arena, **term, at).span();
         let culprit = form.lanes.0.iter().max_by_key(spread).map(|term| term.node);
         let Some(id) = culprit else { return (Obstacle::Unbounded, None) };
-        let has_scalar =
-            self.dag.operands(id).iter().any(|&it| self.is_scalar(it) && self.dag[it].op() != Op::Constant);
-        let obstacle = match self.dag[id].op() {
-            _ if self.dag[id].op() == Op::LaneCopy => Obstacle::Unbounded,
+        let has_scalar = self
+            .forms
+            .arena
+            .operands(id)
+            .iter()
+            .any(|&it| self.forms.arena[it].is_uniform() && self.forms.arena[it].op != Op::Constant);
+        let obstacle = match self.forms.arena[id].op {
+            _ if self.forms.arena[id].op == Op::LaneCopy => Obstacle::Unbounded,
             Op::Mul | Op::MulU24 | Op::MulI24 if has_scalar => Obstacle::RunTimeStride,
             Op::Add | Op::Sub | Op::Shl | Op::Mul => Obstacle::MayWrap,
             Op::Phi => Obstacle::UnboundedPhi,

@@ -1,6 +1,6 @@
 //! The named rewrites and kinds of fact that a form or a plan rests on.
 
-use crate::rules::RULES;
+use crate::forms::RULES;
 
 bitflags::bitflags! {
     /// The rewrites and the kinds of fact behind a form. The egg rules have the bits from `FIRST_RULE` on.
