@@ -21,16 +21,20 @@ struct Details {
     span: Span,
     notes: Vec<Note>,
     help: Option<String>,
+    /// The other mistakes that the same run found.
+    others: Vec<Error>,
 }
 
-/// A mistake in a `.td` file. It displays as its message alone; [`Error::render`] adds the places.
+/// A mistake in a `.td` file, and any [others](Error::all) that the same run found.
+///
+/// It displays as its message alone; [`Error::render`] adds the places.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
 impl Error {
     /// An error at `span`.
     pub fn new(span: Span, message: impl Into<String>) -> Self {
-        Self(Box::new(Details { message: message.into(), span, notes: Vec::new(), help: None }))
+        Self(Box::new(Details { message: message.into(), span, notes: Vec::new(), help: None, others: Vec::new() }))
     }
 
     /// Adds a note, unless that place is already shown. Notes go from the innermost instantiation outward.
@@ -61,6 +65,20 @@ impl Error {
         instantiations.iter().fold(error, |error, &span| error.with_note(span, "instantiated here"))
     }
 
+    /// Fails with all of `errors`, if there are any. One mistake that many records inherit is reported once.
+    pub fn fail_with(errors: impl IntoIterator<Item = Self>) -> Result<()> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let mut distinct = errors.into_iter().filter(|error| seen.insert((error.span(), error.message().to_owned())));
+        let Some(mut first) = distinct.next() else { return Ok(()) };
+        first.0.others = distinct.take(crate::limits::ERRORS - 1).collect();
+        Err(first)
+    }
+
+    /// This mistake, and then the others that the same run found.
+    pub fn all(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.0.others)
+    }
+
     /// What is wrong.
     pub fn message(&self) -> &str {
         &self.0.message
@@ -83,7 +101,12 @@ impl Error {
 
     /// Plain text with the file, line and column of each place, for build scripts and tests.
     pub fn render(&self, sources: &SourceMap) -> String {
-        let mut text = format!("{}: error: {}\n", sources.location(self.span()), self.message());
+        self.all().map(|error| error.render_as("error", sources)).collect()
+    }
+
+    /// The same for this mistake alone, with a `level` such as "warning".
+    pub fn render_as(&self, level: &str, sources: &SourceMap) -> String {
+        let mut text = format!("{}: {level}: {}\n", sources.location(self.span()), self.message());
         for note in self.notes() {
             text += &format!("{}: note: {}\n", sources.location(note.span), note.label);
         }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::deferred::Deferred;
 use crate::error::Result;
 use crate::instantiate::{Class, Multiclass};
 use crate::records::Symbol;
@@ -28,6 +29,16 @@ pub(crate) struct Evaluator {
     pub open_sets: Vec<Vec<Value>>,
     /// Names that some record declares as a list, which decides how `x.name # y` parses.
     pub list_fields: FxHashSet<Symbol>,
+    /// The mistakes after which evaluation went on.
+    pub errors: Vec<Error>,
+    /// Whether a record gets its fields only when something reads them.
+    pub is_lazy: bool,
+    /// For each record, the way to make its fields, until it has them.
+    pub deferred: Vec<Option<Deferred>>,
+    /// The fields of `Class<args>` records that have no value, each with the error for whoever reads it.
+    pub failed_fields: FxHashMap<(RecordId, Symbol), Error>,
+    /// While a record's fields are made, the number of the first record that they cannot name.
+    pub horizon: Option<u32>,
     element_types: Vec<Type>,
     list_types: FxHashMap<Type, Type>,
     anonymous_names: u32,
@@ -54,21 +65,26 @@ impl Evaluator {
     pub fn spend(&mut self, steps: usize, span: Span) -> Result<()> {
         self.steps = self.steps.saturating_add(steps as u64);
         if self.exhausted() {
-            let message = format!("evaluation exceeds the limit of {} steps", limits::STEPS);
+            let message = format!("evaluation exceeds the limit of {} steps", self.step_limit());
             return Err(Error::new(span, message).with_help("look for a runaway `foreach` or a recursive class"));
         }
         Ok(())
     }
 
     pub fn exhausted(&self) -> bool {
-        self.steps > limits::STEPS
+        self.steps > self.step_limit()
+    }
+
+    fn step_limit(&self) -> u64 {
+        if self.is_lazy { limits::LAZY_STEPS } else { limits::STEPS }
     }
 
     /// Runs `work` one level deeper.
     pub fn nested<T>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth >= limits::RECURSION {
+        let limit = if self.is_lazy { limits::LAZY_RECURSION } else { limits::RECURSION };
+        if self.depth >= limit {
             self.steps = u64::MAX;
-            let message = format!("evaluation nests deeper than the limit of {}", limits::RECURSION);
+            let message = format!("evaluation nests deeper than the limit of {limit}");
             return Err(Error::new(span, message).with_help("look for a class that instantiates itself without end"));
         }
         self.depth += 1;

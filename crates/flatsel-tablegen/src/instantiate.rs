@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use crate::deferred::{Deferred, Recipe, Step};
 use crate::error::Result;
 use crate::evaluator::Evaluator;
 use crate::operators::Builtin;
@@ -67,6 +68,7 @@ pub(crate) struct Argument {
 }
 
 /// `let name = term`, or `let name{bits} = term`.
+#[derive(Clone)]
 pub(crate) struct Assignment {
     pub name: Symbol,
     pub name_span: Span,
@@ -79,7 +81,7 @@ pub(crate) struct Assignment {
 pub(crate) struct Def {
     pub name: Term,
     pub anonymous: bool,
-    pub body: Body,
+    pub body: Recipe,
     pub span: Span,
     pub instantiations: Vec<Span>,
 }
@@ -127,15 +129,24 @@ impl Evaluator {
     fn substitute_assertion(&mut self, assertion: &Assertion, scope: &mut Scope) -> Result<Assertion> {
         self.spend(2, assertion.span)?;
         let condition = self.resolve(&assertion.condition, scope)?;
-        Ok(Assertion { condition, message: self.resolve(&assertion.message, scope)?, span: assertion.span })
+        // A message need only make sense when its assertion fails.
+        let mut message = assertion.message.clone();
+        self.speculate(std::slice::from_mut(&mut message), scope)?;
+        Ok(Assertion { condition, message, span: assertion.span })
     }
 
-    fn substitute_body(&mut self, body: &Body, span: Span, scope: &mut Scope) -> Result<Body> {
+    pub fn substitute_body(&mut self, body: &Body, span: Span, scope: &mut Scope) -> Result<Body> {
         self.spend(RECORD_STEPS + body.slots.len() + body.superclasses.len() / 8, span)?;
         let mut slots = Vec::with_capacity(body.slots.len());
         for slot in &body.slots {
             let span = scope.origin(&slot.term).unwrap_or(slot.span);
-            slots.push(Slot { term: self.resolve(&slot.term, scope)?, span, ..*slot });
+            let mut term = slot.term.clone();
+            match term {
+                Term::Known(_) => {}
+                _ if self.is_lazy => self.speculate(std::slice::from_mut(&mut term), scope)?,
+                _ => term = self.resolve(&term, scope)?,
+            }
+            slots.push(Slot { term, span, ..*slot });
         }
         let assertions = body.assertions.iter().map(|assertion| self.substitute_assertion(assertion, scope));
         Ok(Body { superclasses: body.superclasses.clone(), slots, assertions: assertions.collect::<Result<_>>()? })
@@ -218,11 +229,11 @@ impl Evaluator {
         }
         let argument =
             |(&position, value): (&Position, &Value)| Argument { position, term: Term::Known(value.clone()), span };
-        let arguments: Vec<_> = positions.iter().zip(&key.2).map(argument).collect();
+        let arguments: Rc<[_]> = positions.iter().zip(&key.2).map(argument).collect();
         let name = Term::Known(Value::String(self.anonymous_name()));
         let id = self.nested(span, |this| {
-            let mut body = Body::default();
-            this.inherit(&mut body, class, &arguments, span).map_err(|error| error.within(span, &[]))?;
+            let step = Step::Inherit(class, arguments, span);
+            let body = this.then(Recipe::Ready(Rc::default()), &step, span).map_err(|error| error.within(span, &[]))?;
             this.finish(Def { name, anonymous: true, body, span, instantiations: Vec::new() })
         })?;
         self.records.defs[id.index()].instance_of = Some((class, key.2.clone()));
@@ -233,11 +244,12 @@ impl Evaluator {
     /// Substitutes into `entries` and unrolls the loops whose lists are known.
     /// The results go to `out`, or straight into the records without it.
     pub fn expand(&mut self, entries: &[Entry], scope: &mut Scope, mut out: Option<&mut Vec<Entry>>) -> Result<()> {
+        let substitution = Step::Substitute(scope.bindings.as_slice().into());
         for entry in entries {
             // A cast in a record may name a record that this expansion has yet to add.
             let is_final = std::mem::replace(&mut scope.is_final, false);
             let expanded = match entry {
-                Entry::Def(def) => Some(Entry::Def(self.substitute_def(def, scope)?)),
+                Entry::Def(def) => Some(Entry::Def(self.substitute_def(def, &substitution, scope)?)),
                 Entry::Assertion(assertion) => Some(Entry::Assertion(self.substitute_assertion(assertion, scope)?)),
                 Entry::Loop(inner) => {
                     scope.is_final = is_final;
@@ -254,11 +266,11 @@ impl Evaluator {
         Ok(())
     }
 
-    fn substitute_def(&mut self, def: &Def, scope: &mut Scope) -> Result<Def> {
+    fn substitute_def(&mut self, def: &Def, substitution: &Step, scope: &mut Scope) -> Result<Def> {
         let within = |error: Error| error.within(def.span, &def.instantiations);
         self.spend(def.instantiations.len(), def.span)?;
         let name = self.resolve(&def.name, scope).map_err(within)?;
-        let body = self.substitute_body(&def.body, def.span, scope).map_err(within)?;
+        let body = self.then(def.body.clone(), substitution, def.span).map_err(within)?;
         Ok(Def { name, body, instantiations: def.instantiations.clone(), ..*def })
     }
 
@@ -291,7 +303,9 @@ impl Evaluator {
         match entry {
             Entry::Def(def) => {
                 let id = self.finish(def)?;
-                self.open_sets.iter_mut().for_each(|set| set.push(Value::Record(id)));
+                for set in &mut self.open_sets {
+                    set.push(Value::Record(id));
+                }
                 Ok(())
             }
             Entry::Loop(_) => self.expand(&[entry], &mut scope, None),
@@ -308,7 +322,7 @@ impl Evaluator {
         Err(Error::new(assertion.span, format!("assertion failed: {}", message.as_str().unwrap_or("(no message)"))))
     }
 
-    /// Binds the fields of a `def` and adds it to the records.
+    /// Adds a `def` to the records, and unless evaluation is lazy, binds its fields.
     fn finish(&mut self, def: Def) -> Result<RecordId> {
         let Def { name, anonymous, body, span, instantiations } = def;
         self.spend(RECORD_STEPS, span)?;
@@ -328,7 +342,7 @@ impl Evaluator {
         }
         // The record exists before its fields do, so that they can refer to it.
         let id = RecordId(self.records.len() as u32);
-        let Body { superclasses, slots, assertions } = body;
+        let superclasses = self.superclasses_of(&body);
         self.records.by_name.insert(name.clone(), id);
         self.records.defs.push(RecordData {
             name,
@@ -339,25 +353,44 @@ impl Evaluator {
             instantiations,
             instance_of: None,
         });
+        self.deferred
+            .push(Some(Deferred { recipe: body, horizon: self.horizon.map_or(id.0, |horizon| horizon.min(id.0)) }));
+        if !self.is_lazy {
+            self.complete(id)?;
+        }
+        Ok(id)
+    }
+
+    /// Works out the fields of a record, and checks its assertions.
+    pub fn bind_fields(&mut self, id: RecordId, Body { slots, assertions, .. }: Body) -> Result<()> {
+        let mut scope = Scope::new(Vec::new(), true);
         let count = slots.len();
         scope.record = Some(OwnRecord { id, slots, active: Vec::new() });
-        let mut bind_all = || {
-            let mut fields = Vec::with_capacity(count);
-            for index in 0..count {
-                let &Slot { name, span, ref term, .. } = &scope.record.as_ref().expect("it was just set").slots[index];
-                let value = match term {
-                    Term::Known(value) => value.clone(),
-                    Term::Pending(_) => self.own_field(name, span, &mut scope)?,
-                };
-                // Records share a large value, but whoever reads them goes through it once for each.
-                self.spend(value.extent().size as usize - 1, span)?;
-                fields.push(Field { name, value, span });
-            }
-            assertions.iter().try_for_each(|assertion| self.check(assertion, &mut scope)).map(|()| fields)
-        };
-        let fields = bind_all().map_err(|error| error.within(span, self.records.get(id).instantiations()))?;
+        let mut fields = Vec::with_capacity(count);
+        for index in 0..count {
+            let &Slot { name, span, ref term, .. } = &scope.record.as_ref().expect("it was just set").slots[index];
+            let value = match term {
+                Term::Known(value) => value.clone(),
+                Term::Pending(_) => match self.own_field(name, span, &mut scope) {
+                    // LLVM's classes that serve as functions have fields that make no sense for some arguments.
+                    Err(error)
+                        if self.is_lazy && self.records.defs[id.index()].instance_of.is_some() && !self.exhausted() =>
+                    {
+                        self.failed_fields.insert((id, name), error);
+                        continue;
+                    }
+                    value => value?,
+                },
+            };
+            // Records share a large value, but whoever reads them goes through it once for each.
+            self.spend(value.extent().size as usize - 1, span)?;
+            fields.push(Field { name, value, span });
+        }
+        for assertion in &assertions {
+            self.check(assertion, &mut scope)?;
+        }
         self.records.defs[id.index()].fields = fields;
-        Ok(id)
+        Ok(())
     }
 }
 

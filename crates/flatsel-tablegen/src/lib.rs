@@ -16,6 +16,7 @@
 //! field stays a pending term, which is substituted and folded again at each instantiation. Fields are bound
 //! last, so a `let` reaches every field that is computed from the one it sets.
 
+mod deferred;
 mod error;
 mod evaluator;
 mod instantiate;
@@ -42,13 +43,56 @@ pub use value::{Dag, DagArg, List, Value};
 pub fn evaluate(
     sources: &mut SourceMap,
     roots: impl IntoIterator<Item = Source>,
-    mut include: impl FnMut(&str, &str) -> Result<Source, String>,
+    include: impl FnMut(&str, &str) -> Result<Source, String>,
 ) -> Result<Records, Error> {
+    Ok(run(sources, roots, include, false)?.records)
+}
+
+fn run(
+    sources: &mut SourceMap,
+    roots: impl IntoIterator<Item = Source>,
+    mut include: impl FnMut(&str, &str) -> Result<Source, String>,
+    is_lazy: bool,
+) -> Result<evaluator::Evaluator, Error> {
     let mut evaluator = evaluator::Evaluator::default();
+    evaluator.is_lazy = is_lazy;
     let mut lexer = lexer::Lexer::new(&mut include);
-    for root in roots {
+    let outcome = roots.into_iter().try_for_each(|root| {
         let tokens = lexer.tokenize(sources, root)?;
-        parser::parse(&tokens, sources, &mut evaluator)?;
+        parser::parse(&tokens, sources, &mut evaluator)
+    });
+    Error::fail_with(std::mem::take(&mut evaluator.errors).into_iter().chain(outcome.err()))?;
+    Ok(evaluator)
+}
+
+/// An evaluation in which every record has its name and classes, but gets its fields only on request.
+///
+/// The fields are those that [`evaluate`] gives, apart from the numbers in anonymous names. A mistake in a record that
+/// is never completed goes unseen. It needs a thread with a stack of [`limits::LAZY_STACK_BYTES`].
+pub struct LazyRecords(evaluator::Evaluator);
+
+impl LazyRecords {
+    /// Reads `roots` as [`evaluate`] does.
+    pub fn new(
+        sources: &mut SourceMap,
+        roots: impl IntoIterator<Item = Source>,
+        include: impl FnMut(&str, &str) -> Result<Source, String>,
+    ) -> Result<Self, Error> {
+        run(sources, roots, include, true).map(Self)
     }
-    Ok(evaluator.records)
+
+    /// The records. Those that have not been completed have no fields.
+    pub fn records(&self) -> &Records {
+        &self.0.records
+    }
+
+    /// Gives a record its fields.
+    pub fn complete(&mut self, id: RecordId) -> Result<(), Error> {
+        self.0.complete(id)
+    }
+
+    /// Gives some records their fields, and likewise every record that those refer to.
+    pub fn complete_reachable(&mut self, ids: Vec<RecordId>) -> Result<(), Error> {
+        self.0.complete_reachable(ids)
+    }
 }

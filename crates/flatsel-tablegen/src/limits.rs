@@ -14,5 +14,13 @@ pub const VALUE_SIZE: u32 = 1 << 20;
 pub const MEMBERS: usize = 1000;
 /// Width of a `bits` type.
 pub const BITS: u32 = 4096;
+/// Errors that one run reports.
+pub const ERRORS: usize = 100;
 /// Steps of evaluation. One step folds an operator, or copies a field or an element.
 pub const STEPS: u64 = 10_000_000;
+/// The same for a lazy evaluation, which is meant for a whole target of LLVM's.
+pub const LAZY_STEPS: u64 = 200_000_000;
+/// Nesting of a lazy evaluation. LLVM names its register tuples by a recursion over all 256 registers.
+pub const LAZY_RECURSION: u32 = 10_000;
+/// The stack that a thread needs for that much nesting, even in a debug build.
+pub const LAZY_STACK_BYTES: usize = 256 << 20;

@@ -30,6 +30,7 @@ pub(crate) enum Builtin {
     Subst,
     Substr,
     Find,
+    Match,
     ToLower,
     ToUpper,
     ListConcat,
@@ -45,6 +46,8 @@ pub(crate) enum Builtin {
     Dag,
     GetDagOp,
     SetDagOp,
+    GetDagOpName,
+    SetDagOpName,
     GetDagArg,
     SetDagArg,
     GetDagName,
@@ -92,6 +95,7 @@ pub(crate) const BUILTINS: &[(&str, Builtin, usize, usize)] = &[
     ("subst", Builtin::Subst, 3, 3),
     ("substr", Builtin::Substr, 2, 3),
     ("find", Builtin::Find, 2, 3),
+    ("match", Builtin::Match, 2, 2),
     ("tolower", Builtin::ToLower, 1, 1),
     ("toupper", Builtin::ToUpper, 1, 1),
     ("listconcat", Builtin::ListConcat, 2, MANY),
@@ -107,6 +111,8 @@ pub(crate) const BUILTINS: &[(&str, Builtin, usize, usize)] = &[
     ("dag", Builtin::Dag, 3, 3),
     ("getdagop", Builtin::GetDagOp, 1, 1),
     ("setdagop", Builtin::SetDagOp, 2, 2),
+    ("getdagopname", Builtin::GetDagOpName, 1, 1),
+    ("setdagopname", Builtin::SetDagOpName, 2, 2),
     ("getdagarg", Builtin::GetDagArg, 2, 2),
     ("setdagarg", Builtin::SetDagArg, 3, 3),
     ("getdagname", Builtin::GetDagName, 2, 2),
@@ -161,6 +167,10 @@ impl<'a> Call<'a> {
         self.expect(self.args[index], "a dag", Value::as_dag)
     }
 
+    pub fn regex(&self, index: usize) -> Outcome<regex_lite::Regex> {
+        regex_lite::Regex::new(self.string(index)?).map_err(|error| format!("invalid regular expression: {error}"))
+    }
+
     /// Appends the text that a value pastes as.
     fn push_text(&self, text: &mut String, value: &'a Value) -> Outcome<()> {
         match value {
@@ -204,6 +214,8 @@ impl<'a> Call<'a> {
                 .ok_or("`!logtwo` needs a positive number".into()),
             Eq | Ne | Lt | Le | Gt | Ge => self.compare(builtin),
             Initialized => Ok(Value::Int((!self.args[0].is_unset()).into())),
+            Match => Ok(Value::Bit(self.regex(1)?.is_match(self.string(0)?))),
+            GetDagOpName | SetDagOpName => self.on_dags(builtin),
             Repr => Ok(Value::string(self.records.print(self.args[0]))),
             Paste if self.args[0].as_list().is_some() => self.on_lists(ListConcat),
             Paste | StrConcat | Interleave | Subst | Substr | Find | ToLower | ToUpper => self.on_strings(builtin),
@@ -358,6 +370,8 @@ impl<'a> Call<'a> {
             Builtin::GetDagOp => return Ok(operator.clone()),
             Builtin::GetDagArg => return Ok(args.swap_remove(chosen()?).value),
             Builtin::GetDagName => return Ok(args.swap_remove(chosen()?).name.map_or(Value::Unset, Value::String)),
+            Builtin::GetDagOpName => return Ok(dag.name.clone().map_or(Value::Unset, Value::String)),
+            Builtin::SetDagOpName => return Ok(Value::dag(operator.clone(), name(self.args[1])?, args)),
             Builtin::SetDagOp => operator = self.args[1],
             Builtin::SetDagArg => args[chosen()?].value = self.args[2].clone(),
             Builtin::SetDagName => args[chosen()?].name = name(self.args[2])?,

@@ -96,6 +96,18 @@ impl Records {
         self.by_name.get(name).map(|&id| self.get(id))
     }
 
+    /// Makes a record that was translated from `original` show that one's name and places, in listings and in errors.
+    /// The two must have been read into one source map. [`find`](Self::find) still takes its own name.
+    pub fn attribute_to(&mut self, id: RecordId, original: Record<'_>) {
+        let record = &mut self.defs[id.index()];
+        record.name = original.data().name.clone();
+        record.span = original.span();
+        record.instantiations = original.instantiations().to_vec();
+        for field in &mut record.fields {
+            field.span = original.span();
+        }
+    }
+
     /// All records, in definition order.
     pub fn iter(&self) -> impl Iterator<Item = Record<'_>> {
         (0..self.defs.len() as u32).map(|index| self.get(RecordId(index)))

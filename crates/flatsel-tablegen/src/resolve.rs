@@ -13,6 +13,10 @@ use crate::term::{Args, Expr, Op, Term, Type, Variable};
 use crate::value::Extent;
 use crate::{DagArg, Error, RecordId, Span, Value, limits};
 
+/// The size of term up to which a `!foldl` is unrolled before its value is known.
+const LARGEST_PENDING_FOLD: u32 = 100;
+
+#[derive(Clone)]
 pub(crate) struct Binding {
     pub variable: Variable,
     pub term: Term,
@@ -153,7 +157,8 @@ impl Evaluator {
         Ok(term)
     }
 
-    fn speculate(&mut self, args: &mut [Term], scope: &mut Scope) -> Result<()> {
+    /// Resolves terms that may never be needed. What would be an error stays pending.
+    pub fn speculate(&mut self, args: &mut [Term], scope: &mut Scope) -> Result<()> {
         let outer = std::mem::replace(&mut scope.speculative, true);
         let result = args.iter_mut().try_for_each(|arg| self.resolve(arg, scope).map(|term| *arg = term));
         scope.speculative = outer;
@@ -216,11 +221,15 @@ impl Evaluator {
                 kept.map(|kept| self.apply(&Op::List, kept, span, scope)).transpose()?
             }
             (&Op::Fold { accumulator, item }, Some(elements), _) => {
-                let mut total = self.resolve(&args[2], scope)?;
+                let mut total = Some(self.resolve(&args[2], scope)?);
                 for element in &elements {
-                    total = self.resolve_with(body, &[(accumulator, &total), (item, element)], span, scope)?;
+                    let Some(so_far) = &total else { break };
+                    let next = self.resolve_with(body, &[(accumulator, so_far), (item, element)], span, scope)?;
+                    // A body that names the accumulator twice doubles a pending term at each step, so the fold waits.
+                    total =
+                        Some(next).filter(|next| next.known().is_some() || next.extent().size <= LARGEST_PENDING_FOLD);
                 }
-                Some(total)
+                total
             }
             (_, _, Some(other)) => {
                 return Err(Error::new(span, format!("expected a list, found {}", self.records.describe(other))));
@@ -270,14 +279,25 @@ impl Evaluator {
         let value = match (op, args) {
             (&Op::Builtin(builtin), _) => call.apply(builtin).map_err(|message| Error::new(span, message))?,
             (&Op::IsA(ty), [value]) => Value::Int((!value.is_unset() && self.convert(value, ty).is_ok()).into()),
-            (&Op::Exists(ty), [Value::String(name)]) => match self.records.find(name) {
+            (&Op::Exists(ty), [Value::String(name)]) => match self.find_visible(name) {
                 None if !is_final => return Ok(None),
-                found => Value::Int(found.is_some_and(|found| self.conforms(&Value::Record(found.id()), ty)).into()),
+                found => Value::Int(found.is_some_and(|found| self.conforms(&found, ty)).into()),
             },
+            (Op::Instances(_), _) if !is_final => return Ok(None),
+            (&Op::Instances(ty), _) => {
+                let pattern = call.regex(0).map_err(|message| Error::new(span, message))?;
+                let names = self.records.iter().map(|record| record.name());
+                let mut found: Vec<_> = names.filter_map(|name| Some((name, self.find_visible(name)?))).collect();
+                found.retain(|(name, record)| self.conforms(record, ty) && pattern.is_match(name));
+                found.sort_unstable_by_key(|&(name, _)| name);
+                let found = Value::list(found.into_iter().map(|(_, record)| record).collect());
+                self.spend(self.records.len(), span)?;
+                found
+            }
             (Op::Exists(_), _) => return Err(Error::new(span, "`!exists` takes a record's name, as a string")),
             (Op::Cast(Type::String), _) => call.apply(Builtin::Paste).map_err(|message| Error::new(span, message))?,
-            (&Op::Cast(Type::Class(class)), [Value::String(name)]) => match self.records.find(name) {
-                Some(found) => self.convert_or_fail(&Value::Record(found.id()), Type::Class(class), None, span)?,
+            (&Op::Cast(Type::Class(class)), [Value::String(name)]) => match self.find_visible(name) {
+                Some(found) => self.convert_or_fail(&found, Type::Class(class), None, span)?,
                 None if !is_final => return Ok(None),
                 None => {
                     let known =
@@ -309,6 +329,12 @@ impl Evaluator {
         let record = value.as_record();
         if scope.record.as_ref().is_some_and(|own| Some(own.id) == record) {
             return self.own_field(name, span, scope);
+        }
+        if let Some(id) = record {
+            self.complete(id)?;
+            if let Some(error) = self.failed_fields.get(&(id, name)) {
+                return Err(error.clone());
+            }
         }
         let record = record.map(|id| self.records.get(id));
         record.and_then(|record| record.field(name)).map(|field| field.value.clone()).ok_or_else(|| {

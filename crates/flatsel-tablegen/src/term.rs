@@ -47,6 +47,8 @@ pub(crate) enum Op {
     Cast(Type),
     IsA(Type),
     Exists(Type),
+    /// The records of a type whose names match a regular expression.
+    Instances(Type),
     /// `Class<args>`
     Instantiate(Symbol, Rc<[Position]>),
     List,

@@ -107,6 +107,24 @@ impl Value {
         }
     }
 
+    /// Calls `visit` on each record that it refers to, however deep in lists and dags.
+    pub fn visit_records(&self, visit: &mut impl FnMut(RecordId)) {
+        match self {
+            Value::Record(id) => visit(*id),
+            Value::List(items) => {
+                for item in items.iter() {
+                    item.visit_records(visit);
+                }
+            }
+            Value::Dag(dag) => {
+                for value in [&dag.operator].into_iter().chain(dag.args.iter().map(|arg| &arg.value)) {
+                    value.visit_records(visit);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Whether this is `?`.
     pub fn is_unset(&self) -> bool {
         matches!(self, Value::Unset)
@@ -131,22 +149,22 @@ impl Value {
     }
 
     /// The text of a `string`.
-    pub(crate) fn as_str(&self) -> Option<&str> {
+    pub fn as_str(&self) -> Option<&str> {
         if let Value::String(text) = self { Some(text) } else { None }
     }
 
     /// The elements of a `list`.
-    pub(crate) fn as_list(&self) -> Option<&[Value]> {
+    pub fn as_list(&self) -> Option<&[Value]> {
         if let Value::List(list) = self { Some(list) } else { None }
     }
 
     /// The parts of a `dag`.
-    pub(crate) fn as_dag(&self) -> Option<&Dag> {
+    pub fn as_dag(&self) -> Option<&Dag> {
         if let Value::Dag(dag) = self { Some(dag) } else { None }
     }
 
     /// The record referred to.
-    pub(crate) fn as_record(&self) -> Option<RecordId> {
+    pub fn as_record(&self) -> Option<RecordId> {
         if let Value::Record(id) = self { Some(*id) } else { None }
     }
 }

@@ -70,7 +70,7 @@ fn mistakes_name_their_cause() {
         ("def X { bits<2> b = 4; }", "does not admit the int `4`"),
         ("def X { int a = !div(1, 0); }", "cannot divide"),
         ("def X { int a = [1][1]; }", "index 1 is out of range"),
-        ("def X { int a = !match(\"a\", \"b\"); }", "unsupported operator `!match`"),
+        ("def X { int a = !levenshtein(\"a\", \"b\"); }", "unsupported operator `!levenshtein`"),
         ("assert !eq(1, 2), \"no\";", "assertion failed: no"),
         ("include \"other.td\"", "cannot include `other.td`: no such file"),
         ("include \"loop.td\"", "includes itself"),

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::values::Mode;
 use super::{OpenRecord, Parser};
+use crate::deferred::{Recipe, Step};
 use crate::error::Result;
 use crate::instantiate::{Argument, Body, Class, Def, Entry, Multiclass, Parameter, Slot, check_members, for_each_def};
 use crate::operators::Builtin;
@@ -40,6 +41,7 @@ impl Parser<'_> {
         let anonymous = written.is_none();
         let name = written.unwrap_or_else(|| Term::Known(Value::String(self.evaluator.anonymous_name())));
         let (body, span) = self.scoped(|this| this.record_body(Some(name.clone()), start))?;
+        let body = Recipe::Ready(Rc::new(body));
         self.add(Entry::Def(Def { name, anonymous, body, span, instantiations: Vec::new() }))
     }
 
@@ -271,21 +273,29 @@ impl Parser<'_> {
             let symbol = self.evaluator.records.symbols.find(self.text(0));
             if symbol.is_some_and(|name| self.evaluator.classes.contains_key(&name)) {
                 let (class, arguments, span) = self.parent()?;
-                for_each_def(&mut entries, &mut |def| self.evaluator.inherit(&mut def.body, class, &arguments, span))?;
+                self.apply_to_all(&mut entries, &Step::Inherit(class, arguments.into(), span))?;
             } else {
                 entries.extend(self.multiclass_reference(prefix.clone(), start, is_final)?);
             }
         }
         let span = self.since(start);
         self.expect(";")?;
-        for_each_def(&mut entries, &mut |def| {
-            let assigned = self.lets.iter().try_for_each(|assignment| self.evaluator.assign(&mut def.body, assignment));
-            assigned.map_err(|error| error.within(def.span, &def.instantiations))
-        })?;
+        if !self.lets.is_empty() {
+            self.apply_to_all(&mut entries, &Step::Assign(self.lets.as_slice().into()))?;
+        }
         entries
             .into_iter()
             .try_for_each(|entry| self.add(entry))
             .map_err(|error| error.with_note(span, "instantiated here"))
+    }
+
+    fn apply_to_all(&mut self, entries: &mut [Entry], step: &Step) -> Result<()> {
+        for_each_def(entries, &mut |def| {
+            let recipe = std::mem::replace(&mut def.body, Recipe::Ready(Rc::default()));
+            let body = self.evaluator.then(recipe, step, def.span);
+            def.body = body.map_err(|error| error.within(def.span, &def.instantiations))?;
+            Ok(())
+        })
     }
 }
 

@@ -24,6 +24,7 @@ pub(crate) fn parse(tokens: &[Token], sources: &SourceMap, evaluator: &mut Evalu
         scopes: Vec::new(),
         lets: Vec::new(),
         loops: Vec::new(),
+        loop_variables: Vec::new(),
         multiclass: None,
         record: None,
     };
@@ -54,6 +55,8 @@ struct Parser<'a> {
     lets: Vec<Assignment>,
     /// The statements so far of each enclosing loop.
     loops: Vec<Vec<Entry>>,
+    /// The names of the variables of the enclosing `foreach` loops.
+    loop_variables: Vec<Symbol>,
     /// The enclosing multiclass's `NAME`, and its statements so far.
     multiclass: Option<(Variable, Vec<Entry>)>,
     record: Option<OpenRecord>,

@@ -7,7 +7,7 @@ use crate::instantiate::{Assertion, Assignment, Entry, Loop};
 use crate::lexer::Kind;
 use crate::resolve::Scope;
 use crate::term::{Op, Term, Variable};
-use crate::{Error, Span, Value};
+use crate::{Error, Span, Value, limits};
 
 const STATEMENTS: [&str; 11] =
     ["class", "def", "defm", "multiclass", "let", "foreach", "if", "defvar", "defset", "deftype", "assert"];
@@ -26,7 +26,8 @@ impl Parser<'_> {
                 format!("`{keyword}` is not allowed inside a multiclass, `foreach` or `if`"),
             ));
         }
-        self.nested(|this| match keyword {
+        let (first_token, is_anonymous) = (self.position, matches!(keyword, "def" | "defm") && self.text(0) == ":");
+        let outcome = self.nested(|this| match keyword {
             "class" => this.class(),
             "def" => this.def(start),
             "defm" => this.defm(start),
@@ -38,7 +39,33 @@ impl Parser<'_> {
             "defset" => this.defset(),
             "deftype" => this.deftype(),
             _ => this.assertion().and_then(|assertion| this.add(Entry::Assertion(assertion))),
-        })
+        });
+        // Nothing can name an anonymous record, such as a pattern, so leaving one out causes no further errors.
+        match outcome {
+            Err(error)
+                if is_anonymous && !self.evaluator.exhausted() && self.evaluator.errors.len() < limits::ERRORS =>
+            {
+                self.evaluator.errors.push(error);
+                (self.record, self.position) = (None, first_token);
+                self.skip_definition();
+                Ok(())
+            }
+            _ => outcome,
+        }
+    }
+
+    /// Moves to the next statement, or to the end of the enclosing block.
+    fn skip_definition(&mut self) {
+        let mut depth = 0u32;
+        while self.peek().kind != Kind::End {
+            match (self.text(0), depth) {
+                (word, 0) if word == "}" || STATEMENTS.contains(&word) => return,
+                ("{", _) => depth += 1,
+                ("}", _) => depth -= 1,
+                _ => {}
+            }
+            self.advance();
+        }
     }
 
     /// Hands a statement to what encloses it, or carries it out.
@@ -112,7 +139,10 @@ impl Parser<'_> {
         self.expect("in")?;
         self.scoped(|this| {
             let variable = this.define_variable(name, None, name_span)?;
-            this.loop_body(variable, list, span)
+            this.loop_variables.push(name);
+            this.loop_body(variable, list, span)?;
+            this.loop_variables.pop();
+            Ok(())
         })
     }
 

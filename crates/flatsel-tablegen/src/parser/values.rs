@@ -17,7 +17,7 @@ pub(super) enum Mode {
     Name,
 }
 
-const SPECIAL_OPERATORS: [&str; 8] = ["if", "cond", "cast", "isa", "exists", "foreach", "filter", "foldl"];
+const SPECIAL_OPERATORS: [&str; 9] = ["if", "cond", "cast", "isa", "exists", "instances", "foreach", "filter", "foldl"];
 
 impl Parser<'_> {
     pub(super) fn spanned_value(&mut self) -> Result<(Term, Span)> {
@@ -58,7 +58,7 @@ impl Parser<'_> {
                 matches!(ty, Type::List(_))
             }
             Op::Field(name) => self.evaluator.list_fields.contains(&name),
-            Op::List | Op::Foreach(_) | Op::Filter(_) => true,
+            Op::List | Op::Foreach(_) | Op::Filter(_) | Op::Instances(_) => true,
             Op::Builtin(ListConcat | ListFlatten | ListRemove | ListSplat | Range | Span | Tail) => true,
             Op::Builtin(Paste) => self.is_list(&expr.args[0]),
             Op::Choose | Op::Builtin(Index) => self.is_list(&expr.args[1]),
@@ -160,7 +160,9 @@ impl Parser<'_> {
 
     fn local(&self, name: Symbol, span: Span) -> Option<Term> {
         self.scopes.iter().enumerate().rev().find_map(|(index, scope)| {
-            let record = self.record.as_ref().filter(|record| record.scope == index);
+            // LLVM substitutes a loop's variable by name, so it hides a field of the same name.
+            let record =
+                self.record.as_ref().filter(|record| record.scope == index && !self.loop_variables.contains(&name));
             match record.and_then(|record| record.body.slots.iter().find(|slot| slot.name == name)) {
                 Some(slot) => Some(Term::leaf(Op::OwnField(name, slot.ty), span)),
                 None => scope.get(&name).cloned(),
@@ -237,14 +239,15 @@ impl Parser<'_> {
                 Error::new(start, format!("unknown or unsupported operator `!{name}`")).with_suggestion(name, known)
             );
         }
-        let typed =
-            matches!(name, "cast" | "isa" | "exists" | "getdagarg") || name == "getdagop" && self.text(0) == "<";
+        let typed = matches!(name, "cast" | "isa" | "exists" | "instances" | "getdagarg")
+            || name == "getdagop" && self.text(0) == "<";
         let ty = if typed { Some(self.type_argument()?) } else { None };
         self.expect("(")?;
         let (op, mut args, least, most) = match (name, builtin, ty) {
             (_, Some(&(_, builtin, least, most)), _) => (builtin.into(), self.values(")")?, least, most),
             ("cast", _, Some(ty)) => (Op::Cast(ty), self.values(")")?, 1, 1),
             ("isa", _, Some(ty)) => (Op::IsA(ty), self.values(")")?, 1, 1),
+            ("instances", _, Some(ty)) => (Op::Instances(ty), self.values(")")?, 0, 1),
             (_, _, Some(ty)) => (Op::Exists(ty), self.values(")")?, 1, 1),
             ("if", ..) => (Op::Choose, self.values(")")?, 3, 3),
             ("cond", ..) => (Op::Choose, self.separated(")", Self::clause)?.concat(), 2, usize::MAX),
@@ -257,6 +260,9 @@ impl Parser<'_> {
         }
         if name == "if" {
             args.insert(2, Term::Known(Value::Bit(true)));
+        }
+        if name == "instances" && args.is_empty() {
+            args.push(Term::Known(Value::string("")));
         }
         let term = self.evaluator.make(op, args, span)?;
         match (name, ty) {

@@ -89,3 +89,18 @@ def Summary { list<Rule> Rules = AllRules; list<int> Ranks = !foreach(rule, Rule
 #else
 def Skipped;
 #endif
+
+class Fruit;
+def Pear : Fruit;
+def Apple : Fruit;
+def Basket {
+  list<Fruit> All = !instances<Fruit>();
+  list<Fruit> Some = !instances<Fruit>("^P");
+  bit Matches = !match("global_load", "_(load|store)$");
+  string OperatorName = !getdagopname(!setdagopname((Pear 1), "first"));
+}
+
+// A loop's variable hides a field of its name.
+class HasSize { int Size = 64; int Copy = 0; }
+foreach Size = [2] in
+  def SizedInLoop : HasSize { let Copy = Size; }
