@@ -13,7 +13,7 @@ mod table;
 mod trace;
 
 pub use check::{Check, CheckId, Position, Probe, ProbeKind};
-pub use compile::{Hooks, compile};
+pub use compile::{Hooks, compile, compile_records};
 pub use flatsel_tablegen::{Error, FileId, Source, SourceMap, Span, closest_name, limits};
 pub use matcher::{Match, Matcher, Observer, Operands, Target};
 pub use table::{

@@ -241,3 +241,32 @@ fn the_tree_tells_many_literals_apart() {
     }
     assert!(matched >= 9, "{matched} in {function}");
 }
+
+#[test]
+fn one_run_reports_every_mistake() {
+    let text = "def : Pat<(add i32:$a, i32:$b), (J $c)>;\n def : Pat<(sub i32:$a), (J $a)>;";
+    let errors = try_table(&[PRELUDE, text]).err().unwrap();
+    assert!(errors.contains("1.td:1:") && errors.contains("1.td:2:"), "{errors}");
+
+    let errors =
+        try_table(&[PRELUDE, "def : Pat<(ad $a), (I)> { let AddedComplexity = 1; }\n def : Pat<(sbu $a), (I)>;"]);
+    let errors = errors.err().unwrap();
+    assert!(errors.contains("`ad`") && errors.contains("`sbu`") && errors.matches("error").count() == 2, "{errors}");
+}
+
+#[test]
+fn ties_are_found_when_patterns_are_compiled() {
+    let ties = |first: &str, second: &str| {
+        let table = try_table(&[PRELUDE, &format!("def LacksF : Predicate<(not F)>; {first}\n{second}")]).unwrap();
+        assert_eq!(table.warnings().len(), usize::from(!table.ties().is_empty()));
+        table.ties().len()
+    };
+    let (left, right) = ("def : Pat<(sub i32:$a, (i32 1)), (J $a)>;", "def : Pat<(sub (i32 1), i32:$a), (I)>;");
+    assert_eq!(ties(left, right), 1);
+    assert_eq!(ties(left, "def : Pat<(sub i32:$a, (i32 2)), (I)>;"), 0, "the constants differ");
+    assert_eq!(ties(left, left), 0, "the results are the same");
+    let needs = |predicate: &str, pattern: &str| format!("let SubtargetPredicate = {predicate} in {pattern}");
+    assert_eq!(ties(&needs("HasF", left), right), 1);
+    assert_eq!(ties(&needs("HasF", left), &needs("LacksF", right)), 0, "no processor has both");
+    assert_eq!(ties(left, &format!("{right} def : Pat<(sub (i32 1), (i32 1)), (I)>;")), 0, "a third takes the overlap");
+}

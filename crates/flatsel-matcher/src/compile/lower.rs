@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flatsel_dag::Op;
 use flatsel_tablegen::{Error, Record};
 
-use super::schema::{Schema, Types};
+use super::schema::{Schema, Types, optional_int};
 use super::shape::{Kind, Shape};
 use super::writer::Writer;
 use super::{Result, result, typing};
@@ -45,12 +45,12 @@ pub struct Source<'r> {
     pub nodes: Vec<SourceNode>,
     pub bindings: Vec<(Arc<str>, Binding)>,
     /// Pairs of nodes that have one name.
-    twins: Vec<(usize, usize)>,
+    same_values: Vec<(usize, usize)>,
     selected: usize,
 }
 
 pub fn pattern(schema: &mut Schema<'_>, writer: &mut Writer<'_>, record: Record<'_>, shape: Shape) -> Result<Lowered> {
-    let mut source = Source { record, nodes: Vec::new(), bindings: Vec::new(), twins: Vec::new(), selected: 0 };
+    let mut source = Source { record, nodes: Vec::new(), bindings: Vec::new(), same_values: Vec::new(), selected: 0 };
     if !matches!(shape.kind, Kind::Operator(_)) {
         return Err(source.error("the root of a pattern must be an operator".to_owned()));
     }
@@ -58,7 +58,9 @@ pub fn pattern(schema: &mut Schema<'_>, writer: &mut Writer<'_>, record: Record<
     let emitted = result::steps(schema, writer, record, &mut source)?;
     let checks = source.checks(writer)?;
     let mut predicates = schema.predicates(record)?;
-    predicates.extend(emitted.predicates);
+    if optional_int(record, "InheritsPredicates") != Some(0) {
+        predicates.extend(emitted.predicates);
+    }
     let row = PatternRow {
         requirement: writer.requirement(predicates),
         checks: writer.numbers(&checks),
@@ -113,7 +115,7 @@ impl Source<'_> {
         match (self.bindings.iter().find(|(other, _)| *other == name), binding) {
             (None, _) => self.bindings.push((name, binding)),
             (Some(&(_, Binding::Node(first))), Binding::Node(second)) => {
-                self.twins.push((first, second));
+                self.same_values.push((first, second));
                 self.unify(first, second)?;
             }
             _ => return Err(self.error(format!("`${name}` names a selector's result and something else"))),
@@ -190,7 +192,7 @@ impl Source<'_> {
             }
             predicates.extend(node.shape.predicates.iter().map(|&index| number(CheckRow::PREDICATE, at, index.into())));
         }
-        for &(first, second) in &self.twins {
+        for &(first, second) in &self.same_values {
             shape.push(number(CheckRow::SAME, self.nodes[second].position, self.nodes[first].position.0.into()));
         }
         Ok(shape.into_iter().chain(predicates).chain(selectors).map(|row| writer.check(row)).collect())

@@ -1,6 +1,7 @@
 //! The pattern compiler: records to typed shapes, to ranked lists of checks, to a decision tree.
 
 mod lower;
+mod overlap;
 mod result;
 mod schema;
 mod shape;
@@ -10,7 +11,7 @@ mod writer;
 
 use std::cmp::Reverse;
 
-use flatsel_tablegen::{Error, FileId, Record, Source, SourceMap, evaluate};
+use flatsel_tablegen::{Error, FileId, Record, Records, Source, SourceMap, evaluate};
 
 use crate::Table;
 use crate::table::rows::{PatternRow, PlaceRow, Slice, SourceRow};
@@ -24,6 +25,9 @@ const MAX_VARIANTS: usize = 4096;
 /// How many nodes the variants of all the patterns may have together.
 const MAX_TOTAL_NODES: usize = 1_000_000;
 
+/// How many records may fail before the rest are left unread. Many may share one mistake.
+const MAX_FAILED_RECORDS: usize = 2000;
+
 /// The selectors and predicates that the target's code provides.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Hooks<'a> {
@@ -31,12 +35,15 @@ pub struct Hooks<'a> {
     pub selectors: &'a [(&'a str, usize)],
     /// The `NodePredicate` names.
     pub predicates: &'a [&'a str],
+    /// Whether other names are allowed too, because their code is given later.
+    pub allows_others: bool,
 }
 
 /// Compiles `roots`, in order, into one table. Between patterns of equal complexity, one from a later root wins.
 ///
 /// `include` gets the path of an `include` and the name of the file that holds it. With `hooks`, a selector or
 /// predicate that is not among them is an error; a build script that generates code from the names passes none.
+/// An error holds [all](Error::all) the mistakes that were found, and a table has [warnings](Table::warnings).
 pub fn compile(
     sources: &mut SourceMap,
     roots: Vec<Source>,
@@ -49,43 +56,84 @@ pub fn compile(
         .iter()
         .filter_map(|name| sources.files().filter(|&file| sources.name(file) == name).last())
         .collect();
+    let layer_of = |file| root_files.iter().filter(|&&root| root <= file).count().saturating_sub(1) as u32;
+    compile_records(sources, &records, &layer_of, hooks)
+}
 
-    let mut writer = Writer::new(&records);
-    let mut schema = Schema::read(&records, &mut writer, hooks)?;
-    let (mut ranked, mut nodes) = (Vec::new(), 0);
+/// As [`compile`], for records that have been evaluated. `layer_of` gives the number of the root that a file came with.
+pub fn compile_records(
+    sources: &SourceMap,
+    records: &Records,
+    layer_of: &dyn Fn(FileId) -> u32,
+    hooks: Option<Hooks<'_>>,
+) -> Result<Table> {
+    let mut writer = Writer::new(records);
+    let mut schema = Schema::read(records, &mut writer, hooks)?;
+    let (mut ranked, mut errors, mut nodes) = (Vec::new(), Vec::new(), 0);
     for record in records.derived_from("Pat") {
-        let about = describe(record, sources, &root_files, &mut writer)?;
-        let first = ranked.len();
-        for shape in shape::variants(&mut schema, record)? {
-            nodes += shape.size();
-            if nodes > MAX_TOTAL_NODES {
-                return Err(
-                    record.error(format!("the variants of the patterns have more than {MAX_TOTAL_NODES} nodes in all"))
-                );
-            }
-            let pattern = lower::pattern(&mut schema, &mut writer, record, shape)?;
-            // Swapping operands that are checked alike gives a variant that could never win.
-            if !ranked[first..].iter().any(|(row, _, _): &(PatternRow, _, _)| row.checks == pattern.row.checks) {
-                let complexity = pattern.terms.iter().sum::<i32>() + about.added_complexity;
-                ranked.push((
-                    pattern.row,
-                    SourceRow { complexity, terms: pattern.terms, ..about },
-                    pattern.instructions,
-                ));
-            }
+        let outcome = describe(record, sources, layer_of, &mut writer)
+            .and_then(|about| variants(&mut schema, &mut writer, record, about, &mut nodes));
+        match outcome {
+            Ok(variants) => ranked.extend(variants),
+            Err(error) => errors.push(error),
+        }
+        if nodes > MAX_TOTAL_NODES || errors.len() >= MAX_FAILED_RECORDS {
+            break;
         }
     }
-    ranked.sort_by_key(|(_, about, instructions)| (Reverse(about.complexity), Reverse(about.layer), *instructions));
+    Error::fail_with(errors)?;
+    ranked.sort_by_key(|it| (Reverse(it.about.complexity), Reverse(it.about.layer), it.instructions));
 
     let mut table = writer.finish();
-    table.patterns = ranked.iter().map(|(row, _, _)| *row).collect();
-    table.sources = ranked.iter().map(|(_, about, _)| *about).collect();
+    table.patterns = ranked.iter().map(|it| it.row).collect();
+    table.sources = ranked.iter().map(|it| it.about).collect();
     table.tree = tree::build(&table).into();
+    for warning in overlap::warnings(&table) {
+        table.warn(warning, sources);
+    }
     Ok(table)
 }
 
+/// One variant of a pattern, with what ranks it.
+struct Variant {
+    row: PatternRow,
+    about: SourceRow,
+    instructions: usize,
+}
+
+/// Lowers each variant of a record. `nodes` counts the nodes of all variants so far.
+fn variants(
+    schema: &mut Schema<'_>,
+    writer: &mut Writer<'_>,
+    record: Record<'_>,
+    about: SourceRow,
+    nodes: &mut usize,
+) -> Result<Vec<Variant>> {
+    let mut variants: Vec<Variant> = Vec::new();
+    for shape in shape::variants(schema, record)? {
+        *nodes += shape.size();
+        if *nodes > MAX_TOTAL_NODES {
+            return Err(
+                record.error(format!("the variants of the patterns have more than {MAX_TOTAL_NODES} nodes in all"))
+            );
+        }
+        let lower::Lowered { row, terms, instructions } = lower::pattern(schema, writer, record, shape)?;
+        // Swapping operands that are checked alike gives a variant that could never win.
+        if variants.iter().all(|earlier| earlier.row.checks != row.checks) {
+            let complexity = terms.iter().sum::<i32>() + about.added_complexity;
+            variants.push(Variant { row, about: SourceRow { complexity, terms, ..about }, instructions });
+        }
+    }
+    Ok(variants)
+}
+
 /// What the variants of one record have in common.
-fn describe(record: Record<'_>, sources: &SourceMap, roots: &[FileId], writer: &mut Writer<'_>) -> Result<SourceRow> {
+fn describe(
+    record: Record<'_>,
+    sources: &SourceMap,
+    layer_of: &dyn Fn(FileId) -> u32,
+    writer: &mut Writer<'_>,
+) -> Result<SourceRow> {
     let spans = std::iter::once(record.span()).chain(record.instantiations().iter().copied());
     let outermost = record.instantiations().last().copied().unwrap_or(record.span());
     let mut places = Vec::new();
@@ -102,17 +150,21 @@ fn describe(record: Record<'_>, sources: &SourceMap, roots: &[FileId], writer: &
     let added_complexity = i32::from(i16::try_from(added).map_err(|_| {
         record.field_error("AddedComplexity", format!("AddedComplexity {added} is outside -32768..32767"))
     })?);
-    let mut print =
-        |field| writer.prose(&record.get(field).map_or_else(String::new, |dag| record.records().print_as_written(dag)));
+    // A pattern that was translated from another dialect shows the text that its author wrote.
+    let written = |part: &str| record.get(&format!("Written{part}"))?.as_str();
+    let mut print = |field| match (written(field), record.get(field)) {
+        (Some(text), _) => writer.prose(text),
+        (None, dag) => writer.prose(&dag.map_or_else(String::new, |dag| record.records().print_as_written(dag))),
+    };
     let (source, result) = (print("PatternToMatch"), print("Result"));
     Ok(SourceRow {
         name: writer.prose(record.name()),
-        class: writer.text(record.superclasses().next_back().unwrap_or_default()),
+        class: writer.text(written("Class").or(record.superclasses().next_back()).unwrap_or_default()),
         source,
         result,
         places: writer::append(&mut writer.table.places, &places),
         added_complexity,
-        layer: roots.iter().filter(|&&root| root <= outermost.file).count().saturating_sub(1) as u32,
+        layer: layer_of(outermost.file),
         ..SourceRow::default()
     })
 }

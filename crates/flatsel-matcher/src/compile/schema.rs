@@ -4,7 +4,7 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use flatsel_dag::Type;
-use flatsel_tablegen::{Dag, Record, RecordId, Records, Value};
+use flatsel_tablegen::{Dag, Error, Record, RecordId, Records, Value};
 use rustc_hash::FxHashMap;
 
 use super::shape::Fragment;
@@ -52,7 +52,9 @@ impl<'r> Schema<'r> {
         schema.read_intrinsics(writer)?;
         schema.define("ComplexPattern", |schema, record| schema.selector(record, writer, hooks))?;
         schema.define("NodePredicate", |_, record| {
-            if let Some(hooks) = hooks.filter(|hooks| !hooks.predicates.contains(&record.name())) {
+            if let Some(hooks) =
+                hooks.filter(|hooks| !hooks.allows_others && !hooks.predicates.contains(&record.name()))
+            {
                 let error = record.error(format!("no predicate named `{}` is implemented", record.name()));
                 return Err(error.with_suggestion(record.name(), hooks.predicates.iter().copied()));
             }
@@ -118,10 +120,15 @@ impl<'r> Schema<'r> {
     }
 
     fn define(&mut self, class: &str, mut read: impl FnMut(&Self, Record<'r>) -> Result<Meaning>) -> Result<()> {
+        let mut errors = Vec::new();
         for record in self.records.derived_from(class) {
-            self.meanings[record.id().index()] = Some(read(self, record)?);
+            match read(self, record) {
+                Ok(meaning) => self.meanings[record.id().index()] = Some(meaning),
+                Err(error) => errors.push(error),
+            }
         }
-        Ok(())
+        // Later classes refer to these records, and would only repeat their errors.
+        Error::fail_with(errors)
     }
 
     fn type_of(&self, record: Record<'_>) -> Result<Types> {
@@ -148,10 +155,10 @@ impl<'r> Schema<'r> {
     }
 
     fn selector(&self, record: Record<'_>, writer: &mut Writer<'_>, hooks: Option<Hooks<'_>>) -> Result<Meaning> {
-        let name = record.name();
+        let name = record.get("Code").and_then(Value::as_str).unwrap_or(record.name());
         let results = record.int("NumOperands")?;
         let allowed = match hooks.map(|hooks| (hooks, hooks.selectors.iter().find(|(known, _)| *known == name))) {
-            None => 1..=4,
+            None | Some((Hooks { allows_others: true, .. }, None)) => 1..=4,
             Some((_, Some(&(_, count)))) => count as i64..=count as i64,
             Some((hooks, None)) => {
                 let error = record.error(format!("no selector named `{name}` is implemented"));
@@ -161,7 +168,8 @@ impl<'r> Schema<'r> {
         if !allowed.contains(&results) {
             return Err(record.field_error("NumOperands", format!("`{name}` cannot give {results} operands")));
         }
-        let row = SelectorRow { name: writer.text(name), results: results as u32 };
+        let accepts = writer.text(record.get("AcceptsLike").and_then(Value::as_str).unwrap_or(name));
+        let row = SelectorRow { name: writer.text(name), accepts, results: results as u32 };
         Ok(Meaning::Selector {
             index: append(&mut writer.table.selectors, &[row]).start,
             results: results as usize,

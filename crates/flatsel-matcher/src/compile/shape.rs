@@ -269,7 +269,9 @@ impl Reader<'_, '_, '_> {
             None => self.schema.fragments.insert(record.id(), None),
         };
         let mut inner = Reader { schema: self.schema, owner: record, field: "Fragments", depth: self.depth + 1 };
-        let fragment = Rc::new(inner.expand().map_err(|error| error.with_note(self.owner.span(), "used here"))?);
+        let expanded = inner.expand();
+        self.schema.fragments.remove(&record.id());
+        let fragment = Rc::new(expanded.map_err(|error| error.with_note(self.owner.span(), "used here"))?);
         self.schema.fragments.insert(record.id(), Some(fragment.clone()));
         Ok(fragment)
     }

@@ -20,6 +20,15 @@ pub(crate) mod term {
 pub struct FeatureSet(SmallVec<[u64; 4]>);
 
 impl FeatureSet {
+    /// The `Features` of a processor's record, with those that they imply.
+    pub fn of_processor(processor: Data<'_>) -> Self {
+        let mut features = Self::default();
+        for feature in processor.list("Features").filter_map(|feature| feature.record()) {
+            features.insert(feature);
+        }
+        features
+    }
+
     fn has(&self, record: u32) -> bool {
         self.0.get(record as usize / 64).is_some_and(|word| word >> (record % 64) & 1 == 1)
     }
@@ -65,6 +74,43 @@ impl<'t> Requirement<'t> {
     /// The names of its predicates.
     pub fn names(self) -> impl Iterator<Item = &'t str> {
         self.predicates().map(move |index| self.table.text(self.table.predicates[index].name))
+    }
+
+    /// Whether some processor meets both requirements, with any of its features switched. If they ask about very many
+    /// features, the answer is yes.
+    pub(crate) fn can_hold_with(self, other: Self) -> bool {
+        const MOST_FEATURES: usize = 8;
+        let table = self.table;
+        let mut pending: Vec<usize> = self.predicates().chain(other.predicates()).collect();
+        let (mut seen, mut features) = (rustc_hash::FxHashSet::default(), Vec::new());
+        while let Some(predicate) = pending.pop() {
+            for &word in table.numbers(table.predicates[predicate].program) {
+                match word & term::KIND_MASK {
+                    term::FEATURE if seen.insert(word) => features.push(table.record(word >> term::KIND_BITS)),
+                    term::PREDICATE if seen.insert(word) => pending.push((word >> term::KIND_BITS) as usize),
+                    _ => {}
+                }
+            }
+        }
+        // A feature that implies others, or is implied, stands for a generation, and nobody switches it by hand.
+        let mut processors: Vec<FeatureSet> = table.records("Processor").map(FeatureSet::of_processor).collect();
+        if processors.is_empty() {
+            processors.push(FeatureSet::default());
+        } else {
+            let implied = |feature: Data<'t>| feature.list("Implies").filter_map(|implied| implied.record());
+            let is_implied = |feature| table.records("Feature").flat_map(implied).any(|other| other == feature);
+            features.retain(|&feature| implied(feature).next().is_none() && !is_implied(feature));
+        }
+        let meets_both = |processor: &FeatureSet, choice: u32| {
+            let mut set = processor.clone();
+            for (index, &feature) in features.iter().enumerate() {
+                if choice >> index & 1 == 1 { set.insert(feature) } else { set.remove(feature) }
+            }
+            let holds = table.evaluate_predicates(&set);
+            self.predicates().chain(other.predicates()).all(|index| holds[index])
+        };
+        features.len() > MOST_FEATURES
+            || processors.iter().any(|processor| (0..1 << features.len()).any(|choice| meets_both(processor, choice)))
     }
 
     /// The names of those of its predicates that do not hold with these features.

@@ -1,4 +1,4 @@
-//! The compiled table: flat arrays of plain rows, so that an embedded one is used where it lies.
+//! The compiled table: flat arrays of plain rows, so that an embedded one needs no parsing and no copy.
 
 mod data;
 pub(crate) mod features;
@@ -9,6 +9,8 @@ pub(crate) mod tree;
 
 use std::borrow::Cow;
 use std::path::Path;
+
+use flatsel_tablegen::{Error, SourceMap};
 
 pub use data::{Data, Datum};
 pub use features::{FeatureSet, Requirement};
@@ -23,6 +25,8 @@ macro_rules! sections {
         #[derive(Clone, Default)]
         pub struct Table {
             pub(crate) text: Cow<'static, str>,
+            /// Each with its plain text. An embedded table has none, since its build script has shown them.
+            warnings: Vec<(Error, String)>,
             $(pub(crate) $name: Cow<'static, [$row]>,)*
         }
 
@@ -36,12 +40,17 @@ macro_rules! sections {
                 let mut next = || rest.split_off(..*lengths.next()? as usize);
                 Self {
                     text: text.into(),
+                    warnings: Vec::new(),
                     $($name: bytemuck::cast_slice(next().expect("a whole table")).into(),)*
                 }
             }
 
             /// Writes `table.bin` and `table.txt` into a folder, which in a build script is `OUT_DIR`.
+            /// Its warnings go to standard output, in the form that Cargo shows.
             pub fn write_to(&self, folder: &Path) -> std::io::Result<()> {
+                for line in self.warnings.iter().flat_map(|(_, text)| text.lines()) {
+                    println!("cargo::warning={line}");
+                }
                 let sections: &[&[u32]] = &[$(bytemuck::cast_slice(&self.$name),)*];
                 let mut words: Vec<u32> = sections.iter().map(|section| section.len() as u32).collect();
                 words.extend(sections.concat());
@@ -84,6 +93,17 @@ impl Table {
     #[inline]
     pub(crate) fn numbers(&self, slice: Slice) -> &[u32] {
         &self.numbers[slice.range()]
+    }
+
+    /// What the compiler found doubtful, such as patterns that may tie.
+    pub fn warnings(&self) -> impl ExactSizeIterator<Item = &Error> {
+        self.warnings.iter().map(|(warning, _)| warning)
+    }
+
+    /// Adds a warning about a place in `sources`.
+    pub fn warn(&mut self, warning: Error, sources: &SourceMap) {
+        let text = warning.render_as("warning", sources);
+        self.warnings.push((warning, text));
     }
 
     /// The names of the `ComplexPattern` records, by number.

@@ -228,6 +228,11 @@ impl<'t> Pattern<'t> {
         })
     }
 
+    /// Whether another pattern of its table has the same steps, with the same arguments.
+    pub fn emits_the_same_as(self, other: Self) -> bool {
+        self.row().steps == other.row().steps
+    }
+
     /// The instructions among its steps.
     pub fn instructions(self) -> impl Iterator<Item = Instruction<'t>> {
         self.steps().filter_map(|(step, _)| match step {

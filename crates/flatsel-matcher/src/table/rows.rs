@@ -28,6 +28,8 @@ rows! {
     SelectorRow {
         name: Text,
         results: u32,
+        /// The same for all the selectors that accept the same nodes.
+        accepts: Text,
     }
     /// Sorted by the length of the name, and then by the name.
     IntrinsicRow {
