@@ -151,11 +151,12 @@ class PatFrags<dag operands, list<dag> fragments> : SDPatternOperator {
 class PatFrag<dag operands, dag fragment> : PatFrags<operands, [fragment]>;
 
 // A selector in the target's Rust code, which turns a value of type `ty` into `results` operands or refuses it.
-// It has the name of its record.
+// It has the name of its record, unless a string field `Code` gives another.
 class ComplexPattern<ValueType ty, int results, int complexity = !mul(3, results)> {
   ValueType Ty = ty;
   int NumOperands = results;
   int Complexity = complexity;
+  string AcceptsLike = ?; // another selector that accepts the same nodes, which rules out some ties
 }
 
 class Pat<dag source, dag result> : PredicateControl {

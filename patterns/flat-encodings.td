@@ -3,17 +3,6 @@
 // A row serves every address mode of its operation, and the returning and no-return forms. Whether a processor has
 // the instruction at all is up to the pseudo's predicates.
 
-// `mnemonic` replaces the pseudo's own, which the assembler then takes as an alias. A later row hides an earlier one.
-class FlatEncoding<FLAT_Pseudo pseudo, list<Family> families, int opcode, string mnemonic = pseudo.Mnemonic,
-                   list<string> aliases = []> : TargetData {
-  string BasePseudo = pseudo.BasePseudo;
-  list<string> Families = !foreach(family, families, family.Name);
-  int Opcode = opcode;
-  string Mnemonic = mnemonic;
-  list<string> Aliases = !filter(alias, [pseudo.Mnemonic] # aliases, !ne(alias, mnemonic));
-  bit LdsBit = 0; // the plain load's opcode, with the `lds` modifier
-}
-
 // One operation in each of `segments`. The names leave out the segment.
 multiclass Encode<list<string> segments, string op, list<Family> families, int opcode, string name = "",
                   list<string> aliases = []> {
@@ -177,3 +166,5 @@ def : FlatEncoding<GLOBAL_STORE_DWORD_ADDTID, Numbers11, 41, "global_store_addti
 def : FlatEncoding<GLOBAL_INV, Numbers12, 43>;
 def : FlatEncoding<GLOBAL_WB, Numbers12, 44>;
 def : FlatEncoding<GLOBAL_WBINV, Numbers12, 79>;
+def : FlatEncoding<TENSOR_SAVE, [GFX1250], 110>;
+def : FlatEncoding<TENSOR_STOP, [GFX1250], 111>;

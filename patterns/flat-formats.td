@@ -42,7 +42,7 @@ class FLAT_Pseudo<string base, string opName, string kind, AddressForm form, dag
   let FormPredicates = form.Predicates;
   string BasePseudo = base; // the operation's first form, under which its encodings are listed
   string Mnemonic = opName; // unless an encoding renames it
-  string Kind = kind;       // "load", "store", "atomic", "to-lds", "from-lds", "prefetch" or "cache"
+  string Kind = kind;       // "load", "store", "atomic", "to-lds", "from-lds", "prefetch", "cache" or "tensor"
   string Segment = form.Segment; // "flat", "global" or "scratch"
   string Mode = form.Mode;  // "vaddr", "saddr", "svs" or "st"
   string Variant = "";      // "t16" or "agpr" for those register kinds
@@ -169,3 +169,16 @@ multiclass AddressOnlyForms<string opName, string kind, list<AddressForm> forms,
 
 class FLAT_CacheControl_Pseudo<string opName>
     : FLAT_Pseudo<NAME, opName, "cache", GlobalLaneForm, (outs), (ins CPol_0:$cpol)>;
+
+//--- Encodings ---//
+
+// `mnemonic` replaces the pseudo's own, which the assembler then takes as an alias. A later row hides an earlier one.
+class FlatEncoding<FLAT_Pseudo pseudo, list<Family> families, int opcode, string mnemonic = pseudo.Mnemonic,
+                   list<string> aliases = []> : TargetData {
+  string BasePseudo = pseudo.BasePseudo;
+  list<string> Families = !foreach(family, families, family.Name);
+  int Opcode = opcode;
+  string Mnemonic = mnemonic;
+  list<string> Aliases = !filter(alias, [pseudo.Mnemonic] # aliases, !ne(alias, mnemonic));
+  bit LdsBit = 0; // the plain load's opcode, with the `lds` modifier
+}

@@ -1,14 +1,5 @@
 // The intrinsics that are FLAT-family instructions, and their patterns.
 
-// The record of llvm.amdgcn.a.b is int_amdgcn_a_b.
-class AMDGCNAccess<int pointer = 0> : MemoryIntrinsic<"llvm." # !subst("_", ".", !substr(NAME, 4)), pointer>;
-
-def SI_INIT_M0 : Instruction {
-  let InOperandList = (ins SSrc_b32:$src);
-  let Defs = [M0];
-  let Uses = [EXEC];
-}
-
 //--- Transposed loads ---//
 
 foreach name = ["tr_b64", "tr_b128", "tr4_b64", "tr6_b96"] in
@@ -80,24 +71,7 @@ foreach size = [32, 64, 128] in {
                  (in_order (SI_INIT_M0 $mask), (FormOf<inst, "_SADDR">.Inst $saddr, $voffset, $offset, $cpol))>;
 }
 
-//--- Transfers to and from LDS. The offset also moves the LDS address, so no constant may fold into it. ---//
-
-let Writes = 1, BytesOperand = 2 in def int_amdgcn_global_load_lds : AMDGCNAccess;
-
-multiclass LoadToLdsPats<Instruction inst, int bytes> {
-  def : GCNPat<(int_amdgcn_global_load_lds i64:$vaddr, i32:$lds, bytes, timm:$offset, timm:$cpol),
-               (in_order (SI_INIT_M0 $lds), (inst $vaddr, $offset, $cpol))>;
-  let AddedComplexity = GlobalSAddrTier in
-    def : GCNPat<(int_amdgcn_global_load_lds (GlobalSAddrNoIOffset $saddr, $voffset, $cpol), i32:$lds, bytes,
-                                             timm:$offset, timm),
-                 (in_order (SI_INIT_M0 $lds), (FormOf<inst, "_SADDR">.Inst $saddr, $voffset, $offset, $cpol))>;
-}
-
-defm : LoadToLdsPats<GLOBAL_LOAD_LDS_UBYTE, 1>;
-defm : LoadToLdsPats<GLOBAL_LOAD_LDS_USHORT, 2>;
-defm : LoadToLdsPats<GLOBAL_LOAD_LDS_DWORD, 4>;
-defm : LoadToLdsPats<GLOBAL_LOAD_LDS_DWORDX3, 12>;
-defm : LoadToLdsPats<GLOBAL_LOAD_LDS_DWORDX4, 16>;
+//--- Asynchronous transfers to and from LDS. The offset also moves the LDS address, so no constant may fold into it. ---//
 
 foreach size = [8, 32, 64, 128] in {
   let Writes = 1, Bytes = !div(size, 8) in

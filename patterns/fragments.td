@@ -104,8 +104,10 @@ multiclass AtomicFrags<SDPatternOperator op> {
     def NAME # "_" # segment : AccessFrag<segment, (ops node:$ptr, node:$data), (op node:$ptr, node:$data)>;
 }
 
-foreach op = ["add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "uinc_wrap", "udec_wrap",
-              "usub_cond", "usub_sat", "fadd", "fsub", "fmax", "fmin", "fmaximum", "fminimum"] in {
+defvar AtomicOperations = ["add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "uinc_wrap",
+                           "udec_wrap", "usub_cond", "usub_sat", "fadd", "fsub", "fmax", "fmin", "fmaximum", "fminimum"];
+
+foreach op = AtomicOperations in {
   def atomic_load_ # op : SDNode<"atomicrmw " # op>;
   defm atomic_load_ # op : AtomicFrags<!cast<SDNode>("atomic_load_" # op)>;
 }

@@ -23,8 +23,11 @@ pub const FILES: &[(&str, &str)] = embed![
     "flat-pattern-classes.td",
     "flat-patterns.td",
     "flat-intrinsics.td",
+    "lds-patterns.td",
     "arithmetic.td",
     "encodings.td",
+    "llvm-base.td",
+    "llvm-mapping.td",
 ];
 
 /// The text of the file with this name.

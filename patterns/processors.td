@@ -72,6 +72,9 @@ defvar GFX11Base = Segments # ArchitectedScratch # MinMaxF32 # AddF32 # [Feature
 defvar GFX12Base = GFX11Base # PackedAdd # [FeatureGFX12Insts, FeatureSignedScratchOffsets, FeatureScalarSubwordLoads,
                                             FeatureAgentScopeFineGrainedRemoteMemoryAtomics];
 
+// llvm-base.td takes its processors from LLVM's own files.
+#ifndef FROM_LLVM_TREE
+
 def gfx700 : Processor<GFX7, Common # MinMaxF32 # MinMaxF64 # [FeatureWavefrontSize64], NoOffset, NoOffset, NoOffset>;
 def gfx803 : Processor<GFX8, Common # [FeatureGFX8Insts, FeatureWavefrontSize64], NoOffset, NoOffset, NoOffset>;
 def gfx900 : Processor<GFX9, GFX9Base, Unsigned12, Signed13, Unsigned12>;
@@ -113,8 +116,10 @@ defm gfx : Siblings<gfx942, ["9-4-generic"]>;
 defm gfx : Siblings<gfx1010, ["1011", "1012", "1013", "10-1-generic"]>;
 defm gfx : Siblings<gfx1030, ["1031", "1032", "1033", "1034", "1035", "1036", "10-3-generic"]>;
 defm gfx : Siblings<gfx1100, ["1101", "1102", "1103", "11-generic"]>;
-defm gfx : Siblings<gfx1151, ["1150", "1152", "1153"]>;
+defm gfx : Siblings<gfx1151, ["1150", "1152", "1153", "1154", "1170", "1171", "1172", "11-7-generic"]>;
 defm gfx : Siblings<gfx1200, ["1201", "12-generic"]>;
-defm gfx : Siblings<gfx1250, ["1251"]>;
+defm gfx : Siblings<gfx1250, ["1251", "12-5-generic"]>;
 defm "" : Siblings<gfx700, ["bonaire", "hawaii", "kabini", "kaveri", "mullins"]>;
 defm "" : Siblings<gfx803, ["carrizo", "fiji", "iceland", "polaris10", "polaris11", "stoney", "tonga", "tongapro"]>;
+
+#endif

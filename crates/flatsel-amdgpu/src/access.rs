@@ -4,6 +4,7 @@ use flatsel_dag::{Function, NodeId};
 use flatsel_matcher::{Argument, Instruction, PatternId, Step};
 
 use crate::address::SCALE_OFFSET;
+use crate::family::cache_policy;
 use crate::{AddressOperand, Segment, Subtarget};
 
 /// Which registers an address is made of.
@@ -81,7 +82,7 @@ impl<'t> Address<'t> {
                 ("vaddr", _) => vector = Some(operand),
                 ("vdata", _) => data = Some(operand),
                 ("offset", AddressOperand::Constant(value)) => offset = value,
-                ("cpol", AddressOperand::Constant(value)) => policy = value,
+                ("cpol", AddressOperand::Constant(value)) => policy = cache_policy(value),
                 _ => {}
             }
         }

@@ -73,23 +73,36 @@ pub struct MemoryIntrinsic {
     pub reads: bool,
     /// Whether it writes memory.
     pub writes: bool,
+    /// Whether it is volatile, which the memory model must honour.
+    pub is_volatile: bool,
+}
+
+/// The bit of a policy operand that makes a load into LDS volatile. It is no part of the cache policy.
+const VOLATILE_BIT: i64 = 1 << 31;
+
+/// The cache policy that an intrinsic's `i32` policy operand asks for.
+pub(crate) fn cache_policy(operand: i64) -> i64 {
+    operand & (VOLATILE_BIT - 1)
 }
 
 impl MemoryIntrinsic {
     /// The access that a node makes, if it calls a `MemoryIntrinsic`.
     pub fn of(target: &Subtarget, function: &Function, id: NodeId) -> Option<Self> {
-        let (_, record) = target.patterns().intrinsic(target.patterns().find_intrinsic(function.callee_name(id)?)?);
+        let (name, record) = target.patterns().intrinsic(target.patterns().find_intrinsic(function.callee_name(id)?)?);
         let operand =
             |field| Some(function.resolve(*function.operands(id).get(usize::try_from(record.int(field)?).ok()?)?));
         let pointer = operand("Pointer")?;
         let given = operand("BytesOperand").and_then(|size| function[size].constant()).map(|bytes| bytes as i64);
         let bytes = given.or(record.int("Bytes")).filter(|&bytes| bytes > 0);
+        let last_operand = function.operands(id).last().and_then(|&last| function[last].signed_constant());
         Some(Self {
             pointer,
             space: function[pointer].ty().space()?,
             bytes: bytes.map_or(function[id].ty().bytes(), |bytes| bytes as u32),
             reads: record.bit("Reads"),
             writes: record.bit("Writes"),
+            is_volatile: name == "llvm.amdgcn.global.load.lds"
+                && last_operand.is_some_and(|bits| bits & VOLATILE_BIT != 0),
         })
     }
 }

@@ -9,6 +9,7 @@ mod access;
 mod address;
 mod family;
 mod hooks;
+mod import;
 mod llc_names;
 mod machine;
 mod mir;

@@ -1,6 +1,6 @@
 //! One processor, with its features switched and its patterns chosen.
 
-use flatsel_dag::{Function, NodeId};
+use flatsel_dag::{DivergenceSources, Function, NodeId};
 use flatsel_matcher::{Data, FeatureSet, Instruction, Match, Matcher, Observer, closest_name};
 
 use crate::hooks::Hooks;
@@ -127,8 +127,7 @@ impl Subtarget {
             let suggestion = closest_name(processor, processors.map(Data::name)).map(str::to_owned);
             return Err(TargetError::UnknownProcessor { name: processor.to_owned(), suggestion });
         };
-        let mut features = FeatureSet::default();
-        record.list("Features").filter_map(|feature| feature.record()).for_each(|feature| features.insert(feature));
+        let mut features = FeatureSet::of_processor(record);
         let all: Vec<(&str, Data<'_>)> =
             patterns.records("Feature").filter_map(|feature| Some((feature.string("Name")?, feature))).collect();
         for (name, on) in parse_switches(&own_switches).chain(parse_switches(switches)) {
@@ -194,6 +193,13 @@ impl Subtarget {
     /// Whether the processor has an instruction.
     pub fn has_instruction(&self, instruction: Instruction<'_>) -> bool {
         self.matcher.meets(instruction.requirement())
+    }
+
+    /// Finishes a function for this processor, so that its divergence is what it is here.
+    ///
+    /// Until then a function assumes the worst of every processor, which is safe but loses scalar bases.
+    pub fn adopt(&self, function: &mut Function) -> Result<(), flatsel_dag::Error> {
+        function.finish_for(DivergenceSources { private_to_flat_casts: self.traits.addressable_scratch })
     }
 
     /// The number of lanes in a wave.

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 
-use crate::{AddressSpace, BlockId, Cfg, Editor, Flags, Function, LoopId, Node, NodeId, Op, Uniformity};
+use crate::{AddressSpace, BlockId, Cfg, Editor, Error, Flags, Function, LoopId, Node, NodeId, Op, Uniformity};
 
 /// Why a value is divergent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,11 +21,46 @@ pub enum DivergenceCause {
     LoopExit,
 }
 
+/// The sources of divergence that only some processors have. The default has them all, which is right on any.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DivergenceSources {
+    /// Where every lane can reach all private memory, the flat address of a private object holds the lane's number.
+    pub private_to_flat_casts: bool,
+}
+
+impl Default for DivergenceSources {
+    fn default() -> Self {
+        Self { private_to_flat_casts: true }
+    }
+}
+
 impl Function {
+    /// Finishes the function for a processor with these sources of divergence, unless that would change nothing.
+    pub fn finish_for(&mut self, sources: DivergenceSources) -> Result<(), Error> {
+        let is_new = std::mem::replace(&mut self.divergence_sources, sources) != sources;
+        let depends_on_them =
+            || self.has_space_cast && self.nodes.values().any(|node| self.is_private_to_flat_cast(node));
+        if !self.is_finished || is_new && depends_on_them() { self.finish() } else { Ok(()) }
+    }
+
+    /// Whether a node casts a private pointer to a flat one.
+    fn is_private_to_flat_cast(&self, node: &Node) -> bool {
+        node.op == Op::AddrSpaceCast
+            && node.ty.space() == Some(AddressSpace::FLAT)
+            && self[node.slots[0]].ty.space() == Some(AddressSpace::PRIVATE)
+    }
+
     #[inline(always)]
     fn uniformity(&self, node: &Node) -> Uniformity {
         match node.op {
-            op if op.is_pure() && !matches!(op, Op::WorkitemId | Op::Part) => Uniformity::AsOperands,
+            op if op.is_pure() && !matches!(op, Op::WorkitemId | Op::Part | Op::AddrSpaceCast) => {
+                Uniformity::AsOperands
+            }
+            Op::AddrSpaceCast
+                if self.divergence_sources.private_to_flat_casts && self.is_private_to_flat_cast(node) =>
+            {
+                Uniformity::Divergent
+            }
             Op::WorkitemId if node.largest_id() == 0 => Uniformity::Uniform,
             Op::WorkitemId | Op::LaneCopy | Op::If | Op::Else | Op::Loop => Uniformity::Divergent,
             Op::AtomicRmw | Op::CmpXchg | Op::CmpSwap => Uniformity::Divergent,
@@ -35,9 +70,11 @@ impl Function {
             }
             Op::Call => self.callees[node.payload as usize].uniformity,
             // One private address names different memory in each lane, and a flat one may be private.
+            // A buffer's descriptor may add the lane's number to the address too.
             op if op.is_load() => match self.accesses[node.payload as usize].space {
-                AddressSpace::FLAT | AddressSpace::PRIVATE => Uniformity::Divergent,
-                _ => Uniformity::AsOperands,
+                AddressSpace::GLOBAL | AddressSpace::CONSTANT | AddressSpace::CONSTANT_32 => Uniformity::AsOperands,
+                AddressSpace::LDS | AddressSpace::REGION => Uniformity::AsOperands,
+                _ => Uniformity::Divergent,
             },
             _ => Uniformity::AsOperands,
         }

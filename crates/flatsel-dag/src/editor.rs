@@ -336,6 +336,7 @@ impl<'f> Editor<'f> {
     fn place(&mut self, mut node: Node, operands: &[NodeId]) -> NodeId {
         let id = self.nodes.next_key();
         self.function.add_operands(&mut node, id, operands);
+        self.function.has_space_cast |= node.op == Op::AddrSpaceCast;
         let is_crowded = self.function.link(&mut node, id, self.block, self.before);
         self.function.nodes.push(Node { origin: self.origin.into(), ..node });
         if is_crowded {

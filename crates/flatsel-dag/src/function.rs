@@ -10,8 +10,8 @@ use crate::layout::Block;
 use crate::twins::Twins;
 use crate::verify::Verifier;
 use crate::{
-    Access, Attributes, BlockId, Callee, CallingConvention, Cfg, Effects, Error, Global, KnownBits, Node, NodeId, Op,
-    Origin, OriginId, Parameter, Range, Span, StackObject, Symbol, divergence, verify,
+    Access, Attributes, BlockId, Callee, CallingConvention, Cfg, DivergenceSources, Effects, Error, Global, KnownBits,
+    Node, NodeId, Op, Origin, OriginId, Parameter, Range, Span, StackObject, Symbol, divergence, verify,
 };
 
 /// A function in SSA form. Each block orders its nodes, with operands before users (phis aside).
@@ -43,6 +43,9 @@ pub struct Function {
     pub(crate) callees: Vec<Callee>,
     pub(crate) ranges: FxHashMap<NodeId, Range>,
     pub(crate) twins: Twins,
+    pub(crate) divergence_sources: DivergenceSources,
+    /// Whether it has ever had an `AddrSpaceCast`.
+    pub(crate) has_space_cast: bool,
     /// Whether any node has been replaced.
     pub(crate) has_aliases: bool,
     /// At least the number of operands that are nodes that have been replaced.
@@ -78,6 +81,7 @@ impl Function {
         self.name.push_str(name);
         (self.span, self.convention, self.attributes, self.workgroup_size, self.is_finished) = Default::default();
         (self.outside_hsa, self.legacy_implicit_arguments, self.has_aliases, self.stale_operands) = Default::default();
+        (self.divergence_sources, self.has_space_cast) = Default::default();
         if !self.ranges.is_empty() {
             self.ranges = FxHashMap::default();
         }

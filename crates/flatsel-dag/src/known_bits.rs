@@ -122,11 +122,17 @@ impl KnownBits {
         let shift = || node.constant.filter(|&amount| amount < u64::from(bits));
         let non_negative_if = |holds: bool| Self { zeros: if holds { sign } else { 0 }, ones: 0 };
         let stays_non_negative = || node.flags.contains(Flags::NSW) && operand(0).zeros & operand(1).zeros & sign != 0;
+        // Doubling a negative number, or more, wraps as unsigned. So the operand is not negative, and `nsw` keeps it so.
+        let grows_without_wrap = |least: u64| {
+            node.flags.contains(Flags::NUW | Flags::NSW) && operand(1).ones >= least && operand(1).zeros & sign != 0
+        };
         let known = match node.op {
             Op::Add => operand(0).sum(operand(1)).both(non_negative_if(stays_non_negative())),
             Op::PtrAdd => operand(0).sum(operand(1)),
             Op::Sub => operand(0).sum_with_carry(Self { zeros: operand(1).ones, ones: operand(1).zeros }, 1),
-            Op::Mul => operand(0).product(operand(1), bits).both(non_negative_if(stays_non_negative())),
+            Op::Mul => operand(0)
+                .product(operand(1), bits)
+                .both(non_negative_if(stays_non_negative() || grows_without_wrap(2))),
             Op::MulU24 => {
                 let narrow = |known: Self| known.map(|set| set & low_mask(24)).both(Self::at_most(low_mask(24)));
                 narrow(operand(0)).product(narrow(operand(1)), bits)
@@ -144,7 +150,9 @@ impl KnownBits {
                 Some(amount) => operand(0).map(|set| set << amount).both(Self { zeros: (1 << amount) - 1, ones: 0 }),
                 None => Self { zeros: low_mask(operand(0).trailing_zeros()), ones: 0 },
             }
-            .both(non_negative_if(node.flags.contains(Flags::NSW) && operand(0).zeros & sign != 0)),
+            .both(non_negative_if(
+                node.flags.contains(Flags::NSW) && operand(0).zeros & sign != 0 || grows_without_wrap(1),
+            )),
             Op::LShr => match shift() {
                 Some(amount) => operand(0).map(|set| set >> amount).both(Self::at_most(low_mask(bits) >> amount)),
                 None => Self::at_most(operand(0).max(bits)),

@@ -30,7 +30,7 @@ pub use details::{
     Attributes, Callee, CallingConvention, Effects, Global, Origin, OriginId, Parameter, Range, Span, StackObject,
     Symbol, Uniformity,
 };
-pub use divergence::DivergenceCause;
+pub use divergence::{DivergenceCause, DivergenceSources};
 pub use editor::Editor;
 pub use fold::Folded;
 pub use function::Function;

@@ -182,13 +182,10 @@ impl<'s> Worker<'s> {
         chosen.map_err(|error| Error::Target(error, function.span))
     }
 
-    /// Checks a function that was edited by hand, and gives it the options' system.
-    fn admit(&self, function: &mut Function) -> Result<(), Error> {
+    /// Gives a function the options' system and its processor's sources of divergence, and checks it if it was edited.
+    fn admit(&mut self, function: &mut Function) -> Result<(), Error> {
         function.outside_hsa |= self.selector.options.outside_hsa;
-        if !function.is_finished() {
-            function.finish()?;
-        }
-        Ok(())
+        Ok(self.choose(function)?.target.adopt(function)?)
     }
 
     /// Runs the first stage alone, which does nothing at `-O1`.

@@ -114,11 +114,20 @@ pub fn pattern_snippet<'a>(
 
 /// Prints an error in `.td` files, with each instantiation that led to it.
 pub fn report_pattern_error(sources: &SourceMap, error: &flatsel::matcher::Error) {
+    report_in_patterns(Level::ERROR, sources, error);
+}
+
+/// The same for something doubtful in patterns that still load.
+pub fn report_pattern_warning(sources: &SourceMap, warning: &flatsel::matcher::Error) {
+    report_in_patterns(Level::WARNING, sources, warning);
+}
+
+fn report_in_patterns(level: Level<'_>, sources: &SourceMap, error: &flatsel::matcher::Error) {
     let primary = pattern_snippet(sources, error.span(), AnnotationKind::Primary, None);
     let notes = error
         .notes()
         .iter()
         .map(|note| pattern_snippet(sources, note.span, AnnotationKind::Context, Some(&note.label)));
     let help = error.help().map(|help| Level::HELP.message(printable(help)));
-    print(&[Level::ERROR.primary_title(error.message()).element(primary).elements(notes).elements(help)]);
+    print(&[level.primary_title(error.message()).element(primary).elements(notes).elements(help)]);
 }

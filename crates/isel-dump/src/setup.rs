@@ -7,7 +7,7 @@ use flatsel::{Module, Options, Patterns, Selector, Subtarget};
 use flatsel_debug::symbols::{is_called, plain_name};
 
 use crate::cli::{SelectionArgs, TargetArgs};
-use crate::diagnostic::{Failure, report_pattern_error};
+use crate::diagnostic::{Failure, report_pattern_error, report_pattern_warning};
 
 fn read_source(path: &Path) -> Result<Source, String> {
     // One byte more than the limit is enough for the evaluator to refuse it.
@@ -25,33 +25,80 @@ fn read_source(path: &Path) -> Result<Source, String> {
     Ok(Source::new(path.to_string_lossy(), text))
 }
 
-/// The stock patterns, with the files among `paths` added. A folder that comes first takes the stock patterns' place.
+/// The stock patterns, with the files among `paths` added. A folder that comes first takes the stock patterns' place:
+/// it is one like theirs, or LLVM's source tree.
 pub fn patterns(paths: &[PathBuf]) -> Result<Patterns, Failure> {
     if paths.is_empty() { Ok(Patterns::stock()) } else { Ok(compile_patterns(paths)?.0) }
 }
 
 /// The same, compiled now even if they are the stock ones, with the text that their places refer to.
 pub fn compile_patterns(paths: &[PathBuf]) -> Result<(Patterns, SourceMap), Failure> {
+    let folder = paths.first().filter(|first| first.is_dir());
+    let files = paths.iter().skip(folder.iter().len()).map(|path| read_source(path));
+    let files: Vec<Source> = files.collect::<Result<_, _>>().map_err(Failure::Message)?;
+    let mut sources = SourceMap::default();
+    let outcome = match folder.and_then(|folder| llvm_tree(folder)) {
+        Some(tree) => compile_llvm_tree(&mut sources, &tree, files)?,
+        None => compile_own_dialect(&mut sources, folder, files)?,
+    };
+    match outcome {
+        Ok(patterns) => {
+            for warning in patterns.warnings() {
+                report_pattern_warning(&sources, warning);
+            }
+            Ok((patterns, sources))
+        }
+        Err(error) => {
+            for error in error.all() {
+                report_pattern_error(&sources, error);
+            }
+            Err(Failure::Reported)
+        }
+    }
+}
+
+type Compiled = Result<Patterns, flatsel::matcher::Error>;
+
+fn compile_own_dialect(
+    sources: &mut SourceMap,
+    folder: Option<&PathBuf>,
+    files: Vec<Source>,
+) -> Result<Compiled, Failure> {
     let stock = Patterns::stock_root();
     let root = stock.name.clone();
-    let folder = paths.first().filter(|first| first.is_dir());
-    let base = folder.map_or(Ok(stock), |folder| read_source(&folder.join(&root)));
-    let roots = std::iter::once(base).chain(paths.iter().skip(folder.iter().len()).map(|path| read_source(path)));
-    let roots = roots.collect::<Result<_, _>>().map_err(Failure::Message)?;
+    let base = folder.map_or(Ok(stock), |folder| read_source(&folder.join(&root))).map_err(Failure::Message)?;
     let include = |name: &str, includer: &str| match Patterns::stock_file(includer).and(Patterns::stock_file(name)) {
         // A file that llvm-tblgen can read by itself starts with this include, and those records are there already.
         _ if name == root => Ok(Source::new(name, "")),
         Some(stock) if folder.is_none() => Ok(stock),
         _ => read_source(&Path::new(includer).with_file_name(name)),
     };
-    let mut sources = SourceMap::default();
-    match Patterns::compile(&mut sources, roots, include) {
-        Ok(patterns) => Ok((patterns, sources)),
-        Err(error) => {
-            report_pattern_error(&sources, &error);
-            Err(Failure::Reported)
+    Ok(Patterns::compile_with_stock_code(sources, std::iter::once(base).chain(files).collect(), include))
+}
+
+/// Where the AMDGPU target lies in the `llvm` folder of LLVM's source.
+const LLVM_TARGET: &str = "lib/Target/AMDGPU";
+
+/// The `llvm` folder, if `folder` is that, the checkout around it, or its AMDGPU target.
+fn llvm_tree(folder: &Path) -> Option<PathBuf> {
+    let above = folder.join("FLATInstructions.td").is_file().then(|| folder.join("../../.."));
+    [folder.to_owned(), folder.join("llvm")].into_iter().chain(above).find(|tree| tree.join(LLVM_TARGET).is_dir())
+}
+
+fn compile_llvm_tree(sources: &mut SourceMap, tree: &Path, files: Vec<Source>) -> Result<Compiled, Failure> {
+    let (target, headers) = (tree.join(LLVM_TARGET), tree.join("include"));
+    let root = read_source(&target.join("AMDGPU.td")).map_err(Failure::Message)?;
+    let include = |name: &str, includer: &str| {
+        if name == "AMDGPU.td" {
+            return Ok(Source::new(name, ""));
         }
-    }
+        let places = [Path::new(includer).with_file_name(name), target.join(name), headers.join(name)];
+        match places.iter().find(|path| path.is_file()) {
+            Some(path) => read_source(path),
+            None => Err(format!("it is neither in {} nor in {}", target.display(), headers.display())),
+        }
+    };
+    Ok(Patterns::compile_llvm(sources, std::iter::once(root).chain(files).collect(), include))
 }
 
 /// The options that the arguments ask for.

@@ -18,6 +18,9 @@ enum Task {
     Oracle {
         /// Only the tests whose names contain this
         filter: Option<String>,
+        /// The llvm/ folder of LLVM's source, for the tests of `--patterns=DIR` to read in place of their small target
+        #[arg(long)]
+        llvm_tree: Option<std::path::PathBuf>,
     },
     /// Times every interface, beside llc where it does the same job
     Bench(bench::Settings),
@@ -37,7 +40,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Oracle { filter } => oracle::run(filter.as_deref()),
+        Task::Oracle { filter, llvm_tree } => oracle::run(filter.as_deref(), llvm_tree.as_deref()),
         Task::Bench(settings) => bench::run(settings),
         Task::Simulate(settings) => simulate::run(settings),
         Task::Package => package::run(),

@@ -1,5 +1,7 @@
 //! The tests that compare flatsel with other programs. They are the ones marked `#[ignore]`.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use crate::shell;
@@ -20,9 +22,11 @@ const TOOLS: &[(&str, &str)] = &[
 ];
 
 /// Runs them all, or those whose names contain `filter`.
-pub fn run(filter: Option<&str>) -> Result<()> {
+pub fn run(filter: Option<&str>, llvm_tree: Option<&Path>) -> Result<()> {
     shell::require(TOOLS)?;
-    shell::run(
-        shell::cargo().args(["test", "--workspace", "--tests", "--no-fail-fast", "--", "--ignored"]).args(filter),
-    )
+    let mut cargo = shell::cargo();
+    if let Some(tree) = llvm_tree {
+        cargo.env("FLATSEL_LLVM_TREE", tree.canonicalize()?);
+    }
+    shell::run(cargo.args(["test", "--workspace", "--tests", "--no-fail-fast", "--", "--ignored"]).args(filter))
 }

@@ -221,7 +221,8 @@ impl Mir<'_> {
             None => {
                 let Some(call) = MemoryIntrinsic::of(self.target, function, id) else { return };
                 let ty = Type::I8.vector(call.bytes.clamp(1, u16::MAX.into()) as u16);
-                (Access { align: 1, ..Access::new(call.space, ty) }, call.reads, call.writes)
+                let hints = if call.is_volatile { Hints::VOLATILE } else { Hints::empty() };
+                (Access { align: 1, hints, ..Access::new(call.space, ty) }, call.reads, call.writes)
             }
         };
         out.put(" :: (");

@@ -11,6 +11,9 @@ use crate::Subtarget;
 /// A longer copy, or one whose length is not constant, needs a loop and stays generic.
 const MAX_INLINE_BYTES: u64 = 1024;
 
+/// How far back the search for the source of a flat pointer goes.
+const MAX_POINTER_STEPS: usize = 64;
+
 /// Rewrites a node, whose operation is `op`, if it is such an intrinsic, and says whether it was.
 #[inline(always)]
 pub(super) fn lower(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, op: Op) -> bool {
@@ -68,6 +71,19 @@ fn repeated(editor: &mut Editor<'_>, byte: NodeId, ty: Type) -> NodeId {
     }
 }
 
+/// Whether a flat pointer is a global one, cast and perhaps moved along.
+fn is_cast_from_global(editor: &Editor<'_>, pointer: NodeId) -> bool {
+    let source = |&id: &NodeId| {
+        matches!(editor[id].op(), Op::PtrAdd | Op::Bitcast | Op::AddrSpaceCast).then(|| editor.operand(id, 0))
+    };
+    let mut spaces =
+        std::iter::successors(Some(pointer), source).take(MAX_POINTER_STEPS).map(|id| editor[id].ty().space());
+    matches!(
+        spaces.find(|&space| space != Some(AddressSpace::FLAT)),
+        Some(Some(AddressSpace::GLOBAL | AddressSpace::CONSTANT))
+    )
+}
+
 #[inline(never)]
 fn call(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
     let name = editor.callee_name(id)?.strip_prefix("llvm.")?;
@@ -77,7 +93,11 @@ fn call(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
         return None;
     }
     let mut operands: SmallVec<[NodeId; 5]> = editor.operands(id).into();
-    let space = editor[*operands.first()?].ty().space()?;
+    let mut space = editor[*operands.first()?].ty().space()?;
+    if loads_to_lds && space == AddressSpace::FLAT && is_cast_from_global(editor, operands[0]) {
+        space = AddressSpace::GLOBAL;
+        operands[0] = editor.cast(Op::Bitcast, Type::pointer(space), operands[0]);
+    }
     let constant = |index: usize| editor[*operands.get(index)?].constant();
     let name = match space {
         AddressSpace::GLOBAL if loads_to_lds => "llvm.amdgcn.global.load.lds",

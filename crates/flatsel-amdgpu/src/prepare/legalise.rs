@@ -138,12 +138,23 @@ fn pack_compare_and_swap(editor: &mut Editor<'_>, id: NodeId, access: Access) ->
 }
 
 /// The type and offset of each piece of an access that is too wide, too odd or too little aligned.
-fn pieces(target: &Subtarget, function: &Function, access: &Access) -> SmallVec<[(Type, u32); 4]> {
+///
+/// A piece of at most `widest_overread` bytes may run past the end, where its alignment keeps it in the same page.
+fn pieces(
+    target: &Subtarget,
+    function: &Function,
+    access: &Access,
+    widest_overread: u32,
+) -> SmallVec<[(Type, u32); 4]> {
     let mut pieces = SmallVec::new();
     let mut offset = 0;
     while offset < access.bytes() {
-        let rest = Type::I8.vector((access.bytes() - offset).min(16) as u16);
-        let bytes = first_piece(target, function, &access.piece(rest, offset));
+        let mut rest = (access.bytes() - offset).min(16);
+        let rounded = rest.next_power_of_two();
+        if rest != 12 && rounded <= widest_overread.min(access.piece(Type::I8, offset).align) {
+            rest = rounded;
+        }
+        let bytes = first_piece(target, function, &access.piece(Type::I8.vector(rest as u16), offset));
         pieces.push((bits_type(8 * bytes), offset));
         offset += bytes;
     }
@@ -174,7 +185,10 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
         );
         editor.cast(Op::Trunc, ty, dword)
     };
-    let loaded = if bytes == 1 {
+    let loaded = if bytes == 1 && ty.bits() < 8 && target.traits.scalar_subword_loads && !access.is_atomic() {
+        // Only a load into a whole register can be a scalar one.
+        editor.memory(Op::Load, Type::I32, &[address], Access { ty: Type::I8, extension: Extension::Any, ..access })
+    } else if bytes == 1 {
         editor.memory(Op::Load, Type::I16, &[address], Access { ty: Type::I8, extension: Extension::Any, ..access })
     } else if ty.bits() == 8 * bytes && stays_whole(target, editor, &access) {
         load_piece(editor, address, &access, pattern_type(&access), 0)
@@ -182,10 +196,13 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
         // The alignment keeps the bytes that follow in the same page.
         load_piece(editor, address, &access, bits_type(8 * bytes.next_power_of_two()), 0)
     } else {
-        let pieces = pieces(target, editor, &access);
+        // As in LLVM, a load of eight narrow elements is the widest that takes in some that the vector lacks.
+        let may_overread = ty.is_vector() && matches!(ty.element_bits(), 8 | 16) && access.is_simple();
+        let pieces = pieces(target, editor, &access, if may_overread { ty.element_bits() } else { 0 });
+        let loaded_bytes: u32 = pieces.iter().map(|(ty, _)| ty.bytes()).sum();
         let mut parts: SmallVec<[NodeId; 4]> =
             pieces.iter().map(|&(ty, offset)| load_piece(editor, address, &access, ty, offset)).collect();
-        let mut whole = if ty.bits() == 8 * bytes { ty } else { Type::I8.vector(bytes as u16) };
+        let mut whole = if ty.bits() == 8 * loaded_bytes { ty } else { bytes_type(loaded_bytes) };
         // The last of an odd number of halves has a register to itself, and a D16 load can fill it.
         if let (Some(last), 16, true) = (parts.last_mut(), ty.element_bits(), ty.lanes() % 2 == 1 && ty.lanes() > 1)
             && editor[*last].ty() == Type::I16
@@ -198,6 +215,11 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
         editor.concat(whole, &parts)
     };
     editor.slice(ty, loaded, 0)
+}
+
+/// A vector of this many bytes, with elements wide enough that a type can count them.
+fn bytes_type(bytes: u32) -> Type {
+    u16::try_from(bytes).map_or_else(|_| Type::I16.vector((bytes / 2) as u16), |lanes| Type::I8.vector(lanes))
 }
 
 fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access) -> NodeId {
@@ -223,7 +245,7 @@ fn store(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access
         return store_piece(editor, address, &access, value, 0);
     }
     let mut last = id;
-    for (ty, offset) in pieces(target, editor, &access) {
+    for (ty, offset) in pieces(target, editor, &access, 0) {
         let mut part = editor.slice(ty, value, 8 * offset);
         // The value is in whole registers, so a narrow piece is stored from one.
         if ty.bits() < 32 && access.ty.element_bits() > 8 {

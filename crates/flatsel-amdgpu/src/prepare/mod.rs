@@ -7,6 +7,7 @@ mod intrinsics;
 mod legalise;
 mod pack;
 mod rules;
+mod undef;
 
 pub use atomics::{AtomicDecision, AtomicReason, AtomicStrategy};
 use flatsel_dag::{Access, Editor, Flags, Function, Hints, NodeId, Op, Type};
@@ -27,11 +28,13 @@ pub struct Report {
 ///
 /// The function is finished first if it is not. Preparing a prepared function changes nothing.
 pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Result<Report, Error> {
-    if !function.is_finished() {
-        function.finish()?;
-    }
+    target.adopt(function)?;
     Editor::new(function).remove_dead_nodes();
     let mut survey = Survey::of(function);
+    if survey.has_undef || survey.has_poison && survey.has_freeze {
+        undef::resolve(function);
+        survey = Survey::of(function);
+    }
     let atomics =
         if survey.atomics.is_empty() { Vec::new() } else { atomics::expand(target, function, &survey.atomics)? };
     if atomics.iter().any(|decision| decision.strategy != AtomicStrategy::Native) {
@@ -61,6 +64,9 @@ pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Res
 /// The nodes that a later step must know of before it comes to them, found in one walk.
 #[derive(Default)]
 struct Survey {
+    has_undef: bool,
+    has_poison: bool,
+    has_freeze: bool,
     atomics: SmallVec<[NodeId; 4]>,
     /// The vector operands of `InsertElement` nodes.
     inserted_into: SmallVec<[NodeId; 4]>,
@@ -74,6 +80,9 @@ impl Survey {
         let mut survey = Self::default();
         for (id, node) in function.all_nodes() {
             match node.op() {
+                Op::Undef => survey.has_undef |= function.use_count(id) > 0,
+                Op::Poison => survey.has_poison = true,
+                Op::Freeze => survey.has_freeze = true,
                 op if op != Op::InsertElement && !op.is_memory() || node.block().is_none() => {}
                 Op::InsertElement => survey.inserted_into.push(function.operand(id, 0)),
                 _ => {

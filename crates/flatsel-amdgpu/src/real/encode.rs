@@ -151,12 +151,12 @@ impl InstructionSet<'_> {
         if offset != 0 && self.subtarget.is_legal_offset(pseudo.segment, offset) && !(-limit..limit).contains(&offset) {
             return Err(format!("offset {offset} does not fit the field of its family"));
         }
-        if offset == 0 || pseudo.kind != Kind::CacheControl && self.subtarget.is_legal_offset(pseudo.segment, offset) {
+        if offset == 0 || pseudo.has_address() && self.subtarget.is_legal_offset(pseudo.segment, offset) {
             return Ok(());
         }
         let range = self.subtarget.offset_range(pseudo.segment);
-        Err(match pseudo.kind {
-            Kind::CacheControl => "it takes no offset".into(),
+        Err(match () {
+            _ if !pseudo.has_address() => "it takes no offset".into(),
             _ if (range.min..=range.max).contains(&offset) => {
                 format!("the negative offset {offset} is not a multiple of 4")
             }
@@ -274,7 +274,7 @@ fn write_operands(text: &mut String, pseudo: &FlatPseudo, instruction: &FlatInst
         (instruction.vdst, false),
         (instruction.vaddr, pseudo.segment == Segment::Scratch),
         (instruction.vdata, false),
-        (instruction.saddr, pseudo.segment != Segment::Flat && pseudo.kind != Kind::CacheControl),
+        (instruction.saddr, pseudo.segment != Segment::Flat && pseudo.has_address()),
     ];
     let mut separator = " ";
     for (register, off) in says_off {
@@ -295,7 +295,7 @@ fn temporal_hint(kind: Kind, policy: u32) -> Option<String> {
     let (hint, scope) = (policy & cpol::TH, policy & cpol::SCOPE_SYS);
     let group = match kind {
         Kind::Atomic => "ATOMIC",
-        Kind::Store | Kind::FromLds => "STORE",
+        Kind::Store | Kind::FromLds | Kind::Tensor => "STORE",
         _ => "LOAD",
     };
     let name = match (group, hint) {

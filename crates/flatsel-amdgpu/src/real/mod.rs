@@ -68,9 +68,11 @@ pub enum Kind {
     Prefetch,
     /// Writes a cache back or invalidates it.
     CacheControl,
+    /// Controls the tensor data mover.
+    Tensor,
 }
 
-const KINDS: [(&str, Kind); 7] = [
+const KINDS: [(&str, Kind); 8] = [
     ("load", Kind::Load),
     ("store", Kind::Store),
     ("atomic", Kind::Atomic),
@@ -78,6 +80,7 @@ const KINDS: [(&str, Kind); 7] = [
     ("from-lds", Kind::FromLds),
     ("prefetch", Kind::Prefetch),
     ("cache", Kind::CacheControl),
+    ("tensor", Kind::Tensor),
 ];
 
 /// The registers that an operand takes on one processor.
@@ -129,6 +132,13 @@ pub struct FlatPseudo<'t> {
     /// Its real instruction, unless no record gives one.
     pub real: Option<RealInstruction<'t>>,
     form: Form<'t>,
+}
+
+impl FlatPseudo<'_> {
+    /// Whether it has an address, and so an immediate offset.
+    fn has_address(&self) -> bool {
+        self.kind != Kind::CacheControl && (self.kind != Kind::Tensor || self.saddr.is_some())
+    }
 }
 
 /// What tells the pseudos apart.
@@ -189,7 +199,7 @@ impl<'t> InstructionSet<'t> {
         let encodings: FxHashMap<_, _> = table
             .records("FlatEncoding")
             .filter(|row| row.list("Families").any(|name| name.string() == family_name))
-            .map(|row| (row.string("BasePseudo"), row))
+            .map(|row| (row.string("Pseudo").ok_or(row.string("BasePseudo")), row))
             .collect();
         let splits_workgroups = matches!(family, Family::Gfx90a | Family::Gfx940) && subtarget.has("tgsplit");
         let mut set = Self {
@@ -203,7 +213,9 @@ impl<'t> InstructionSet<'t> {
         };
         for instruction in table.records("FLAT_Pseudo").filter_map(|row| table.instruction_of(row)) {
             if subtarget.has_instruction(instruction) {
-                let encoding = encodings.get(&instruction.data().string("BasePseudo"));
+                // A row is for one pseudo, or else for every form of an operation.
+                let of_operation = || encodings.get(&Err(instruction.data().string("BasePseudo")));
+                let encoding = encodings.get(&Ok(instruction.name())).or_else(of_operation);
                 let pseudo = set.describe(instruction, encoding.copied())?;
                 set.by_form.insert(pseudo.form, pseudo.opcode);
                 set.pseudos.push(pseudo);

@@ -1,6 +1,6 @@
 //! An example of each instruction.
 
-use super::{FlatInstruction, FlatPseudo, Half, InstructionSet, Kind, OperandClass, PhysReg};
+use super::{FlatInstruction, FlatPseudo, Half, InstructionSet, OperandClass, PhysReg};
 
 impl InstructionSet<'_> {
     /// `pseudo` with distinct registers, and with an offset if it takes one.
@@ -13,7 +13,7 @@ impl InstructionSet<'_> {
             free = first + count;
             Some(PhysReg { file, first, count, half: (bits == 16).then_some(Half::Low) })
         };
-        let takes_offset = pseudo.kind != Kind::CacheControl && self.subtarget.is_legal_offset(pseudo.segment, 16);
+        let takes_offset = pseudo.has_address() && self.subtarget.is_legal_offset(pseudo.segment, 16);
         FlatInstruction {
             vdst: allocate(pseudo.vdst),
             vaddr: allocate(pseudo.vaddr),

@@ -10,6 +10,7 @@ use super::operands::Value;
 use super::structure::PhiInput;
 use super::vocabulary::{Slot, SlotKind};
 use super::{Buffers, Input, Plan};
+use crate::family::cache_policy;
 use crate::machine::is_inline_constant;
 use crate::{Bank, Error, InstrKind, MachineBlock, MachineFunction, MachineInstr, Operand, RegClass, Subtarget, VReg};
 
@@ -23,6 +24,8 @@ pub(super) struct Emitter<'a> {
     pub phi_inputs: Vec<PhiInput>,
     /// How many of those are still to be put into registers.
     pub phi_inputs_left: usize,
+    /// Whether the present pattern has moved a value from a VGPR to an SGPR.
+    pub has_read_first_lane: bool,
     /// The first thing that a pattern asked for and that cannot be done.
     pub failure: Option<Error>,
 }
@@ -37,8 +40,17 @@ pub(super) fn function(
     let order = function.cfg().order();
     machine.restart(function.node_count());
     let node = NodeId::new(0);
-    let mut emitter =
-        Emitter { target, function, machine, copies, node, phi_inputs: Vec::new(), phi_inputs_left: 0, failure: None };
+    let mut emitter = Emitter {
+        target,
+        function,
+        machine,
+        copies,
+        node,
+        phi_inputs: Vec::new(),
+        phi_inputs_left: 0,
+        has_read_first_lane: false,
+        failure: None,
+    };
     let is_needed = |id: NodeId| !matches!(plans[id.index()], Plan::Skip);
     if order.len() > 1 {
         emitter.declare_phis(is_needed);
@@ -122,9 +134,10 @@ impl Emitter<'_> {
         self.failure.get_or_insert_with(|| Error::at(self.function, self.node, message));
     }
 
-    /// Emits a pattern whose inputs are the first of `inputs`.
-    fn pattern(&mut self, root: NodeId, pattern: PatternId, mut inputs: &[Input]) -> Option<VReg> {
-        let target = self.target;
+    /// Emits a pattern whose inputs are the first of `all_inputs`.
+    fn pattern(&mut self, root: NodeId, pattern: PatternId, all_inputs: &[Input]) -> Option<VReg> {
+        let (target, mut inputs) = (self.target, all_inputs);
+        self.has_read_first_lane = false;
         let mut earlier: SmallVec<[Value; 4]> = SmallVec::new();
         let (mut last_instruction, first) = (None, self.machine.instructions.len());
         let mut result = None;
@@ -142,6 +155,9 @@ impl Emitter<'_> {
                 _ => Some(self.register_step(step, own, earlier)),
             };
         }
+        if self.has_read_first_lane {
+            self.check_scalar_operands(pattern, all_inputs);
+        }
         // A pattern with no instruction of its own may still have made a `REG_SEQUENCE` or a copy.
         if let Some(index) = last_instruction.or((first..self.machine.instructions.len()).next_back()) {
             let op = self.function[root].op();
@@ -151,6 +167,38 @@ impl Emitter<'_> {
             (last.pattern, last.accesses_memory) = (Some(pattern), accesses);
         }
         result.map(|value| self.any_register(value, root))
+    }
+
+    /// An SGPR operand gets the first lane's value of a VGPR, which is wrong unless all lanes share it. M0 is the
+    /// exception: the intrinsics that write it are defined to take the first lane's value.
+    #[cold]
+    fn check_scalar_operands(&mut self, pattern: PatternId, mut inputs: &[Input]) {
+        let (target, function) = (self.target, self.function);
+        let is_scalar = |class| target.register_class(class).is_some_and(|class| class.bank == Bank::Sgpr);
+        let mut divergent_steps: Vec<bool> = Vec::new();
+        for (step, arguments) in target.patterns().pattern(pattern).steps() {
+            let is_divergent = |input: &Input| match *input {
+                Input::Node(id) | Input::Plus(id, _) => function[id].is_divergent(),
+                Input::Step(index) => divergent_steps[index],
+                Input::Constant(_) | Input::Undefined => false,
+            };
+            let own = inputs.split_off(..arguments.len()).unwrap_or_default();
+            let mut stays_divergent = own.iter().any(is_divergent);
+            let is_wrong = match step {
+                Step::Instruction(instruction) => {
+                    stays_divergent &= instruction.opcode() != target.vocabulary.read_first_lane;
+                    let mut operands = instruction.inputs().zip(own);
+                    operands.any(|(operand, input)| is_scalar(operand.class()) && is_divergent(input))
+                        && !instruction.implicit_operands().contains("implicit-def $m0")
+                }
+                Step::Copy(class) | Step::Sequence(class) => stays_divergent && is_scalar(class),
+                Step::Extract(_) | Step::Forward => false,
+            };
+            if is_wrong {
+                self.fail("a pattern gives a scalar operand a value that differs between lanes");
+            }
+            divergent_steps.push(stays_divergent);
+        }
     }
 
     /// A step that is no instruction of the table.
@@ -253,6 +301,11 @@ impl Emitter<'_> {
     ) -> Operand {
         let Slot { kind, class } = slot;
         let value = match (kind, value) {
+            (SlotKind::Immediate, Value::Constant(constant @ ..0))
+                if instruction.input_named("cpol") == Some(index) =>
+            {
+                return Operand::Immediate(cache_policy(constant));
+            }
             (SlotKind::Immediate, Value::Constant(constant)) => return Operand::Immediate(constant),
             (SlotKind::Immediate, _) => {
                 self.fail("a pattern gives an immediate operand a value that is not constant");

@@ -101,6 +101,7 @@ impl Emitter<'_> {
         }
         let class = if class.bank == Bank::Av { RegClass { bank: Bank::Vgpr, ..class } } else { class };
         let value = value.at_width(class.bits);
+        self.has_read_first_lane |= class.bank == Bank::Sgpr && self.is_in_vector_register(value);
         if let Some(known) = self.copies.get(value, class) {
             return known;
         }
@@ -109,7 +110,8 @@ impl Emitter<'_> {
         made
     }
 
-    fn make(&mut self, value: Value, class: RegClass) -> VReg {
+    /// A new register of this class that holds `value`.
+    pub fn make(&mut self, value: Value, class: RegClass) -> VReg {
         let words = &self.target.vocabulary;
         let move_into =
             |bank| InstrKind::Target(if bank == Bank::Vgpr { words.vector_move } else { words.scalar_move });

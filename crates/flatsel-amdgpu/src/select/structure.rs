@@ -51,6 +51,11 @@ impl Emitter<'_> {
                     if self.machine.class(source).bits == class.bits { source } else { self.register(first, class) };
                 Value::Register(self.define(InstrKind::Copy, class, &[Operand::Reg(source)]))
             }
+            Op::ReadFirstLane if function[function.operand(id, 0)].is_divergent() => {
+                // An earlier read does not serve: a call such as `llvm.amdgcn.kill` may have changed the first lane.
+                let own = self.register(first, RegClass { bank: Bank::Vgpr, ..class });
+                Value::Register(self.make(Value::Register(own), class))
+            }
             Op::ReadFirstLane => Value::Register(self.register(first, class)),
             Op::Concat => {
                 let part = |&part: &NodeId| (self.value(part), function[part].ty().bits().next_multiple_of(32));

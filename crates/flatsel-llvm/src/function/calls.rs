@@ -79,6 +79,10 @@ impl<'a> Reader<'_, 'a> {
             kind = Intrinsic::Opaque(Effects::Reads, Uniformity::Uniform);
         }
         let result = node_type(&ty);
+        // The name need not give the type, and the DAG's own 24-bit products have 32 bits.
+        if matches!(kind, Intrinsic::Operation(Op::MulU24 | Op::MulI24)) && result == Type::I64 {
+            kind = Intrinsic::Opaque(Effects::None, Uniformity::AsOperands);
+        }
         let id = match (kind, &arguments.values[..]) {
             (Intrinsic::Opaque(effects, uniformity), operands) => {
                 let id = self.opaque_call(&name, (effects, uniformity), result, operands);
@@ -218,11 +222,11 @@ impl<'a> Reader<'_, 'a> {
             }
             (Intrinsic::RetiredAtomic(rmw), [_, _, ..]) => self.retired_atomic(rmw, arguments),
             (Intrinsic::CooperativeLoad, &[pointer, ordering]) => {
-                let access = self.cooperative_access(result, ordering, arguments)?;
+                let access = self.cooperative_access(Op::Load, result, ordering, arguments)?;
                 access.map(|access| self.dag.memory(Op::Load, result, &[pointer], access))
             }
             (Intrinsic::CooperativeStore, &[pointer, value, ordering]) => {
-                let access = self.cooperative_access(self.type_of(value), ordering, arguments)?;
+                let access = self.cooperative_access(Op::Store, self.type_of(value), ordering, arguments)?;
                 access.map(|access| self.dag.memory(Op::Store, Type::VOID, &[value, pointer], access))
             }
             _ => None,
@@ -276,17 +280,18 @@ impl<'a> Reader<'_, 'a> {
         Some(self.dag.cast(Op::Bitcast, result, old))
     }
 
-    /// `ordering` is a constant with the numbering of C's `memory_order`.
-    fn cooperative_access(&self, ty: Type, ordering: NodeId, arguments: &Arguments) -> Result<Option<Access>> {
+    /// `ordering` is a constant with the numbering of C's `memory_order`. As in LLVM, one that the access cannot have
+    /// is relaxed.
+    fn cooperative_access(&self, op: Op, ty: Type, ordering: NodeId, arguments: &Arguments) -> Result<Option<Access>> {
         let (Some((pointer, _)), Some(scope)) = (arguments.pointers.first(), arguments.metadata) else {
             return Ok(None);
         };
         let ordering = match self.dag[ordering].constant() {
-            Some(0) => Ordering::Monotonic,
-            Some(1 | 2) => Ordering::Acquire,
-            Some(3) => Ordering::Release,
+            Some(1 | 2) if op == Op::Load => Ordering::Acquire,
+            Some(3) if op == Op::Store => Ordering::Release,
             Some(5) => Ordering::SeqCst,
-            _ => return Ok(None),
+            Some(_) => Ordering::Monotonic,
+            None => return Ok(None),
         };
         let scope = self.scope_named(&scope.string(&self.lexer)?, self.start)?;
         let access = pointer.access(ty);

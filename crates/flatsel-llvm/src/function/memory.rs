@@ -152,8 +152,9 @@ impl Reader<'_, '_> {
                 self.dag.add_stack_object(StackObject { size, align })
             }
             None => {
+                // The stack pointer is the wave's, and moves by the largest size that any lane asks for.
                 let name = self.dag.symbol("alloca");
-                let callee = Callee { name, effects: Effects::Writes, uniformity: Uniformity::AsOperands };
+                let callee = Callee { name, effects: Effects::Writes, uniformity: Uniformity::Uniform };
                 self.dag.call(callee, private, count.as_slice())
             }
         };

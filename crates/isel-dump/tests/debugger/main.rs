@@ -3,6 +3,8 @@
 mod commands;
 mod compile;
 mod docs;
+#[cfg(unix)]
+mod llvm_tree;
 mod page;
 mod processors;
 mod rewrite;

@@ -44,7 +44,8 @@ fn probes() -> String {
 #[ignore = "needs llc-22: run cargo xtask oracle"]
 fn every_processor_selects_as_llc_does_at_its_limits() {
     let (patterns, module) = (Patterns::stock(), probes());
-    for processor in patterns.records("Processor") {
+    let newer_than_llc = ["gfx1154", "gfx1170", "gfx1171", "gfx1172", "gfx11-7-generic", "gfx12-5-generic"];
+    for processor in patterns.records("Processor").filter(|processor| !newer_than_llc.contains(&processor.name())) {
         let has_scratch = flatsel::Subtarget::new(&patterns, processor.name(), "").unwrap().has("flat-scratch-insts");
         let switch = if has_scratch { "--mattr=+enable-flat-scratch" } else { "" };
         let text = output(&format!("compare -O1 --differences --mcpu={} {switch} -", processor.name()), &module);

@@ -18,12 +18,7 @@ pub(super) fn apply(editor: &mut Editor<'_>, id: NodeId, strategy: AtomicStrateg
         AtomicStrategy::Widened => widened(editor, id, access),
         AtomicStrategy::AddOfZero => (in_space(editor, id, Access { rmw: RmwOp::Add, ..access }), SmallVec::new()),
         AtomicStrategy::ThroughFlat => {
-            // Such memory takes flat atomics like any other, so the new one needs no test.
-            let flat = in_space(
-                editor,
-                id,
-                Access { space: AddressSpace::FLAT, hints: access.hints | Hints::NOT_PRIVATE, ..access },
-            );
+            let flat = in_space(editor, id, Access { space: AddressSpace::FLAT, ..access });
             (flat, smallvec![flat])
         }
         AtomicStrategy::PrivateTest => by_aperture(editor, id, access, &[AddressSpace::PRIVATE], AddressSpace::FLAT),

@@ -84,7 +84,8 @@ fn decide(
     let obstacle = if is_exchange { None } else { obstacle(target, editor, id, &access) };
     let is_flat = access.space == AddressSpace::FLAT;
     let is_flat_fadd = is_flat && op == Op::AtomicRmw && access.rmw == RmwOp::FAdd;
-    if is_flat && bytes == 8 && !access.hints.contains(Hints::NOT_PRIVATE) {
+    // Globally addressable private memory takes flat atomics like any other, and may be another lane's.
+    if is_flat && bytes == 8 && !access.hints.contains(Hints::NOT_PRIVATE) && !target.traits.addressable_scratch {
         let by_space = is_flat_fadd && access.ty == Type::F64 && obstacle.is_none();
         return Ok(Some((
             if by_space { AtomicStrategy::ByAddressSpace } else { AtomicStrategy::PrivateTest },

@@ -100,13 +100,14 @@ impl Combiner<'_> {
         Some(editor.compare(condition, a, b))
     }
 
-    /// A signed minimum or maximum of a loaded byte and a constant, which the hardware takes at 16 bits.
+    /// A signed minimum or maximum of a loaded byte, which the hardware takes at 16 bits.
     pub(super) fn clamped_byte(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
-        let op = editor[id].op();
-        let (load, limit) = with_constant(editor, id, op).filter(|_| editor[id].ty() == Type::I8)?;
-        lone_load(editor, load)?;
-        let wide = editor.cast(Op::SExt, Type::I16, load);
-        let clamped = editor.with_constant(op, wide, limit, Flags::empty());
+        let operands = [editor.operand(id, 0), editor.operand(id, 1)];
+        if editor[id].ty() != Type::I8 || operands.iter().all(|&operand| lone_load(editor, operand).is_none()) {
+            return None;
+        }
+        let [a, b] = operands.map(|operand| editor.cast(Op::SExt, Type::I16, operand));
+        let clamped = editor.binary(editor[id].op(), a, b, Flags::empty());
         Some(editor.cast(Op::Trunc, Type::I8, clamped))
     }
 

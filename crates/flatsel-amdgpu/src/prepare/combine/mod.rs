@@ -48,6 +48,8 @@ pub(super) struct Combiner<'a> {
     /// For a long `Concat`, the first bit of each operand.
     part_starts: FxHashMap<NodeId, Vec<u32>>,
     memory: Memory,
+    /// Whether the function has an `undef` whose bits are only moved about.
+    has_undef: bool,
     stores_seen: usize,
     /// Whether a change has reached back to nodes that the sweep had passed.
     reached_back: bool,
@@ -82,6 +84,7 @@ impl<'a> Combiner<'a> {
             marks,
             part_starts: FxHashMap::default(),
             memory: Memory::default(),
+            has_undef: survey.has_undef,
             stores_seen: 0,
             reached_back: false,
             needs_legalising: false,

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::merge::may_overlap;
 use super::{Combiner, base_and_offset, local_op};
-use crate::prepare::{Rule, behind_bitcast};
+use crate::prepare::{Rule, behind_bitcast, undef};
 
 /// How many stores are remembered at once. Each new one is compared with them all.
 const MAX_STORES: usize = 4;
@@ -109,7 +109,11 @@ impl Combiner<'_> {
         let value = editor.operand(store, 0);
         let is_whole =
             access.extension == Extension::None && stored.ty == editor[value].ty() && stored.ty.bits() == ty.bits();
-        is_whole.then(|| editor.cast(Op::Bitcast, ty, value))
+        // The lanes of a uniform load all get one value, even if they have just stored different ones.
+        let stays_uniform = editor[id].is_divergent() || !editor[value].is_divergent();
+        // The load gives all its users the same bits, which undefined ones would not.
+        let is_one_value = !self.has_undef || !undef::may_carry_undef(editor[value].op());
+        (is_whole && stays_uniform && is_one_value).then(|| editor.cast(Op::Bitcast, ty, value))
     }
 
     pub(super) fn drop_redundant_store(&mut self, editor: &mut Editor<'_>, id: NodeId) -> bool {

@@ -1,0 +1,63 @@
+//! Patterns of one's own, compiled at run time, and functions that a `Builder` made.
+
+use flatsel::amdgpu::{AddressOperand, SelectorResult, Subtarget};
+use flatsel::dag::{AddressSpace, Builder, CallingConvention, Function, NodeId, Op, Type};
+use flatsel::matcher::{Source, SourceMap};
+use flatsel::{Options, Patterns, Selector};
+
+fn patterns(text: &'static str) -> Patterns {
+    let roots = vec![Patterns::stock_root(), Source::new("own.td", text)];
+    let include = |name: &str, _: &str| Patterns::stock_file(name).ok_or_else(String::new);
+    Patterns::compile(&mut SourceMap::default(), roots, include).unwrap()
+}
+
+fn load_through_a_divergent_pointer() -> Function {
+    let mut b = Builder::new("f", CallingConvention::Device);
+    let pointer = b.parameter(Type::pointer(AddressSpace::GLOBAL));
+    let value = b.load(Type::I32, pointer);
+    b.ret(&[value]);
+    b.finish().unwrap()
+}
+
+#[test]
+fn a_selector_of_one_s_own_gets_its_code_after_compiling() {
+    fn plus_eight(_: &Subtarget, _: &Function, _: NodeId, address: NodeId) -> SelectorResult {
+        let offset = AddressOperand::Constant(8);
+        Ok([AddressOperand::Plus(address, -8), offset, offset, offset])
+    }
+    let patterns = patterns(
+        "def PlusEight : ComplexPattern<i64, 2, 100>;
+         def : GCNPat<(i32 (load_global (PlusEight $vaddr, $offset))), (GLOBAL_LOAD_DWORD $vaddr, $offset)>;",
+    );
+    let selector = |patterns| Selector::new(Options { patterns, ..Options::for_processor("gfx942") });
+    assert!(selector(patterns.clone()).err().unwrap().to_string().contains("no code was given for `PlusEight`"));
+    let selector = selector(patterns.with_selector("PlusEight", plus_eight)).unwrap();
+    let selection = selector.select(load_through_a_divergent_pointer()).unwrap();
+    assert_eq!(selection.accesses().next().unwrap().address.unwrap().offset, 8);
+}
+
+#[test]
+fn a_pattern_cannot_put_a_divergent_value_in_a_scalar_operand() {
+    let patterns = patterns(
+        "let AddedComplexity = 100 in def : GCNPat<(i32 (load_global i64:$p)), (GLOBAL_LOAD_DWORD_SADDR $p, 0, 0)>;",
+    );
+    let selector = Selector::new(Options { patterns, ..Options::for_processor("gfx942") }).unwrap();
+    let error = selector.select(load_through_a_divergent_pointer()).err().unwrap();
+    assert!(error.to_string().contains("differs between lanes"), "{error}");
+}
+
+#[test]
+fn the_processor_says_whether_a_private_to_flat_cast_is_divergent() {
+    let mut b = Builder::new("f", CallingConvention::Kernel);
+    let (slot, value) = (b.stack_object(4, 4), b.constant(Type::I32, 1));
+    let flat = b.cast(Op::AddrSpaceCast, Type::pointer(AddressSpace::FLAT), slot);
+    b.store(value, flat);
+    b.ret(&[]);
+    let function = b.finish().unwrap();
+    assert!(function[flat.id()].is_divergent(), "before a processor is known, the worst is assumed");
+    for (processor, is_divergent) in [("gfx1200", false), ("gfx1250", true)] {
+        let selection = Selector::new(Options::for_processor(processor)).unwrap().select(function.clone()).unwrap();
+        assert_eq!(selection.function[flat.id()].is_divergent(), is_divergent, "{processor}");
+        assert!(!selection.to_string().contains("SADDR"));
+    }
+}
