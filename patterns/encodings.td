@@ -23,6 +23,8 @@ class NonFlatEncoding<string name, string format, string operands, list<int> opc
   list<int> Opcodes = opcodes;
   list<list<string>> Renames = renames;
   list<string> Lacking = lacking;
+  bit IsTranscendental = 0; // it runs on the slower unit, which has hazards of its own
+  bit ReadsVCC = 0;         // it reads VCC without an operand
 }
 
 //--- Scalar ---//

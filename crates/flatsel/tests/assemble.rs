@@ -107,6 +107,18 @@ fn an_access_gets_its_frame_offset_and_its_memory_model() {
     assert_eq!(middle(8192, base), "s_add_i32 s100, s32, 0x2000; scratch_store_dword off, v0, s100 offset:8 sc0 sc1");
 }
 
+#[test]
+fn a_volatile_load_into_lds_is_coherent_and_awaited() {
+    let source = "define void @f(ptr addrspace(1) %p, ptr addrspace(3) inreg %l) {
+        call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %p, ptr addrspace(3) %l, i32 4, i32 0, i32 -2147483648)
+        ret void }";
+    let all = texts("gfx942", source, 0, None);
+    assert_eq!(
+        all[all.len() - 4..][..3],
+        ["s_mov_b32 m0, s4", "global_load_lds_dword v[0:1], off sc0 sc1", "s_waitcnt vmcnt(0)"]
+    );
+}
+
 /// Runs instructions in one lane of the hardware model. Each must also pass the encoder's checks.
 fn execute(set: &InstructionSet, code: &[NonFlatInstruction], registers: &mut HashMap<PhysReg, u32>) {
     let scc = PhysReg::sgpr(253, 1);

@@ -1,7 +1,8 @@
 // Floating point, all of it on the vector unit.
 
+// Its second result is put in VCC.
 class ScaleForDivision<string f, RegisterOperand reg>
-    : Asm<"v_div_scale" # f # " $0, {vcc}, $1, $2, $3", (outs reg:$result), (ins reg:$src0, reg:$src1, reg:$src2)> {
+    : Real<"v_div_scale" # f, (outs reg:$result, LaneMask:$scaled), Sources<[reg, reg, reg]>.List> {
   let Defs = [VCC];
 }
 
@@ -11,14 +12,12 @@ class FinishDivision<string f, RegisterOperand reg> : Plain<"v_div_fmas" # f, re
 
 multiclass FloatPats<ValueType vt, RegisterOperand reg, RegisterOperand src> {
   defvar f = "_f" # vt.Size;
-  defvar three = (ins src:$src0, src:$src1, src:$src2);
 
   def : GCNPat<(SDNode<"fadd"> vt:$a, vt:$b), (Plain<"v_add" # f, reg, [src, src]> $a, $b)>;
   def : GCNPat<(SDNode<"fmul"> vt:$a, vt:$b), (Plain<"v_mul" # f, reg, [src, src]> $a, $b)>;
-  def : GCNPat<(SDNode<"fsub"> vt:$a, vt:$b),
-               (Asm<"v_add" # f # " $0, $1, neg($2)", (outs reg:$result), (ins src:$src0, src:$src1)> $a, $b)>;
+  def : GCNPat<(SDNode<"fsub"> vt:$a, vt:$b), (Negating<1, "v_add" # f, reg, [src, src]> $a, $b)>;
   def : GCNPat<(vt (Toy<"negated_fma"> vt:$a, vt:$b, vt:$c)),
-               (Asm<"v_fma" # f # " $0, neg($1), $2, $3", (outs reg:$result), three> $a, $b, $c)>;
+               (Negating<0, "v_fma" # f, reg, [src, src, src]> $a, $b, $c)>;
 
   foreach op = ["floor", "ceil", "trunc", "rndne", "fract", "rcp", "rsq", "sqrt", "frexp_mant"] in
     def : GCNPat<(vt (Toy<op> vt:$a)), (Plain<"v_" # op # f, reg, [src]> $a)>;

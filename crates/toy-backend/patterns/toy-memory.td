@@ -32,15 +32,12 @@ defvar Lds = (LdsAddress i32:$base, i32:$offset);
 
 class LdsLoadPat<string size, ValueType memory, string extension, ValueType vt = i32, RegisterOperand reg = VGPR_32>
     : GCNPat<(vt (SizedInLds<(ops node:$ptr), (ld node:$ptr), memory, [extension]> Lds)),
-             (Asm<"ds_read_" # size # " $0, $1 offset:$2", (outs reg:$result), (ins VGPR_32:$base, i32imm:$offset)>
-                  $base, $offset)>;
+             (Plain<"ds_read_" # size, reg, [VGPR_32, i32imm]> $base, $offset)>;
 
 class LdsStorePat<ValueType memory, ValueType vt = i32, RegisterOperand reg = VGPR_32>
     : GCNPat<(SizedInLds<(ops node:$value, node:$ptr), (st node:$value, node:$ptr), memory, ["none", "truncate"]>
              vt:$value, Lds),
-             (Asm<"ds_write_b" # memory.Size # " $1, $2 offset:$3", (outs),
-                  (ins VGPR_32:$base, reg:$data, i32imm:$offset)>
-                  $base, $value, $offset)>;
+             (Effect<"ds_write_b" # memory.Size, [VGPR_32, reg, i32imm]> $base, $value, $offset)>;
 
 foreach memory = [i8, i16] in {
   def : LdsLoadPat<"u" # memory.Size, memory, "zero">;
@@ -59,14 +56,12 @@ defm : LdsPats<v4i32, VReg_128>;
 
 class LdsAtomicPat<SDPatternOperator op, string name, string kind, ValueType vt, RegisterOperand reg>
     : GCNPat<(vt (InLds<(ops node:$ptr, node:$data), (op node:$ptr, node:$data)> Lds, vt:$data)),
-             (Asm<"ds_" # name # "_rtn_" # kind # vt.Size # " $0, $1, $2 offset:$3", (outs reg:$result),
-                  (ins VGPR_32:$base, reg:$data, i32imm:$offset)> $base, $data, $offset)>;
+             (Plain<"ds_" # name # "_rtn_" # kind # vt.Size, reg, [VGPR_32, reg, i32imm]> $base, $data, $offset)>;
 
-class LdsCompareSwapPat<string text, ValueType vt, RegisterOperand reg>
+class LdsCompareSwapPat<ValueType vt, dag result>
     : GCNPat<(vt (InLds<(ops node:$ptr, node:$old, node:$new), (SDNode<"cmpxchg"> node:$ptr, node:$old, node:$new)>
                      Lds, vt:$expected, vt:$new)),
-             (Asm<text, (outs reg:$result), (ins VGPR_32:$base, reg:$expected, reg:$new, i32imm:$offset)>
-                  $base, $expected, $new, $offset)>;
+             result>;
 
 multiclass LdsAtomicPats<ValueType vt, ValueType float, RegisterOperand reg> {
   foreach names = [["add", "add", "u"], ["sub", "sub", "u"], ["and", "and", "b"], ["or", "or", "b"],
@@ -78,11 +73,10 @@ multiclass LdsAtomicPats<ValueType vt, ValueType float, RegisterOperand reg> {
   foreach type = [vt, float] in
     def : LdsAtomicPat<atomic_swap, "wrxchg", "b", type, reg>;
 
-  // gfx11 renamed it, and exchanged its operands.
-  let SubtargetPredicate = isGFX940Plus in
-    def : LdsCompareSwapPat<"ds_cmpst_rtn_b" # vt.Size # " $0, $1, $2, $3 offset:$4", vt, reg>;
-  let SubtargetPredicate = isGFX11Plus in
-    def : LdsCompareSwapPat<"ds_cmpstore_rtn_b" # vt.Size # " $0, $1, $3, $2 offset:$4", vt, reg>;
+  // gfx11 exchanged its operands.
+  defvar swap = Plain<"ds_cmpst_rtn_b" # vt.Size, reg, [VGPR_32, reg, reg, i32imm]>;
+  let SubtargetPredicate = isGFX940Plus in def : LdsCompareSwapPat<vt, (swap $base, $expected, $new, $offset)>;
+  let SubtargetPredicate = isGFX11Plus in def : LdsCompareSwapPat<vt, (swap $base, $new, $expected, $offset)>;
 }
 
 defm : LdsAtomicPats<i32, f32, VGPR_32>;

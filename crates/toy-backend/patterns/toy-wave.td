@@ -1,33 +1,22 @@
 // The wave: what it starts with, its exchanges between lanes, and its waits for others.
 
-// These print nothing. Their result is a register that the wave starts with.
-class Input<RegisterOperand reg> : Asm<"", (outs reg:$result), (ins i32imm:$number)>;
+// These make no code. Their result is a register that the wave starts with.
+def INPUT_32 : Pseudo<(outs SReg_32:$result), (ins i32imm:$number)>;
+def INPUT_64 : Pseudo<(outs SReg_64:$result), (ins i32imm:$number)>;
+def INPUT_LANES : Pseudo<(outs VGPR_32:$result), (ins i32imm:$number)>;
+def : GCNPat<(i32 (Toy<"input"> (i32 imm:$number))), (INPUT_32 $number)>;
+def : GCNPat<(i64 (Toy<"input"> (i32 imm:$number))), (INPUT_64 $number)>;
+def : GCNPat<(i32 (Toy<"lane_input"> (i32 imm:$number))), (INPUT_LANES $number)>;
 
-def : GCNPat<(i32 (Toy<"input"> (i32 imm:$number))), (Input<SReg_32> $number)>;
-def : GCNPat<(i64 (Toy<"input"> (i32 imm:$number))), (Input<SReg_64> $number)>;
-def : GCNPat<(i32 (Toy<"lane_input"> (i32 imm:$number))), (Input<VGPR_32> $number)>;
-
-foreach base = ["shared_base", "private_base"] in
-  def : GCNPat<(i64 (Toy<base>)), (Asm<"s_mov_b64 $0, src_" # base, (outs SReg_64:$result), (ins)>)>;
-
-// `$l` and `$h` are the result's halves, and `$g` the global's label. A relocation counts from its own literal, so
-// each adds that literal's distance from the end of s_getpc_b64.
-class GlobalAddressPat<string text>
-    : GCNPat<(i64 (Toy<"global_address"> (i32 imm:$global))),
-             (Asm<"s_getpc_b64 $0\n\t" # text, (outs SReg_64:$result), (ins i32imm:$global)> $global)>;
-
-let SubtargetPredicate = Lacks<FeatureGFX12Insts> in
-  def : GlobalAddressPat<"s_add_u32 $l, $l, $g@rel32@lo+4\n\ts_addc_u32 $h, $h, $g@rel32@hi+12">;
-
-// gfx12 does not extend the 48-bit address. The waits are here so that no padding moves the literals.
-defvar Settle = "s_wait_alu depctr_sa_sdst(0)\n\t";
-let SubtargetPredicate = isGFX12Plus in
-  def : GlobalAddressPat<!strconcat(Settle, "s_sext_i32_i16 $h, $h\n\ts_add_u32 $l, $l, $g@rel32@lo+12\n\t",
-                                    Settle, "s_addc_u32 $h, $h, $g@rel32@hi+24")>;
+def SHARED_BASE : Pseudo<(outs SReg_64:$result)>;
+def PRIVATE_BASE : Pseudo<(outs SReg_64:$result)>;
+def GLOBAL_ADDRESS : Pseudo<(outs SReg_64:$result), (ins i32imm:$global)>;
+def : GCNPat<(i64 (Toy<"shared_base">)), (SHARED_BASE)>;
+def : GCNPat<(i64 (Toy<"private_base">)), (PRIVATE_BASE)>;
+def : GCNPat<(i64 (Toy<"global_address"> (i32 imm:$global))), (GLOBAL_ADDRESS $global)>;
 
 class BallotPat<ValueType vt, RegisterOperand reg>
-    : GCNPat<(vt (Toy<"ballot"> i1:$a)),
-             (Asm<"s_and_{mask} $0, $1, {exec}", (outs reg:$result), (ins LaneMask:$src0)> $a)>;
+    : GCNPat<(vt (Toy<"ballot"> i1:$a)), (Plain<"s_and_mask", reg, [LaneMask, LaneMask]> $a, (EXEC_MASK))>;
 
 let SubtargetPredicate = isWave32 in def : BallotPat<i32, SReg_32>;
 let SubtargetPredicate = isWave64 in def : BallotPat<i64, SReg_64>;
@@ -37,21 +26,20 @@ foreach op = ["mbcnt_lo", "mbcnt_hi"] in
 def : GCNPat<(i32 (Toy<"readlane"> i32:$a, i32:$lane)),
              (Plain<"v_readlane_b32", SReg_32, [VGPR_32, SSrc_b32]> $a, $lane)>;
 def : GCNPat<(i32 (Toy<"bpermute"> i32:$address, i32:$a)),
-             (Plain<"ds_bpermute_b32", VGPR_32, [VGPR_32, VGPR_32]> $address, $a)>;
+             (Plain<"ds_bpermute_b32", VGPR_32, [VGPR_32, VGPR_32, i32imm]> $address, $a, 0)>;
 
-// `$d` is the settings. A lane that they leave out keeps the old value.
+// A lane that the settings leave out keeps the old value.
 let Constraints = "$result = $old" in
-  def V_MOV_DPP : Asm<"v_mov_b32_dpp $0, $2 $d", (outs VGPR_32:$result),
-                      (ins VGPR_32:$old, VGPR_32:$src0, i32imm:$settings)>;
+  def V_MOV_DPP : Real<"v_mov_b32_dpp", (outs VGPR_32:$result), (ins VGPR_32:$old, VGPR_32:$src0, i32imm:$settings)>;
 def : GCNPat<(i32 (Toy<"dpp"> i32:$old, i32:$a, (i32 imm:$settings))), (V_MOV_DPP $old, $a, $settings)>;
 
-class EffectPat<string name, string text> : GCNPat<(Toy<name>), (Asm<text, (outs), (ins)>)>;
+let SubtargetPredicate = Lacks<FeatureGFX12Insts> in def : GCNPat<(Toy<"barrier">), (Real<"s_barrier", (outs), (ins)>)>;
+let SubtargetPredicate = isGFX12Plus in
+  def : GCNPat<(Toy<"barrier">),
+               (in_order (Effect<"s_barrier_signal", [i32imm]> -1), (Effect<"s_barrier_wait", [i32imm]> -1))>;
+def : GCNPat<(Toy<"sleep"> (i32 imm:$time)), (Effect<"s_sleep", [i32imm]> $time)>;
 
-let SubtargetPredicate = Lacks<FeatureGFX12Insts> in def : EffectPat<"barrier", "s_barrier">;
-let SubtargetPredicate = isGFX12Plus in def : EffectPat<"barrier", "s_barrier_signal -1\n\ts_barrier_wait -1">;
-def : EffectPat<"trap", "s_trap 2">;
-def : GCNPat<(Toy<"sleep"> (i32 imm:$time)), (Asm<"s_sleep $1", (outs), (ins i32imm:$time)> $time)>;
-
-// The printer writes this one, from flatsel's memory model.
-def WAIT_FOR_MEMORY : Asm<"", (outs), (ins)>;
+def TRAP : Pseudo<(outs)>;
+def WAIT_FOR_MEMORY : Pseudo<(outs)>;
+def : GCNPat<(Toy<"trap">), (TRAP)>;
 def : GCNPat<(Toy<"wait_for_memory">), (WAIT_FOR_MEMORY)>;

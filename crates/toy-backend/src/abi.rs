@@ -1,14 +1,13 @@
 //! What a kernel and its launch agree on: the first registers, and the layout of each segment.
 
 use flatsel::dag::{AddressSpace, Function, Parameter};
+use flatsel::real::PhysReg;
 
 use crate::Error;
-use crate::machine::Bank;
-use crate::processor::Processor;
+use crate::processor::{Generation, Processor};
 
-const LDS_LIMIT: u64 = 1 << 16;
-/// The least that any of the three processors gives a lane.
-const PRIVATE_LIMIT: u64 = (1 << 17) - 16;
+/// The least that any of the processors gives a lane.
+pub(crate) const PRIVATE_LIMIT: u64 = (1 << 17) - 16;
 const ARGUMENT_LIMIT: u64 = 1 << 16;
 
 /// A register that a wave starts with. Every kernel asks for all of them, so each has one place.
@@ -24,29 +23,26 @@ pub(crate) enum Input {
     WorkitemIds,
 }
 
-/// The hardware's number for `ttmp0`.
-pub(crate) const FIRST_TTMP: u16 = 108;
-
 impl Input {
     pub const ALL: [Self; 6] =
         [Self::DispatchPacket, Self::Arguments, Self::GroupX, Self::GroupY, Self::GroupZ, Self::WorkitemIds];
 
-    /// Its bank, its first register and their count.
-    pub fn place(self, processor: Processor) -> (Bank, u16, u8) {
-        match (self, processor) {
-            (Self::DispatchPacket, _) => (Bank::Scalar, 0, 2),
-            (Self::Arguments, _) => (Bank::Scalar, 2, 2),
-            (Self::WorkitemIds, _) => (Bank::Vector, 0, 1),
-            (Self::GroupX, Processor::Gfx1200) => (Bank::Scalar, FIRST_TTMP + 9, 1),
-            (_, Processor::Gfx1200) => (Bank::Scalar, FIRST_TTMP + 7, 1),
-            _ => (Bank::Scalar, user_sgpr_count(processor) + self as u16 - Self::GroupX as u16, 1),
+    /// Where it arrives.
+    pub fn place(self, processor: Processor) -> PhysReg {
+        match (self, processor.generation()) {
+            (Self::DispatchPacket, _) => PhysReg::sgpr(0, 2),
+            (Self::Arguments, _) => PhysReg::sgpr(2, 2),
+            (Self::WorkitemIds, _) => PhysReg::vgpr(0, 1),
+            (Self::GroupX, Generation::Rdna4) => PhysReg::ttmp(9),
+            (_, Generation::Rdna4) => PhysReg::ttmp(7),
+            _ => PhysReg::sgpr(user_sgpr_count(processor) + self as u16 - Self::GroupX as u16, 1),
         }
     }
 }
 
-/// The workgroup ids follow these. An erratum of gfx1100 needs 16 initialised SGPRs in all.
+/// The workgroup ids follow these.
 pub(crate) fn user_sgpr_count(processor: Processor) -> u16 {
-    if processor == Processor::Gfx1100 { 13 } else { 4 }
+    if processor.needs_16_initial_sgprs() { 13 } else { 4 }
 }
 
 /// Where an object lies in its segment.
@@ -88,11 +84,13 @@ pub(crate) struct Abi {
 }
 
 impl Abi {
-    pub fn new(function: &Function) -> Result<Self, Error> {
+    pub fn new(function: &Function, processor: Processor) -> Result<Self, Error> {
         let too_large =
             |what, limit| Error::new(format!("{what} of `{}` pass {limit} bytes", function.name), function.span);
         // The members of an aggregate come as parameters of their own, without its padding.
-        let is_member = |pair: &&[(Parameter, _)]| function.origin_id(pair[0].1) == function.origin_id(pair[1].1);
+        let is_member = |pair: &&[(Parameter, _)]| {
+            function.origin_id(pair[0].1).is_some_and(|it| Some(it) == function.origin_id(pair[1].1))
+        };
         if let Some(pair) = function.parameters().windows(2).find(is_member) {
             return Err(Error::unsupported(function, pair[0].1, "an aggregate argument that is not `byref`"));
         }
@@ -111,8 +109,8 @@ impl Abi {
             .iter()
             .map(|it| if it.space == AddressSpace::LDS { (it.size, it.align) } else { (0, 1) });
         let dynamic_align = globals.clone().filter(|&(size, _)| size == 0).map(|(_, align)| align).max();
-        let lds = Segment::of(globals.chain([(0, dynamic_align.unwrap_or(1))]), LDS_LIMIT);
-        let mut lds = lds.ok_or_else(|| too_large("the LDS objects", LDS_LIMIT))?;
+        let lds = Segment::of(globals.chain([(0, dynamic_align.unwrap_or(1))]), processor.lds_bytes());
+        let mut lds = lds.ok_or_else(|| too_large("the LDS objects", processor.lds_bytes()))?;
         // All arrays of unstated size begin where the others end.
         lds.slots.iter_mut().filter(|slot| slot.size == 0).for_each(|slot| slot.offset = lds.size);
 
@@ -122,6 +120,16 @@ impl Abi {
         let required = function.workgroup_size.map(|sizes| sizes.into_iter().fold(1, u32::saturating_mul));
         let largest_workgroup = required.or(stated).unwrap_or(1024).clamp(1, 1024);
         Ok(Abi { arguments, uses_hidden_arguments: false, frame, lds, largest_workgroup })
+    }
+
+    /// The size of the argument segment.
+    pub fn argument_bytes(&self) -> u32 {
+        const HIDDEN_BYTES: u32 = 256;
+        if self.uses_hidden_arguments {
+            self.hidden_offset() + HIDDEN_BYTES
+        } else {
+            self.arguments.size.next_multiple_of(4)
+        }
     }
 
     /// Where the arguments that the runtime adds begin.

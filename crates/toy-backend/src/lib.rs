@@ -1,7 +1,24 @@
-//! A small compiler from LLVM IR kernels to AMDGPU assembly, and a [`simulator`] that runs them.
+//! A small compiler from kernels to AMDGPU code objects, with no help from LLVM.
 //!
-//! flatsel reads the IR, chooses addresses and selects every instruction, from its stock patterns
-//! and this crate's. Lowering, execution masks, register allocation and printing are done here.
+//! flatsel chooses addresses, selects every instruction from its stock patterns and this crate's, and encodes them.
+//! Lowering, execution masks, register allocation and the ELF file are done here.
+//!
+//! A [`Compiler`] takes kernels from [`flatsel::dag::Builder`]:
+//!
+//! ```
+//! use flatsel::dag::{AddressSpace, Builder, CallingConvention, Type};
+//! use toy_backend::{Compiler, Output, Processor};
+//!
+//! let mut b = Builder::new("seven", CallingConvention::Kernel);
+//! let (pointer, seven) = (b.parameter(Type::pointer(AddressSpace::GLOBAL)), b.constant(Type::I32, 7));
+//! b.store(seven, pointer);
+//! b.ret(&[]);
+//! let bytes = Compiler::new(Processor::Gfx942).compile([b.finish()?], Output::CodeObject)?;
+//! assert!(bytes.starts_with(b"\x7fELF"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`compile`] and [`compile_to`] take LLVM IR text:
 //!
 //! ```
 //! use toy_backend::{Options, Processor, compile};
@@ -15,23 +32,20 @@
 //! This crate may not know anything of flatsel beyond its public API.
 
 mod abi;
-mod descriptor;
+mod compiler;
+mod image;
 mod lower;
 mod machine;
 mod processor;
 mod selectors;
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use flatsel::dag::{AddressSpace, CallingConvention, Function, NodeId, Span};
-use flatsel::{Level, Module, Selector, Worker};
-use rustc_hash::FxHashMap;
+use flatsel::Module;
+use flatsel::dag::{CallingConvention, Function, NodeId, Span};
 
-use abi::Abi;
-use descriptor::Kernel;
+pub use compiler::{Compiler, Output, Registers};
 pub use flatsel_sim::simulator;
-use machine::Target;
 pub use processor::Processor;
 
 /// What to compile, and how.
@@ -84,31 +98,23 @@ impl<Cause: Into<flatsel::Error>> From<Cause> for Error {
     }
 }
 
-/// Compiles the kernels of a module of LLVM IR text.
+/// Compiles the kernels of a module of LLVM IR text to assembly.
 pub fn compile(source: &[u8], options: &Options) -> Result<Assembly, Error> {
+    let (bytes, processor) = compile_to(Output::Assembly, source, options, Registers::default())?;
+    Ok(Assembly { text: String::from_utf8(bytes).expect("assembly is text"), processor })
+}
+
+/// Compiles the kernels of a module of LLVM IR text. It gives the file, and the processor that it is for.
+pub fn compile_to(
+    output: Output,
+    source: &[u8],
+    options: &Options,
+    registers: Registers,
+) -> Result<(Vec<u8>, Processor), Error> {
     let module = Module::parse(source)?;
     let (kernels, processor) = read_kernels(&module, options)?;
-    let selector = Selector::new(flatsel::Options {
-        // Whole registers hold 16-bit values here, so the allocator need not know of halves.
-        features: "-real-true16".to_owned(),
-        level: if options.optimise_addresses { Level::O2 } else { Level::O1 },
-        patterns: selectors::patterns(),
-        ..flatsel::Options::for_processor(processor.name())
-    });
-    let selector = selector.expect("the built-in patterns know all three processors");
-    let subtarget = selector.default_target().expect("the options name a processor");
-    let mut file = File {
-        module: &module,
-        worker: selector.worker(),
-        target: Target::new(processor, &subtarget),
-        text: String::new(),
-        metadata: String::new(),
-        data: FxHashMap::default(),
-    };
-    _ = descriptor::write_header(&mut file.text, processor);
-    kernels.into_iter().try_for_each(|kernel| file.add_kernel(kernel))?;
-    _ = descriptor::write_footer(&mut file.text, processor, &file.metadata);
-    Ok(Assembly { text: file.text, processor })
+    let mut compiler = Compiler::with_settings(processor, options.optimise_addresses, registers);
+    Ok((compiler.compile_from(Some(&module), kernels, output)?, processor))
 }
 
 /// The kernels that were asked for, and the one processor that they are for.
@@ -116,7 +122,7 @@ fn read_kernels(module: &Module, options: &Options) -> Result<(Vec<Function>, Pr
     let is_wanted = |&index: &usize| options.kernel.as_deref().is_none_or(|name| module.function_name(index) == name);
     let (mut kernels, mut chosen) = (Vec::new(), None);
     for index in (0..module.function_count()).filter(is_wanted) {
-        let mut function = module.function(index)?;
+        let function = module.function(index)?;
         if function.convention != CallingConvention::Kernel {
             continue;
         }
@@ -128,74 +134,8 @@ fn read_kernels(module: &Module, options: &Options) -> Result<(Vec<Function>, Pr
         if *chosen.get_or_insert(processor) != processor {
             return Err(refuse("this kernel is for another processor than those before it"));
         }
-        if processor.lanes() == 32
-            && function.attribute("target-features").is_some_and(|list| list.contains("+wavefrontsize64"))
-        {
-            return Err(refuse("toyc does not support wave64 on this processor"));
-        }
-        // The descriptor asks for the default modes, so selection must assume those.
-        function
-            .attributes
-            .iter_mut()
-            .for_each(|list| Arc::make_mut(list).0.retain(|(key, _)| !key.starts_with("target-")));
         kernels.push(function);
     }
     let named = options.kernel.as_ref().map_or(String::new(), |name| format!(" named `{name}`"));
     Ok((kernels, chosen.ok_or(Error { message: format!("the file has no kernel{named}"), span: None })?))
-}
-
-/// The output, as it grows.
-struct File<'a> {
-    module: &'a Module<'a>,
-    worker: Worker<'a>,
-    target: Target<'a>,
-    text: String,
-    metadata: String,
-    /// The number of each global variable that has been written.
-    data: FxHashMap<String, usize>,
-}
-
-impl File<'_> {
-    fn add_kernel(&mut self, mut function: Function) -> Result<(), Error> {
-        if !descriptor::is_plain(&function.name) {
-            return Err(Error::new(
-                "toyc does not support a kernel's name that needs quotes".to_owned(),
-                function.span,
-            ));
-        }
-        if function.cfg().is_irreducible() {
-            return Err(Error::new("toyc does not support irreducible control flow".to_owned(), function.span));
-        }
-        let processor = self.target.processor;
-        lower::expand_control_flow(&mut function)?;
-        let mut prepared = self.worker.prepare(function)?;
-        let mut abi = Abi::new(&prepared.function)?;
-        lower::lower(&mut prepared.function, processor, &mut abi)?;
-        let selection = self.worker.select_prepared(prepared)?;
-
-        let function = &selection.function;
-        let data = self.add_globals(function)?;
-        let (code, registers) = machine::finish(&self.target, function, &selection.machine, &abi, &data)?;
-        let kernel = Kernel { function, abi: &abi, processor, registers };
-        _ = kernel.write_code(&mut self.text, &code).and(kernel.write_metadata(&mut self.metadata));
-        Ok(())
-    }
-
-    /// Writes the variables that a kernel is the first to use, and gives the number of each of its globals.
-    fn add_globals(&mut self, function: &Function) -> Result<Vec<usize>, Error> {
-        let mut numbers = Vec::new();
-        for global in function.globals() {
-            let (name, next) = (function.text(global.name), self.data.len());
-            let number = *self.data.entry(name.to_owned()).or_insert(next);
-            if number == next && matches!(global.space, AddressSpace::GLOBAL | AddressSpace::CONSTANT) {
-                let undefined =
-                    || Error::new(format!("toyc does not support `{name}`, which another file defines"), function.span);
-                let bytes = self.module.initializer(name)?.ok_or_else(undefined)?;
-                let exported = (global.space == AddressSpace::GLOBAL && descriptor::is_plain(name)).then_some(name);
-                _ = descriptor::write_data(&mut self.text, number, exported, global.align, &bytes);
-            }
-            numbers.push(number);
-        }
-        Ok(numbers)
-    }
 }

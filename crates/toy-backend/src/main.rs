@@ -1,4 +1,4 @@
-//! `toyc`: compiles LLVM IR kernels to AMDGPU assembly, and runs them on a simulator.
+//! `toyc`: compiles LLVM IR kernels for AMD GPUs, and runs them on a simulator.
 
 mod source;
 
@@ -6,32 +6,33 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use atomic_write_file::AtomicWriteFile;
 use clap::{Args, Parser, Subcommand};
 use toy_backend::simulator::arguments::{self, TypedArgument, parse_sizes};
 use toy_backend::simulator::{Argument, Launch, Program, Trace};
-use toy_backend::{Options, Processor, compile};
+use toy_backend::{Options, Output, Processor, Registers, compile_to};
 
 use source::{Failure, Source};
 
-/// Compiles LLVM IR kernels to AMDGPU assembly, with no help from LLVM.
+/// Compiles LLVM IR kernels to AMDGPU assembly or code objects, with no help from LLVM.
 #[derive(Parser)]
 #[command(name = "toyc", version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
-    /// LLVM IR text, or - for standard input
+    /// LLVM IR as text or bitcode, or - for standard input
     #[arg(required = true)]
     file: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
-    /// Write the assembly here, not to standard output
+    /// Write here, not to standard output: a code object to a .hsaco file, an object to a .o file, else assembly
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
 }
 
 #[derive(Args)]
 struct Settings {
-    /// gfx942, gfx1100 or gfx1200. A kernel's "target-cpu" wins over it
+    /// gfx942, gfx950, or one of gfx11 or gfx120x. A kernel's "target-cpu" wins over it
     #[arg(long, value_name = "CPU")]
     mcpu: Option<Processor>,
     /// Take this kernel alone
@@ -40,6 +41,15 @@ struct Settings {
     /// 1 selects as LLVM does; 2 first chooses better addresses
     #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = clap::value_parser!(u8).range(1..=2))]
     level: u8,
+    /// Spill rather than use more VGPRs than this
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(i64::from(Registers::FEWEST_VGPRS)..))]
+    max_vgprs: Option<u32>,
+    /// Spill rather than use more SGPRs than this
+    #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u32).range(i64::from(Registers::FEWEST_SGPRS)..))]
+    max_sgprs: Option<u32>,
+    /// Follow every value through the register allocation with an independent checker
+    #[arg(long)]
+    check_allocation: bool,
 }
 
 #[derive(Subcommand)]
@@ -51,7 +61,7 @@ enum Command {
 
 #[derive(Args)]
 struct Run {
-    /// LLVM IR text, or assembly if the name ends in .s
+    /// LLVM IR, assembly if the name ends in .s, or a code object if it ends in .hsaco
     file: PathBuf,
     /// One for each of the kernel's arguments, such as i32:4 or 'f32[]:1,2,3,4'
     arguments: Vec<TypedArgument>,
@@ -82,35 +92,67 @@ fn parse_name(text: &str) -> Result<String, std::convert::Infallible> {
     Ok(text.strip_prefix('@').unwrap_or(text).to_owned())
 }
 
-fn compile_source(source: &Source, settings: &Settings) -> Result<String, Failure> {
+/// Reads IR as text or as bitcode. Of a bundle it takes the module for the chosen processor.
+fn read_ir(path: &Path, processor: Option<Processor>) -> Result<Source, Failure> {
+    let Source { name, text } = Source::read(path)?;
+    let mut parts = flatsel_llc::unpack(text, None).map_err(|error| format!("{name}: {error}"))?;
+    if parts.len() > 1 {
+        parts.retain(|part| {
+            part.target.as_deref().and_then(|id| id.split(':').next()) == processor.map(Processor::name)
+        });
+    }
+    let part = parts.pop().ok_or_else(|| format!("{name} is a bundle: choose one of its processors with --mcpu"))?;
+    Ok(Source { name, text: part.text })
+}
+
+fn compile_file(path: &Path, settings: &Settings, output: Output) -> Result<Vec<u8>, Failure> {
+    let source = read_ir(path, settings.mcpu)?;
     let options = Options {
         processor: settings.mcpu,
         kernel: settings.function.clone(),
         optimise_addresses: settings.level == 2,
     };
-    let assembly = compile(&source.text, &options).map_err(|error| match error.span {
-        Some(span) => source.failure(&error.message, span),
-        None => error.into(),
-    })?;
-    if let Some(asked) = settings.mcpu.filter(|&asked| asked != assembly.processor) {
-        anstream::eprintln!(
-            "warning: \"target-cpu\"=\"{}\" wins over --mcpu={}",
-            assembly.processor.name(),
-            asked.name()
-        );
+    let registers =
+        Registers { max_vgprs: settings.max_vgprs, max_sgprs: settings.max_sgprs, check: settings.check_allocation };
+    let (bytes, processor) =
+        compile_to(output, &source.text, &options, registers).map_err(|error| match error.span {
+            Some(span) => source.failure(&error.message, span),
+            None => error.into(),
+        })?;
+    if let Some(asked) = settings.mcpu.filter(|&asked| asked != processor) {
+        anstream::eprintln!("warning: \"target-cpu\"=\"{}\" wins over --mcpu={}", processor.name(), asked.name());
     }
-    Ok(assembly.text)
+    Ok(bytes)
+}
+
+/// The kind of file that a name stands for.
+fn output_named(path: &Path) -> Option<Output> {
+    match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        "s" => Some(Output::Assembly),
+        "o" | "obj" => Some(Output::Object),
+        "hsaco" | "co" | "so" => Some(Output::CodeObject),
+        _ => None,
+    }
+}
+
+/// The program to run, and the text that its faults point into.
+fn load(path: &Path, settings: &Settings) -> Result<(Program, Source), Failure> {
+    let bytes = match output_named(path) {
+        Some(Output::Assembly) => {
+            let source = Source::read(path)?;
+            let program = Program::parse(&String::from_utf8_lossy(&source.lines()));
+            return Ok((program.map_err(|fault| source.fault(fault))?, source));
+        }
+        Some(_) => Source::read(path)?.text,
+        None => compile_file(path, settings, Output::CodeObject)?,
+    };
+    let program = Program::load(&bytes).map_err(|fault| format!("{}: {fault}", path.display()))?;
+    let source = Source { name: format!("the code of {}", path.display()), text: program.listing().into() };
+    Ok((program, source))
 }
 
 fn run(command: Run) -> Result<String, Failure> {
-    let mut source = Source::read(&command.file)?;
-    if command.file.extension().is_none_or(|extension| !extension.eq_ignore_ascii_case("s")) {
-        source = Source {
-            text: compile_source(&source, &command.settings)?.into(),
-            name: format!("the assembly of {}", source.name),
-        };
-    }
-    let program = Program::parse(&String::from_utf8_lossy(&source.lines())).map_err(|fault| source.fault(fault))?;
+    let (program, source) = load(&command.file, &command.settings)?;
     let names: Vec<_> = program.kernel_names().collect();
     let kernel = match (&command.settings.function, &names[..]) {
         (Some(name), _) => name.as_str(),
@@ -145,26 +187,28 @@ fn run(command: Run) -> Result<String, Failure> {
 }
 
 /// A file is replaced only once its successor is whole. A device or a pipe is written as it is.
-fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {
-    let existing = std::fs::metadata(path).ok().filter(std::fs::Metadata::is_file);
-    let Some(existing) = existing else { return std::fs::write(path, text) };
-    let path = path.canonicalize()?;
-    let mut successor = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    successor.as_file().set_permissions(existing.permissions())?;
-    successor.write_all(text.as_bytes())?;
-    Ok(successor.persist(path).map(drop)?)
+fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    if std::fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        return std::fs::write(path, bytes);
+    }
+    let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    file.commit()
 }
 
 fn execute(cli: Cli) -> Result<(), Failure> {
-    let text = match cli.command {
-        Some(Command::Run(command)) => run(command)?,
-        None => compile_source(&Source::read(&cli.file.unwrap_or_default())?, &cli.settings)?,
+    let bytes = match cli.command {
+        Some(Command::Run(command)) => run(command)?.into_bytes(),
+        None => {
+            let output = cli.output.as_deref().and_then(output_named).unwrap_or(Output::Assembly);
+            compile_file(&cli.file.unwrap_or_default(), &cli.settings, output)?
+        }
     };
     match cli.output.filter(|path| path != "-") {
         Some(path) => {
-            write_whole(&path, &text).map_err(|error| format!("cannot write {}: {error}", path.display()).into())
+            write_whole(&path, &bytes).map_err(|error| format!("cannot write {}: {error}", path.display()).into())
         }
-        None => match std::io::stdout().write_all(text.as_bytes()) {
+        None => match std::io::stdout().write_all(&bytes) {
             Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
             _ => Ok(()),
         },

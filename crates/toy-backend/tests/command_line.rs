@@ -18,6 +18,24 @@ fn run_prints_the_buffers() {
 }
 
 #[test]
+fn the_output_s_name_chooses_its_kind() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |name: &str| {
+        let path = folder.path().join(name);
+        assert_eq!(
+            toyc(&format!("--mcpu=gfx1201 --max-vgprs=16 --check-allocation saxpy.ll -o {}", path.display())).0,
+            0
+        );
+        let (_, out, err) = toyc(&format!("run {} i32:1 f32:2 f32[]:3 f32[]:4", path.display()));
+        (std::fs::read(path).unwrap().starts_with(b"\x7fELF"), out + &err)
+    };
+    let result = "x = [3.0]\ny = [10.0]\n".to_owned();
+    assert_eq!(run("k.hsaco"), (true, result.clone()));
+    assert_eq!(run("k.s"), (false, result));
+    assert!(matches!(run("k.o"), (true, error) if error.contains("needs a linked")));
+}
+
+#[test]
 fn count_grows_with_the_number_of_waves() {
     let counts = |groups: u32| {
         let out =

@@ -13,6 +13,7 @@ const TOOLS: &[(&str, &str)] = &[
     ("opt-22", "llvm-22"),
     ("llvm-as-22", "llvm-22"),
     ("llvm-mc-22", "llvm-22"),
+    ("llvm-readelf-22", "llvm-22"),
     ("llvm-stress-22", "llvm-22"),
     ("llvm-tblgen-22", "llvm-22"),
     ("clang-22", "clang-22"),

@@ -79,6 +79,8 @@ fn check_tools(folder: &Path) -> Result<()> {
         ("isel-dump", "explain --mcpu=gfx942 saxpy.ll", "GlobalSAddr"),
         ("isel-dump", "instructions --mcpu=gfx1200", "global_load_b32"),
         ("toyc", "--mcpu=gfx942 saxpy.ll", ".amdhsa_kernel saxpy"),
+        ("toyc", "--mcpu=gfx1151 saxpy.ll -o saxpy.hsaco", ""),
+        ("toyc", "run saxpy.hsaco i32:1 f32:2 f32[]:1 f32[]:5", "y = [7.0]"),
         ("toyc", "run --mcpu=gfx1200 saxpy.ll i32:2 f32:2 f32[]:1,2 f32[]:5,5", "y = [7.0, 9.0]"),
     ];
     for (tool, arguments, expected) in jobs {

@@ -1,11 +1,11 @@
 //! Takes one selected instruction, with registers and a frame, all the way to bytes.
 
-use flatsel_dag::Op;
+use flatsel_dag::{Access, CallingConvention, Hints, Op, Type};
 use flatsel_matcher::Opcode;
 
 use super::{Coherence, EncodeError, Encoded, Expansion, Family, FlatInstruction, FlatPseudo, Half, InstructionSet};
 use super::{Kind, NonFlatInstruction, Operation, PhysReg, RegisterFile, Source};
-use crate::{Bank, InstrKind, MachineInstr, Mir, Operand, PhysicalReg, VReg};
+use crate::{Bank, InstrKind, MachineInstr, MemoryIntrinsic, Mir, Operand, PhysicalReg, VReg};
 
 /// What register allocation and frame layout have decided.
 pub trait Assignment {
@@ -48,7 +48,16 @@ impl InstructionSet<'_> {
 
     /// What the memory model adds to a selected instruction. For most that is nothing.
     pub fn coherence_of(&self, mir: Mir<'_>, instruction: &MachineInstr) -> Coherence {
-        let Some(access) = mir.function.access(instruction.node) else { return Coherence::default() };
+        let Some(access) = mir.function.access(instruction.node) else {
+            let intrinsic = MemoryIntrinsic::of(mir.target, mir.function, instruction.node);
+            let Some(transfer) = intrinsic.filter(|it| it.is_volatile && instruction.accesses_memory) else {
+                return Coherence::default();
+            };
+            return self.coherence(
+                Operation::Load,
+                &Access { hints: Hints::VOLATILE, ..Access::new(transfer.space, Type::I32) },
+            );
+        };
         let returns = !mir.machine.results(instruction).is_empty();
         let kind = match instruction.kind {
             InstrKind::Target(opcode) => self.pseudo(opcode).map(|pseudo| pseudo.kind),
@@ -106,7 +115,7 @@ impl<'a, A: Assignment> Assembler<'a, A> {
                 self.push(set.copy(&moves)?)?;
             }
             InstrKind::Undefined => {}
-            InstrKind::Return if function.convention == flatsel_dag::CallingConvention::Device => {
+            InstrKind::Return if function.convention == CallingConvention::Device => {
                 self.push([set.named("s_setpc_b64", &[], &[RETURN_ADDRESS.into()])?])?;
             }
             InstrKind::Return => self.push([set.named("s_endpgm", &[], &[])?])?,

@@ -112,6 +112,10 @@ pub struct Encoding {
     pub results: SmallVec<[Slot; 2]>,
     /// Its sources.
     pub sources: SmallVec<[Slot; 4]>,
+    /// Whether it runs on the transcendental unit.
+    pub is_transcendental: bool,
+    /// Whether it reads VCC without an operand.
+    pub reads_vcc: bool,
 }
 
 /// The records by name. A kernel uses few of them, so each is read when it is first asked for.
@@ -164,7 +168,15 @@ impl<'t> Encodings<'t> {
         let sources: SmallVec<_> = sources.split_whitespace().map(|word| self.slot(word)).collect::<Option<_>>()?;
         let (most_results, most_sources) = format.capacity();
         let fits = results.len() <= most_results && sources.len() <= most_sources;
-        fits.then(|| Encoding { mnemonic: mnemonic.to_owned(), format, opcode, results, sources })
+        fits.then(|| Encoding {
+            mnemonic: mnemonic.to_owned(),
+            format,
+            opcode,
+            results,
+            sources,
+            is_transcendental: record.bit("IsTranscendental"),
+            reads_vcc: record.bit("ReadsVCC"),
+        })
     }
 
     fn slot(&self, word: &str) -> Option<Slot> {

@@ -341,6 +341,13 @@ impl<'t> InstructionSet<'t> {
         self.pseudo(self.with_mode(high.opcode, pseudo.mode)?)
     }
 
+    /// The scratch store or load with a scalar base that spills or reloads this many VGPRs, from one to four.
+    pub fn frame_access(&self, stores: bool, dwords: u16) -> Option<Opcode> {
+        let size = ["", "X2", "X3", "X4"].get(usize::from(dwords).checked_sub(1)?)?;
+        let operation = ["SCRATCH_", if stores { "STORE" } else { "LOAD" }, "_DWORD", size].concat();
+        self.by_form.get(&Form { operation: &operation, variant: "", mode: Mode::Scalar, returns: false }).copied()
+    }
+
     /// Places a scratch access at `offset` bytes from its frame's base.
     ///
     /// Without a `base_register`, as in a kernel, the frame starts at 0, and an `saddr` that would hold 0 is dropped

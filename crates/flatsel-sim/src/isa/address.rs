@@ -7,7 +7,7 @@ use super::bits::{Bits, Domain};
 use super::memory::Segment;
 
 /// Processors that form addresses alike, from the oldest to the newest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Generation {
     /// gfx7 and gfx8, which have only FLAT.
     Gfx7,

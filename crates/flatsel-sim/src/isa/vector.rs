@@ -5,6 +5,7 @@ use super::alu::{
     shift_left, split_type, subtract_with_borrow, value,
 };
 use super::bits::{Bits, Domain};
+use super::float::{decode_float, encode_float};
 
 pub(super) fn find<D: Domain>(name: &str) -> Option<Alu<D>> {
     let (stem, kind, width) = split_type(name)?;
@@ -13,12 +14,25 @@ pub(super) fn find<D: Domain>(name: &str) -> Option<Alu<D>> {
     }
     match kind {
         'f' if name == "pack_b32_f16" => Some(value(32, &[16, 16], |[a, b, ..]| b.concat(a))),
+        'f' if name == "cvt_pk_f16_f32" => {
+            Some(value(32, &[32, 32], |[a, b, ..]| narrow_pair(a, b, |bits| encode_float(16, decode_float(32, bits)))))
+        }
+        'f' if name == "cvt_pk_bf16_f32" => Some(value(32, &[32, 32], |[a, b, ..]| narrow_pair(a, b, round_to_bfloat))),
         'f' => None,
         _ => sums(stem, width)
             .or_else(|| products(stem, kind, width))
             .or_else(|| extremes(stem, kind, width))
             .or_else(|| bitwise(stem, kind, width)),
     }
+}
+
+/// Two floats, each narrowed to 16 bits, with the first in the low half.
+fn narrow_pair<D: Domain>(a: Bits<D>, b: Bits<D>, narrow: fn(u64) -> u64) -> Bits<D> {
+    Bits::new(a.domain(), 32, a.domain().opaque(32, &[a, b], |[a, b, ..]| narrow(b) << 16 | narrow(a)))
+}
+
+fn round_to_bfloat(bits: u64) -> u64 {
+    if decode_float(32, bits).is_nan() { bits >> 16 | 0x40 } else { (bits + 0x7fff + (bits >> 16 & 1)) >> 16 }
 }
 
 fn sums<D: Domain>(stem: &str, w: u32) -> Option<Alu<D>> {
@@ -136,6 +150,17 @@ fn bitwise<D: Domain>(stem: &str, kind: char, w: u32) -> Option<Alu<D>> {
         ("alignbyte", 'b', 32) => {
             value(32, &[32; 3], |[a, b, by, _]| (a.concat(b) >> ((by & 3) << 3).zext(64)).zext(32))
         }
+        // The last input is a truth table, whose index has the bits of a, b and c from the highest down.
+        ("bitop3", 'b', w @ (16 | 32)) => value(w, &[w, w, w, 8], |[a, b, c, table]| {
+            let pick = |bits: Bits<D>, is_set: bool| if is_set { bits } else { !bits };
+            let row = |index: u32| {
+                table.extract(index, 1).sext(a.width())
+                    & pick(a, index & 4 != 0)
+                    & pick(b, index & 2 != 0)
+                    & pick(c, index & 1 != 0)
+            };
+            (1..8).fold(row(0), |all, index| all | row(index))
+        }),
         ("perm", 'b', 32) => value(32, &[32; 3], |[a, b, selectors, _]| {
             let byte = |index: u32| permuted_byte(a.concat(b), selectors.extract(8 * index, 8));
             byte(3).concat(byte(2)).concat(byte(1)).concat(byte(0))

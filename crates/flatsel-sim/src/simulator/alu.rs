@@ -112,16 +112,20 @@ impl AluOp {
             let operand = match (next(), result) {
                 (Ok(operand), _) => operand.clone(),
                 (_, Some((destination, _))) if alu.reads_destination() => destination.clone(),
+                _ if name.starts_with("v_bitop3") && index == 3 => {
+                    Operand::new(Value::Integer(statement.number("bitop3").unwrap_or(0)))
+                }
                 _ if input.width == 1 => Operand::new(Value::Registers(implicit)),
                 (Err(missing), _) => return Err(missing),
             };
             let is_half = mixed && statement.element("op_sel_hi", index) == Some(1);
             let ty = if is_half { OperandType { width: 16, ..input } } else { input };
-            let low = operand.half.unwrap_or(if statement.element("op_sel", index) == Some(1) { 16 } else { 0 });
+            let is_high = index < 3 && statement.element("op_sel", index) == Some(1);
+            let low = operand.half.unwrap_or(if is_high { 16 } else { 0 });
             let field = selected_field(statement, &format!("src{index}_sel")).unwrap_or((low, ty.width));
             sources.push(Source { operand, ty, field });
         }
-        let result = result.map(|(operand, ty)| destination(statement, operand, ty, sources.len(), mode));
+        let result = result.map(|(operand, ty)| destination(statement, operand, ty, sources.len().min(3), mode));
         let mut op = AluOp::new(alu, result.transpose()?, flag, sources);
         op.dpp = if name.ends_with("_dpp") { Some(Dpp::decode(statement)?) } else { None };
         op.counts_from = counts_from;

@@ -6,6 +6,7 @@ use crate::isa::Generation;
 
 use super::Step;
 use super::decode::{Instruction, Operation, Unit};
+use super::program::Processor;
 use super::registers::{EXEC, M0, Registers, SCC, VCC};
 
 /// What `s_waitcnt_depctr` or `s_wait_alu` waits for.
@@ -33,13 +34,14 @@ pub(super) struct Hazards<'a> {
 }
 
 impl<'a> Hazards<'a> {
-    pub fn issue(&mut self, instruction: &'a Instruction, generation: Generation) -> Step {
+    pub fn issue(&mut self, instruction: &'a Instruction, processor: Processor) -> Step {
         if let Operation::WaitAlu(wait) = instruction.operation {
             self.wait(wait);
         }
-        match generation {
+        match processor.hardware.generation {
             Generation::Gfx94 => self.wait_states(instruction),
-            Generation::Gfx11 => self.transcendental_use(instruction),
+            Generation::Gfx11 if processor.has_transcendental_hazard => self.transcendental_use(instruction),
+            Generation::Gfx11 => Ok(()),
             _ => self.sgpr_rewrite(instruction),
         }
     }

@@ -11,7 +11,6 @@ use super::{Argument, Fault, Launch, Step, Trace};
 
 /// The instructions that a wave runs before the next one runs: few, so that waves really race.
 const TIME_SLICE: usize = 7;
-const LDS_LIMIT: usize = 1 << 16;
 const PRIVATE_LIMIT: usize = 1 << 18;
 const KERNARG_LIMIT: usize = 1 << 20;
 
@@ -90,8 +89,9 @@ impl Dispatch<'_> {
         if !(1..=largest).contains(&items) {
             return Err(format!("a workgroup of this kernel has 1 to {largest} work-items, not {items}"));
         }
-        if self.lds_size > LDS_LIMIT {
-            return Err(format!("a workgroup has {LDS_LIMIT} bytes of LDS, not {}", self.lds_size));
+        let lds_bytes = self.program.processor.lds_bytes;
+        if self.lds_size > lds_bytes {
+            return Err(format!("a workgroup has {lds_bytes} bytes of LDS, not {}", self.lds_size));
         }
         if self.kernel.setting("private_segment_fixed_size") > PRIVATE_LIMIT {
             return Err(format!("a lane has at most {PRIVATE_LIMIT} bytes of private memory"));
@@ -181,7 +181,7 @@ impl Dispatch<'_> {
         let enabled =
             ["system_sgpr_workgroup_id_x", "system_sgpr_workgroup_id_y", "system_sgpr_workgroup_id_z"].map(setting);
         let [x, y, z] = std::array::from_fn(|axis| if enabled[axis] == 1 { u64::from(group[axis]) } else { 0 });
-        if self.program.hardware.generation == Generation::Gfx12 {
+        if self.program.processor.hardware.generation == Generation::Gfx12 {
             file.write(Registers::one(FIRST_TTMP + 9), 0, x);
             file.write(Registers::one(FIRST_TTMP + 7), 0, z << 16 | y);
         } else {

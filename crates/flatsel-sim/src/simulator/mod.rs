@@ -1,4 +1,4 @@
-//! A wave simulator for assembly text of gfx942, gfx11 and gfx12, from toyc or from llc.
+//! A wave simulator for assembly and code objects of gfx942, gfx950, gfx11 and gfx12, from toyc or from llc.
 //!
 //! It is a judge of code, not a model of timing. Every instruction takes effect at once, and the
 //! simulator faults wherever real hardware would be free to give another answer: on an access out
@@ -8,6 +8,7 @@
 mod access;
 mod alu;
 pub mod arguments;
+mod code_object;
 mod counters;
 mod decode;
 mod hazards;
@@ -89,7 +90,7 @@ pub struct Trace {
 pub struct Fault {
     /// What went wrong.
     pub message: String,
-    /// The line of the assembly that is at fault, counted from 1.
+    /// The line at fault, counted from 1: of the assembly, or of a code object's [`Program::listing`].
     pub line: Option<usize>,
 }
 

@@ -13,7 +13,7 @@ use super::{Fault, Step};
 const CODE_ADDRESS: u64 = 0x7f00_0000_0000;
 
 /// The most bytes that a file may define.
-const DATA_LIMIT: usize = 1 << 28;
+pub(super) const DATA_LIMIT: usize = 1 << 28;
 
 /// One entry of a kernel's arguments, as its metadata describes it.
 #[derive(Clone, Debug, Default)]
@@ -31,7 +31,7 @@ pub struct Parameter {
 #[derive(Default)]
 pub(super) struct Kernel {
     /// The descriptor's directives, without `.amdhsa_`.
-    descriptor: HashMap<String, i64>,
+    pub descriptor: HashMap<String, i64>,
     pub parameters: Vec<Parameter>,
     pub largest_group: Option<u64>,
 }
@@ -45,13 +45,43 @@ impl Kernel {
     }
 }
 
-/// An assembly file, ready to run.
+/// What a run needs to know of the chip.
+#[derive(Clone, Copy)]
+pub(super) struct Processor {
+    pub hardware: Hardware,
+    /// Whether a transcendental's result needs a wait, as on RDNA 3 but not 3.5.
+    pub has_transcendental_hazard: bool,
+    pub lds_bytes: usize,
+}
+
+impl Processor {
+    /// From a target such as `amdgcn-amd-amdhsa--gfx942:xnack-`.
+    pub fn of_target(target: &str) -> Step<Self> {
+        let name = target.split_once("--").and_then(|(_, id)| id.split(':').next()).unwrap_or("");
+        let simulated = [Generation::Gfx94, Generation::Gfx11, Generation::Gfx12];
+        let hardware = Hardware::find(name).filter(|found| simulated.contains(&found.generation));
+        let hardware = hardware.ok_or("the simulator needs an .amdgcn_target of gfx942, gfx950, gfx11 or gfx120x")?;
+        Ok(Processor {
+            hardware,
+            has_transcendental_hazard: hardware.generation == Generation::Gfx11 && !name.starts_with("gfx115"),
+            lds_bytes: if name == "gfx950" { 160 << 10 } else { 64 << 10 },
+        })
+    }
+
+    pub fn mode(self, kernels: &[(String, Kernel)]) -> Mode {
+        let is_wave32 = kernels.iter().any(|(_, kernel)| kernel.setting("wavefront_size32") == 1);
+        Mode { generation: self.hardware.generation, lanes: if is_wave32 { 32 } else { 64 } }
+    }
+}
+
+/// An assembly file or a code object, ready to run.
 pub struct Program {
-    pub(super) hardware: Hardware,
+    pub(super) processor: Processor,
+    pub(super) listing: String,
     pub(super) lanes: usize,
     pub(super) instructions: Vec<Instruction>,
     /// The index of the instruction at each label.
-    labels: HashMap<String, usize>,
+    pub(super) labels: HashMap<String, usize>,
     /// The bytes of each data symbol. They are the first allocations of a run.
     pub(super) data: Vec<Vec<u8>>,
     pub(super) kernels: Vec<(String, Kernel)>,
@@ -60,7 +90,7 @@ pub struct Program {
 /// The file in its parts, before any instruction is decoded.
 #[derive(Default)]
 struct Sections<'a> {
-    processor: &'a str,
+    target: &'a str,
     code: Vec<(usize, &'a str)>,
     labels: HashMap<String, usize>,
     data: Vec<(&'a str, Vec<u8>)>,
@@ -104,15 +134,17 @@ impl Program {
             }
         }
         sections.read_metadata();
-        let simulated = [Generation::Gfx94, Generation::Gfx11, Generation::Gfx12];
-        let hardware = Hardware::find(sections.processor).filter(|found| simulated.contains(&found.generation));
-        let hardware =
-            hardware.ok_or("the simulator needs an .amdgcn_target of gfx942, gfx11 or gfx120x".to_owned())?;
-        let lanes =
-            if sections.kernels.iter().any(|(_, kernel)| kernel.setting("wavefront_size32") == 1) { 32 } else { 64 };
-        let instructions = sections.decode(Mode { generation: hardware.generation, lanes });
+        let processor = Processor::of_target(sections.target)?;
+        let mode = processor.mode(&sections.kernels);
+        let instructions = sections.decode(mode);
         let data = sections.data.into_iter().map(|(_, bytes)| bytes).collect();
-        Ok(Program { hardware, lanes, instructions, labels: sections.labels, data, kernels: sections.kernels })
+        let (labels, kernels) = (sections.labels, sections.kernels);
+        Ok(Program { processor, listing: String::new(), lanes: mode.lanes, instructions, labels, data, kernels })
+    }
+
+    /// The disassembly of a code object, which the lines of faults and traces refer to. It is empty for assembly.
+    pub fn listing(&self) -> &str {
+        &self.listing
     }
 
     /// The names of the kernels, in the order of the file.
@@ -152,10 +184,7 @@ impl<'a> Sections<'a> {
             "" => {}
             ".text" | ".data" | ".bss" => self.section = Section::named(word),
             ".section" => self.section = Section::named(rest),
-            ".amdgcn_target" => {
-                let target = rest.trim_matches('"').split_once("--").map_or("", |(_, target)| target);
-                self.processor = target.split(':').next().unwrap_or("");
-            }
+            ".amdgcn_target" => self.target = rest.trim_matches('"'),
             ".amdhsa_kernel" => self.kernels.push((rest.trim_matches('"').to_owned(), Kernel::default())),
             _ if !word.starts_with('.') => self.code.push((number, line)),
             _ => match (word.strip_prefix(".amdhsa_"), self.kernels.last_mut(), self.data.last_mut()) {

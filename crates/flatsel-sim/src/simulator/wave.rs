@@ -35,8 +35,8 @@ impl<'a> Wave<'a> {
     }
 
     pub fn step(&mut self, program: &Program, instruction: &'a Instruction, memory: &mut Memory) -> Step {
-        self.counters.issue(instruction, program.hardware.generation)?;
-        self.hazards.issue(instruction, program.hardware.generation)?;
+        self.counters.issue(instruction, program.processor.hardware.generation)?;
+        self.hazards.issue(instruction, program.processor)?;
         self.next += 1;
         let file = &mut self.file;
         match &instruction.operation {
@@ -84,7 +84,7 @@ impl<'a> Wave<'a> {
                     }
                 }
             }
-            Operation::Access(access) => access.execute(file, memory, program.hardware)?,
+            Operation::Access(access) => access.execute(file, memory, program.processor.hardware)?,
             Operation::GetPc(result) => file.write(*result, 0, instruction.address + 4),
             Operation::Branch { label, condition } => {
                 let holds = |(registers, if_zero)| file.read(registers, 0).map(|value| (value == 0) == if_zero);

@@ -6,7 +6,7 @@ use flatsel::dag::{Access, AddressSpace, BlockId, Condition, Editor, Flags, Func
 
 use crate::Error;
 
-/// flatsel turns copies and fills of up to this many bytes into plain accesses.
+/// A longer copy or fill becomes a loop. flatsel would inline longer ones too, but all their loads would be alive at once.
 const INLINE_BYTES: u64 = 128;
 
 /// Turns each `switch` into branches, and each long copy or fill into a loop.

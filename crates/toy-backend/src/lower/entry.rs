@@ -6,7 +6,7 @@ use smallvec::smallvec;
 use super::values::{Cutter, Piece, Pieces};
 use super::{Lowering, Result, Term};
 use crate::abi::Input;
-use crate::processor::Processor;
+use crate::processor::Generation;
 
 /// Arguments of up to this many bytes in all stay in registers. Others are loaded by each block that uses them.
 const RESIDENT_ARGUMENT_BYTES: u32 = 112;
@@ -26,7 +26,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
     }
 
     pub fn id(&self, node: Node) -> Term<'e, 'f> {
-        match (node.op(), node.dimension(), self.processor) {
+        match (node.op(), node.dimension(), self.processor.generation()) {
             (Op::WorkitemId, ..) if node.largest_id() == 0 => self.constant(Type::I32, 0),
             (Op::WorkitemId, axis, _) => {
                 // The mask tells selection what the source knew about the id's size.
@@ -34,9 +34,9 @@ impl<'e, 'f> Lowering<'e, 'f> {
                 self.input(Input::WorkitemIds) >> u64::from(10 * axis) & u64::from(mask)
             }
             (_, 0, _) => self.input(Input::GroupX),
-            (_, 1, Processor::Gfx1200) => self.input(Input::GroupY) & 0xffff,
+            (_, 1, Generation::Rdna4) => self.input(Input::GroupY) & 0xffff,
             (_, 1, _) => self.input(Input::GroupY),
-            (.., Processor::Gfx1200) => self.input(Input::GroupY) >> 16,
+            (.., Generation::Rdna4) => self.input(Input::GroupY) >> 16,
             _ => self.input(Input::GroupZ),
         }
     }

@@ -61,7 +61,12 @@ impl<'e, 'f> Lowering<'e, 'f> {
         if name == "ldexp" && operands.last().is_none_or(|&exponent| self.node(exponent).ty().element_bits() != 32) {
             return Err(unsupported());
         }
-        self.abi.uses_hidden_arguments |= name == "amdgcn.implicitarg.ptr";
+        if name == "amdgcn.implicitarg.ptr" {
+            if self.editor.borrow().legacy_implicit_arguments {
+                return Err("the hidden arguments of code object versions before 5".to_owned());
+            }
+            self.abi.uses_hidden_arguments = true;
+        }
         let to = container(ty.element());
         self.each_scalar(ty, operands, |this, from, operands| {
             let result = this.wave_intrinsic(name, from, operands).or_else(|| match operands {
@@ -145,8 +150,9 @@ impl<'e, 'f> Lowering<'e, 'f> {
             }
             ("update.dpp", &[old, value, control, rows, banks, zero_fill]) => {
                 self.processor.dpp_control(control.constant()?)?;
-                let fields = control.constant()? | (rows.constant()? & 15) << 16 | (banks.constant()? & 15) << 20;
-                let settings = value.word((fields | zero_fill.constant()? << 24) as i64);
+                // These are the upper three bytes of the hardware's DPP word.
+                let masks = (banks.constant()? & 15) << 16 | (rows.constant()? & 15) << 20;
+                let settings = value.word((control.constant()? | zero_fill.constant()? << 11 | masks) as i64);
                 value.each_dword(|dword, index| {
                     emit("dpp", Uniformity::Divergent, Type::I32, &[old.dword(index), dword, settings])
                 })

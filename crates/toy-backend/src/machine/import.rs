@@ -1,61 +1,62 @@
-//! Takes over flatsel's machine function: drops the copies that are not needed, expands pseudos,
-//! places stack objects, and adds the memory model's instructions.
+//! Takes over flatsel's machine function: drops the copies that are not needed, places stack objects, and adds the
+//! memory model's instructions.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use flatsel::amdgpu::real::{Counters, FlatPseudo, Operation, Step};
+use flatsel::Selection;
 use flatsel::amdgpu::{InstrKind, MachineFunction, MachineInstr, Operand as Selected, VReg};
 use flatsel::dag::{Function, Op};
 use flatsel::matcher::Opcode;
+use flatsel::real::{Counters, FlatPseudo, InstructionSet, PhysReg, RegisterFile, Step};
 use smallvec::SmallVec;
 
-use super::formats::Target;
-use super::{Bank, Block, Form, Instruction, Operand, Phi, Register, Values};
+use super::Target;
+use super::code::{Block, Form, Home, Instruction, Operand, Phi, Register, Virtuals};
 use crate::Error;
 use crate::abi::{Abi, Input};
-use crate::processor::Processor;
 
-/// The hardware's number for VCC. It is never allocated.
-pub(super) const VCC: u16 = 106;
-
-struct Importer<'a, 't> {
-    target: &'t Target<'t>,
+struct Importer<'a> {
+    set: &'a InstructionSet<'a>,
+    selection: &'a Selection,
     function: &'a Function,
     machine: &'a MachineFunction,
     abi: &'a Abi,
-    values: Values,
+    data: &'a [usize],
+    virtuals: Virtuals,
     registers: SecondaryMap<VReg, Option<Register>>,
     inputs: [Register; Input::ALL.len()],
     vcc: Register,
-    block: Block<'t>,
+    block: Block,
 }
 
-pub(super) fn import<'t>(
-    target: &'t Target<'t>,
-    function: &Function,
-    machine: &MachineFunction,
+pub(super) fn import(
+    target: Target,
+    selection: &Selection,
     abi: &Abi,
-) -> Result<(Vec<Block<'t>>, Values), Error> {
-    let mut values = Values { list: Default::default(), mask_count: (target.processor.lanes() / 32) as u8 };
-    let inputs = Input::ALL
-        .map(|input| input.place(target.processor))
-        .map(|(bank, first, count)| values.add(bank, count, Some(first)));
-    let vcc = values.add(Bank::Scalar, values.mask_count, Some(VCC));
+    data: &[usize],
+) -> Result<(Vec<Block>, Virtuals), Error> {
+    let (set, Selection { function, machine, .. }) = (target.instructions, selection);
+    let mut virtuals = Virtuals::new(target.processor.lanes());
+    let inputs = Input::ALL.map(|input| virtuals.fixed(input.place(target.processor)));
+    let vcc = virtuals.fixed(set.vcc());
     let registers = SecondaryMap::with_capacity(machine.register_count());
+    let block = Block::default();
     let mut importer =
-        Importer { target, function, machine, abi, values, registers, inputs, vcc, block: Block::default() };
+        Importer { set, selection, function, machine, abi, data, virtuals, registers, inputs, vcc, block };
     importer.build_tuples_in_place();
     let mut blocks: Vec<Block> = function.blocks().map(|_| Block::default()).collect();
     for block in machine.blocks() {
         importer.block.body.reserve(block.instructions.len());
-        machine.instructions()[block.instructions.clone()].iter().try_for_each(|it| importer.instruction(it))?;
+        for instruction in &machine.instructions()[block.instructions.clone()] {
+            importer.instruction(instruction)?;
+        }
         blocks[block.id.index()] = std::mem::take(&mut importer.block);
     }
     // Only now does every input of a phi have its register.
     for phi in machine.instructions().iter().filter(|it| it.kind == InstrKind::Phi) {
-        let home = function[phi.node].block().unwrap_or(function.entry());
-        blocks[home.index()].phis.push(importer.phi(phi));
+        let block = function[phi.node].block().unwrap_or(function.entry());
+        blocks[block.index()].phis.push(importer.phi(phi));
     }
-    Ok((blocks, importer.values))
+    Ok((blocks, importer.virtuals))
 }
 
 fn virtual_register(operand: &Selected) -> Option<VReg> {
@@ -65,11 +66,11 @@ fn virtual_register(operand: &Selected) -> Option<VReg> {
     }
 }
 
-impl<'t> Importer<'_, 't> {
+impl Importer<'_> {
     fn register(&mut self, register: VReg) -> Register {
         let class = self.machine.class(register);
-        let bank = if class.is_vector() { Bank::Vector } else { Bank::Scalar };
-        *self.registers[register].get_or_insert_with(|| self.values.add(bank, class.dwords() as u8, None))
+        let file = if class.is_vector() { RegisterFile::Vgpr } else { RegisterFile::Sgpr };
+        *self.registers[register].get_or_insert_with(|| self.virtuals.add(file, class.dwords() as u8, Home::Any))
     }
 
     fn operand(&mut self, operand: &Selected) -> Operand {
@@ -90,7 +91,7 @@ impl<'t> Importer<'_, 't> {
         self.machine.results(instruction).iter().filter_map(virtual_register).map(|it| self.register(it)).collect()
     }
 
-    fn push(&mut self, instruction: Instruction<'t>) {
+    fn push(&mut self, instruction: Instruction) {
         self.block.body.push(instruction);
     }
 
@@ -104,7 +105,9 @@ impl<'t> Importer<'_, 't> {
         let mut uses = SecondaryMap::<VReg, u32>::with_capacity(machine.register_count());
         let mut computed_at = SecondaryMap::<VReg, Option<usize>>::with_capacity(machine.register_count());
         for (index, instruction) in machine.instructions().iter().enumerate() {
-            machine.inputs(instruction).iter().filter_map(virtual_register).for_each(|input| uses[input] += 1);
+            for input in machine.inputs(instruction).iter().filter_map(virtual_register) {
+                uses[input] += 1;
+            }
             if let (InstrKind::Target(_), [Selected::Reg(result), ..]) =
                 (instruction.kind, machine.results(instruction))
             {
@@ -145,22 +148,13 @@ impl<'t> Importer<'_, 't> {
     fn instruction(&mut self, instruction: &MachineInstr) -> Result<(), Error> {
         let (function, machine) = (self.function, self.machine);
         let inputs = machine.inputs(instruction);
-        match (instruction.kind, function[instruction.node].op(), function.access(instruction.node)) {
-            (InstrKind::Target(opcode), _, Some(access)) if instruction.accesses_memory => {
-                let operation = match function[instruction.node].op() {
-                    op if op.is_load() => Operation::Load,
-                    Op::Store => Operation::Store,
-                    _ => Operation::Atomic { returns: !machine.results(instruction).is_empty() },
-                };
-                let coherence = self.target.flat.coherence(operation, access);
-                self.steps(coherence.before);
-                match self.target.flat.pseudo(opcode) {
-                    Some(pseudo) => self.flat(instruction, pseudo, coherence.cpol),
-                    None => self.other(instruction, opcode),
-                }
-                self.steps(coherence.after);
-            }
-            (InstrKind::Target(opcode), ..) => self.other(instruction, opcode),
+        let coherence = self.set.coherence_of(self.selection.mir(), instruction);
+        self.steps(coherence.before);
+        match (instruction.kind, function[instruction.node].op()) {
+            (InstrKind::Target(opcode), _) => match self.set.pseudo(opcode) {
+                Some(pseudo) => self.flat(instruction, pseudo, coherence.cpol),
+                None => self.other(instruction, opcode),
+            },
             (InstrKind::Copy, ..) => self.copy(instruction),
             (InstrKind::Sequence, ..) => {
                 let (tuple, mut offset) = (self.results(instruction)[0], 0);
@@ -171,25 +165,26 @@ impl<'t> Importer<'_, 't> {
                 }
             }
             // Only phis take undefined values, and they are dealt with there.
-            (InstrKind::Phi | InstrKind::Undefined | InstrKind::Return, ..) | (_, Op::Jump | Op::Unreachable, _) => {}
-            (_, Op::Branch, _) => self.block.condition = Some(self.operand(&inputs[0])),
-            (_, Op::Fence, Some(access)) => self.steps(self.target.flat.fence(access.ordering, access.scope)),
+            (InstrKind::Phi | InstrKind::Undefined | InstrKind::Return, ..)
+            | (_, Op::Jump | Op::Unreachable | Op::Fence) => {}
+            (_, Op::Branch) => self.block.condition = Some(self.operand(&inputs[0])),
             _ => {
                 let what =
                     format!("{} giving {}", function.describe(instruction.node), function[instruction.node].ty());
                 return Err(Error::unsupported(function, instruction.node, &what));
             }
         }
+        self.steps(coherence.after);
         Ok(())
     }
 
-    /// A copy within a bank is another name for the same registers.
+    /// A copy within a register file is another name for the same registers.
     fn copy(&mut self, instruction: &MachineInstr) {
         let source = self.operand(&self.machine.inputs(instruction)[0]);
         let result =
             virtual_register(&self.machine.results(instruction)[0]).expect("lowering leaves a kernel no results");
         let is_vector = self.machine.class(result).is_vector();
-        match source.register().filter(|&source| (self.values.bank(source) == Bank::Vector) == is_vector) {
+        match source.register().filter(|&source| (self.virtuals.file(source) == RegisterFile::Vgpr) == is_vector) {
             Some(source) => self.registers[result] = Some(source),
             None => {
                 let copy = Instruction::copy(self.register(result), source);
@@ -199,7 +194,7 @@ impl<'t> Importer<'_, 't> {
     }
 
     fn flat(&mut self, instruction: &MachineInstr, pseudo: &FlatPseudo, coherence_bits: u32) {
-        let record = self.target.subtarget.patterns().instruction(pseudo.opcode);
+        let record = self.selection.target.patterns().instruction(pseudo.opcode);
         let selected = self.machine.inputs(instruction);
         let results = self.results(instruction);
         let [vaddr, vdata, mut saddr, offset, cpol, kept] = ["vaddr", "vdata", "saddr", "offset", "cpol", "vdst_in"]
@@ -208,86 +203,61 @@ impl<'t> Importer<'_, 't> {
         let (mut opcode, mut offset) = (pseudo.opcode, number(offset));
         // A scalar base that is no register is a stack object, whose place is known only now.
         if let Some(Operand::Immediate(object)) = saddr
-            && let Some(split) = self.target.flat.split_frame_offset(opcode, object + offset, false)
+            && let Some(split) = self.set.split_frame_offset(opcode, object + offset, false)
         {
             (opcode, offset) = (split.opcode, split.immediate);
-            saddr = self.target.flat.pseudo(opcode).and_then(|pseudo| pseudo.saddr).map(|_| {
-                let base = self.values.add(Bank::Scalar, 1, None);
+            saddr = self.set.pseudo(opcode).and_then(|pseudo| pseudo.saddr).map(|_| {
+                let base = self.virtuals.add(RegisterFile::Sgpr, 1, Home::Any);
                 self.push(Instruction::copy(base, Operand::Immediate(split.remainder)));
                 base.into()
             });
         }
         self.block.body.extend(kept.map(|kept| Instruction::copy(results[0], kept)));
         let form = Form::Flat { opcode, offset, cpol: number(cpol) as u32 | coherence_bits };
-        self.push(Instruction { form, results, inputs: [vaddr, vdata, saddr].into_iter().flatten().collect() });
+        let inputs = [vaddr, vdata, saddr, kept.map(|_| results[0].into())].into_iter().flatten().collect();
+        self.push(Instruction { form, results, inputs });
     }
 
     fn other(&mut self, instruction: &MachineInstr, opcode: Opcode) {
-        let (record, format) = (self.target.subtarget.patterns().instruction(opcode), self.target.format(opcode));
+        let record = self.selection.target.patterns().instruction(opcode);
         let mut inputs: SmallVec<[Operand; 3]> =
             self.machine.inputs(instruction).iter().map(|it| self.operand(it)).collect();
-        if let ("", [Operand::Immediate(number)], [Selected::Reg(result)]) =
-            (&*format.template, &inputs[..], self.machine.results(instruction))
-        {
-            self.registers[*result] = Some(self.inputs[*number as usize]);
+        let number = if let Some(&Operand::Immediate(number)) = inputs.first() { number as usize } else { 0 };
+        let alias = match record.name() {
+            "INPUT_32" | "INPUT_64" | "INPUT_LANES" => Some(self.inputs[number]),
+            "EXEC_MASK" => Some(self.virtuals.exec),
+            _ => None,
+        };
+        if let (Some(alias), [Selected::Reg(result)]) = (alias, self.machine.results(instruction)) {
+            self.registers[*result] = Some(alias);
             return;
         }
         let mut results = self.results(instruction);
-        match record.name() {
+        let form = match record.name() {
             "WAIT_FOR_MEMORY" => {
-                self.steps(self.target.flat.wait(Counters::LOAD | Counters::STORE | Counters::LDS | Counters::SCALAR))
+                return self.steps(self.set.wait(Counters::LOAD | Counters::STORE | Counters::LDS | Counters::SCALAR));
             }
-            "S_ADD_U64_PSEUDO" => {
-                self.scalar_halves(["s_add_u32 $0, $1, $2", "s_addc_u32 $0, $1, $2"], results[0], &inputs)
+            "TRAP" => Form::Trap,
+            "GLOBAL_ADDRESS" => Form::GlobalAddress(self.data[number]),
+            name @ ("SHARED_BASE" | "PRIVATE_BASE") => {
+                let base = if name == "SHARED_BASE" { PhysReg::SHARED_BASE } else { PhysReg::PRIVATE_BASE };
+                inputs.push(self.virtuals.fixed(base).into());
+                Form::Named("s_mov_b64")
             }
-            "S_SUB_U64_PSEUDO" => {
-                self.scalar_halves(["s_sub_u32 $0, $1, $2", "s_subb_u32 $0, $1, $2"], results[0], &inputs)
-            }
-            "V_ADD_U64_PSEUDO" => self.vector_halves(false, results[0], &inputs),
-            "V_SUB_U64_PSEUDO" => self.vector_halves(true, results[0], &inputs),
-            _ => {
-                if let Some(tied) = record.tied_input() {
-                    self.push(Instruction::copy(results[0], std::mem::replace(&mut inputs[tied], results[0].into())));
-                }
-                inputs.extend(format.reads_vcc.then_some(self.vcc.into()));
-                results.extend(format.writes_vcc.then_some(self.vcc));
-                self.push(Instruction { form: Form::Text(&format.template), results, inputs });
-            }
-        }
-    }
-
-    fn scalar_halves(&mut self, templates: [&'t str; 2], result: Register, inputs: &[Operand]) {
-        for (template, half) in templates.into_iter().zip(0..) {
-            self.push(Instruction::text(
-                template,
-                [result.part(half, 1)],
-                inputs.iter().map(|input| input.dword(half)),
-            ));
-        }
-    }
-
-    fn vector_halves(&mut self, subtracts: bool, result: Register, inputs: &[Operand]) {
-        let is_gfx942 = self.target.processor == Processor::Gfx942;
-        let [low, high] = match (subtracts, is_gfx942) {
-            (false, true) => {
-                return self.push(Instruction::text("v_lshl_add_u64 $0, $1, 0, $2", [result], inputs.iter().copied()));
-            }
-            (false, false) => ["v_add_co_u32 $0, $c, $1, $2", "v_add_co_ci_u32 $0, null, $1, $2, $3"],
-            (true, false) => ["v_sub_co_u32 $0, $c, $1, $2", "v_sub_co_ci_u32 $0, null, $1, $2, $3"],
-            (true, true) => ["v_sub_co_u32 $0, $c, $1, $2", "v_subb_co_u32 $0, $c, $1, $2, $3"],
+            _ => Form::Selected(opcode),
         };
-        let carry = self.values.lane_mask();
-        self.push(Instruction::text(low, [result.part(0, 1), carry], inputs.iter().map(|input| input.dword(0))));
-        // The carry takes gfx942's one place on the constant bus.
-        let [a, b] = [0, 1].map(|index| inputs[index].dword(1)).map(|half| match half {
-            Operand::Register(register) if is_gfx942 && self.values.bank(register) == Bank::Scalar => {
-                let moved = self.values.add(Bank::Vector, 1, None);
-                self.push(Instruction::copy(moved, half));
-                moved.into()
-            }
-            _ => half,
-        });
-        let results = [result.part(1, 1)].into_iter().chain(is_gfx942.then_some(carry));
-        self.push(Instruction::text(high, results, [a, b, carry.into()]));
+        if let Some(tied) = record.tied_input() {
+            self.push(Instruction::copy(results[0], std::mem::replace(&mut inputs[tied], results[0].into())));
+        }
+        if results.len() == 2 && record.data().list("Defs").any(|it| it.record().is_some_and(|it| it.name() == "VCC")) {
+            results[1] = self.vcc;
+        }
+        if let [Operand::Register(source), _] = inputs[..]
+            && self.set.encoding_of(opcode).is_some_and(|encoding| encoding.mnemonic == "v_readlane_b32")
+            && self.virtuals.list[source.id].home == Home::Any
+        {
+            self.virtuals.list[source.id].home = Home::PreferablyRegisters;
+        }
+        self.push(Instruction { form, results, inputs });
     }
 }

@@ -9,10 +9,11 @@ use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use flatsel::dag::{BlockId, Cfg, Function, LoopId};
+use flatsel::real::RegisterFile;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Bank, Block, Code, Form, Instruction, Operand, Register, Values};
+use super::code::{Block, Code, Form, Instruction, Marker, Operand, Register, Virtuals};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stop {
@@ -23,7 +24,7 @@ enum Stop {
 
 /// What happens at one stop, besides a block's own instructions.
 #[derive(Default)]
-struct Plan<'t> {
+struct Plan {
     /// Absent if lanes come only from the stop before.
     pending: Option<Register>,
     /// Whether lanes come from the stop before. They stay in EXEC.
@@ -31,42 +32,49 @@ struct Plan<'t> {
     /// The SGPRs to clear before the loop that starts here, and those to clear on every visit.
     cleared: [Vec<Register>; 2],
     /// The copies for phis, made when the block is done.
-    copies: Vec<Instruction<'t>>,
+    copies: Vec<Instruction>,
 }
 
-struct Line<'a, 't> {
+struct Line<'a> {
     cfg: &'a Cfg,
     stops: Vec<Stop>,
-    plans: Vec<Plan<'t>>,
+    plans: Vec<Plan>,
     block_position: SecondaryMap<BlockId, usize>,
     latch_position: SecondaryMap<LoopId, usize>,
 }
 
 /// Lays out the blocks of `function`, whose selected instructions are `blocks`.
-pub(super) fn linearise<'t>(function: &Function, mut blocks: Vec<Block<'t>>, mut values: Values) -> Code<'t> {
+pub(super) fn linearise(function: &Function, mut blocks: Vec<Block>, mut virtuals: Virtuals) -> Code {
     let cfg = function.cfg();
     let mut line = Line::new(function, cfg);
-    line.plan_masks(function, &mut values);
+    line.plan_masks(function, &mut virtuals);
     for &block in cfg.order() {
-        line.plan_copies(block, &blocks[block.index()], &mut values);
+        line.plan_copies(block, &blocks[block.index()], &mut virtuals);
     }
-    let mut code = Code { instructions: Vec::with_capacity(function.node_count()), values };
+    let next_stops = |&stop: &Stop| match stop {
+        Stop::Block(block) => function.successors(block).iter().map(|&to| line.destination(block, to)).collect(),
+        Stop::Latch(id) => [line.block_position[cfg.header(id)]].into_iter().collect(),
+    };
+    let (stops, exec) = (line.stops.iter().map(next_stops).collect(), virtuals.exec);
+    let mut code = Code { instructions: Vec::with_capacity(function.node_count()), virtuals, stops };
     for (position, &stop) in line.stops.clone().iter().enumerate() {
         let plan = std::mem::take(&mut line.plans[position]);
-        if let Some(pending) = plan.pending {
-            let merge = if plan.follows { "s_or_{mask} {exec}, {exec}, $1" } else { "s_mov_{mask} {exec}, $1" };
-            code.push(Instruction::text(merge, [], [pending.into()]));
+        code.push(Marker::Stop);
+        match plan.pending {
+            Some(pending) if plan.follows => code.push(mask_operation("s_or_mask", exec, exec, pending.into())),
+            Some(pending) => code.push(Instruction::copy(exec, pending.into())),
+            None => {}
         }
         let clear = |masks: &[Register]| {
             Vec::from_iter(masks.iter().map(|&mask| Instruction::copy(mask, Operand::Immediate(0))))
         };
         code.instructions.extend(clear(&plan.cleared[0]));
         if matches!(stop, Stop::Block(block) if line.loop_headed_by(block).is_some()) {
-            code.push(Form::LoopStart);
+            code.push(Marker::LoopStart);
         }
         code.instructions.extend(clear(&plan.cleared[1]));
         if position > 0 {
-            code.push(Form::SkipIfIdle);
+            code.push(Marker::SkipIfIdle);
         }
         let start = code.instructions.len();
         match stop {
@@ -77,20 +85,24 @@ pub(super) fn linearise<'t>(function: &Function, mut blocks: Vec<Block<'t>>, mut
             }
             Stop::Latch(_) => {
                 code.instructions.extend(plan.copies);
-                code.push(Form::LoopEnd);
+                code.push(Marker::LoopEnd);
             }
         }
         match (position, code.instructions.len() == start) {
             (0, _) => {}
             (_, true) => drop(code.instructions.pop()),
-            (_, false) => code.push(Form::SkipEnd),
+            (_, false) => code.push(Marker::SkipEnd),
         }
     }
-    code.push(Instruction::text("s_endpgm", [], []));
+    code.push(Form::Named("s_endpgm"));
     code
 }
 
-impl<'a, 't> Line<'a, 't> {
+fn mask_operation(name: &'static str, result: Register, a: Register, b: Operand) -> Instruction {
+    Instruction::new(Form::Named(name), result, &[a.into(), b])
+}
+
+impl<'a> Line<'a> {
     /// Places each block once its predecessors are placed, and finishes a loop before it goes on.
     /// Of two successors the one that leads to less code goes first, which keeps few masks pending.
     fn new(function: &Function, cfg: &'a Cfg) -> Self {
@@ -104,7 +116,9 @@ impl<'a, 't> Line<'a, 't> {
         let mut dominated = SecondaryMap::<BlockId, usize>::with_default(1);
         let mut unplaced = SecondaryMap::<BlockId, usize>::new();
         for &block in cfg.order().iter().rev() {
-            cfg.immediate_dominator(block).inspect(|&parent| dominated[parent] += dominated[block]);
+            if let Some(parent) = cfg.immediate_dominator(block) {
+                dominated[parent] += dominated[block];
+            }
             unplaced[block] = cfg.predecessors(block).iter().filter(|&&from| cfg.is_forward(from, block)).count();
         }
         // For the function and for each open loop, what can be placed. The last goes first.
@@ -148,7 +162,7 @@ impl<'a, 't> Line<'a, 't> {
         }
     }
 
-    fn plan_masks(&mut self, function: &Function, values: &mut Values) {
+    fn plan_masks(&mut self, function: &Function, virtuals: &mut Virtuals) {
         for position in 0..self.stops.len() {
             let Stop::Block(from) = self.stops[position] else { continue };
             for &to in function.successors(from) {
@@ -156,8 +170,8 @@ impl<'a, 't> Line<'a, 't> {
                 if destination == position + 1 {
                     self.plans[destination].follows = true;
                 } else if self.plans[destination].pending.is_none() {
-                    let mask = *self.plans[destination].pending.insert(values.lane_mask());
-                    // Lanes may take an edge out of a loop in any of its rounds.
+                    let mask = *self.plans[destination].pending.insert(virtuals.lane_mask());
+                    // Lanes may take an edge out of a loop in any of its iterations.
                     match self.cfg.loops_around(from).take_while(|&id| !self.cfg.loop_contains(id, to)).last() {
                         Some(id) => self.plans[self.block_position[self.cfg.header(id)]].cleared[0].push(mask),
                         None => self.plans[position].cleared[1].push(mask),
@@ -170,17 +184,17 @@ impl<'a, 't> Line<'a, 't> {
     /// Each predecessor writes a phi's register, even in lanes that then go elsewhere: they will pass
     /// another predecessor before they read it. Around a loop the old value may still be wanted, so
     /// there the latch makes the copy, in the lanes that stay.
-    fn plan_copies(&mut self, block: BlockId, selected: &Block, values: &mut Values) {
+    fn plan_copies(&mut self, block: BlockId, selected: &Block, virtuals: &mut Virtuals) {
         let cfg = self.cfg;
         let own_loop = self.loop_headed_by(block);
-        let results: FxHashSet<_> = selected.phis.iter().map(|phi| phi.result.value).collect();
+        let results: FxHashSet<_> = selected.phis.iter().map(|phi| phi.result.id).collect();
         for phi in &selected.phis {
             let (forward, back): (SmallVec<[_; 2]>, SmallVec<[_; 2]>) =
                 phi.inputs.iter().copied().partition(|&(from, _)| cfg.is_forward(from, block));
             for (from, input) in forward {
                 match input {
                     Some(input) => self.copy_at(from, phi.result, input),
-                    None if values.bank(phi.result) == Bank::Vector => {
+                    None if virtuals.file(phi.result) == RegisterFile::Vgpr => {
                         self.copy_at(from, phi.result, Operand::Immediate(0))
                     }
                     None => {
@@ -196,17 +210,17 @@ impl<'a, 't> Line<'a, 't> {
             }
             let Some(id) = own_loop else { continue };
             let is_other_phi =
-                |input: Operand| input.register().is_some_and(|it| it != phi.result && results.contains(&it.value));
+                |input: Operand| input.register().is_some_and(|it| it != phi.result && results.contains(&it.id));
             let next = match back[..] {
                 [(from, Some(input))] if cfg.innermost_loop(from) == own_loop && !is_other_phi(input) => input,
                 _ => {
-                    let next = values.like(phi.result);
+                    let next = virtuals.like(phi.result);
                     if back.iter().any(|(_, input)| input.is_none()) {
                         self.copy_at(block, next, phi.result.into());
                     }
-                    back.iter()
-                        .filter_map(|&(from, input)| Some((from, input?)))
-                        .for_each(|(from, input)| self.copy_at(from, next, input));
+                    for (from, input) in back.iter().filter_map(|&(from, input)| Some((from, input?))) {
+                        self.copy_at(from, next, input);
+                    }
                     next.into()
                 }
             };
@@ -219,27 +233,22 @@ impl<'a, 't> Line<'a, 't> {
     }
 
     /// Sends the lanes of a block on their ways.
-    fn leave(&self, function: &Function, block: BlockId, condition: Option<Operand>, code: &mut Code<'t>) {
+    fn leave(&self, function: &Function, block: BlockId, condition: Option<Operand>, code: &mut Code) {
         let successors = function.successors(block);
         let condition = condition.filter(|_| successors.len() == 2 && successors[0] != successors[1]);
         let next = self.block_position[block] + 1;
         let mut last = None;
         for (index, &to) in successors.iter().take(1 + usize::from(condition.is_some())).enumerate() {
             let destination = self.destination(block, to);
+            let (exec, pick) = (code.virtuals.exec, ["s_and_mask", "s_andn2_mask"][index]);
             match (self.plans[destination].pending.filter(|_| destination != next), condition) {
-                (Some(pending), None) => {
-                    code.push(Instruction::text("s_or_{mask} $0, $1, {exec}", [pending], [pending.into()]));
-                }
+                (Some(pending), None) => code.push(mask_operation("s_or_mask", pending, pending, exec.into())),
                 (Some(pending), Some(condition)) => {
-                    let lanes = code.values.lane_mask();
-                    let pick = ["s_and_{mask} $0, {exec}, $1", "s_andn2_{mask} $0, {exec}, $1"][index];
-                    code.push(Instruction::text(pick, [lanes], [condition]));
-                    code.push(Instruction::text("s_or_{mask} $0, $1, $2", [pending], [pending.into(), lanes.into()]));
+                    let lanes = code.virtuals.lane_mask();
+                    code.push(mask_operation(pick, lanes, exec, condition));
+                    code.push(mask_operation("s_or_mask", pending, pending, lanes.into()));
                 }
-                (None, _) => {
-                    let keep = ["s_and_{mask} {exec}, {exec}, $1", "s_andn2_{mask} {exec}, {exec}, $1"][index];
-                    last = condition.map(|condition| Instruction::text(keep, [], [condition]));
-                }
+                (None, _) => last = condition.map(|condition| mask_operation(pick, exec, exec, condition)),
             }
         }
         code.instructions.extend(last);

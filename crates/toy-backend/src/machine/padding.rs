@@ -2,10 +2,34 @@
 //!
 //! Everything is settled before each branch, so nothing is carried from one block to another.
 
-use flatsel::amdgpu::real::Counters;
+use flatsel::amdgpu::Segment;
+use flatsel::real::{
+    Counters, FlatInstruction, FlatPseudo, Format, Kind, NonFlatInstruction, PhysReg, RegisterFile, SlotKind,
+};
 
-use super::Unit;
-use crate::processor::Processor;
+use crate::processor::{Generation, Processor};
+
+/// The part of the processor that runs an instruction, as far as waits and hazards tell them apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Unit {
+    #[default]
+    Scalar,
+    Vector,
+    Transcendental,
+    /// A vector instruction that reads its operands early: across lanes, or `v_div_fmas`.
+    EarlyVector,
+    ScalarMemory,
+    /// GLOBAL and SCRATCH.
+    VectorMemory,
+    Flat,
+    Lds,
+}
+
+impl Unit {
+    fn is_vector_alu(self) -> bool {
+        matches!(self, Unit::Vector | Unit::Transcendental | Unit::EarlyVector)
+    }
+}
 
 /// A set of physical registers.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -15,11 +39,18 @@ pub(super) struct RegisterSet {
 }
 
 impl RegisterSet {
-    pub fn insert(&mut self, is_vector: bool, first: u16, count: u8) {
-        for number in first..first + u16::from(count) {
-            let word = if is_vector { &mut self.vector[usize::from(number / 128)] } else { &mut self.scalar };
-            *word |= 1 << (number % 128);
+    /// The apertures, which are numbered past the SGPRs, never change and are left out.
+    fn of(registers: impl IntoIterator<Item = PhysReg>) -> Self {
+        let mut set = Self::default();
+        for PhysReg { file, first, count, .. } in registers {
+            for number in first..first + count {
+                match file {
+                    RegisterFile::Sgpr => set.scalar |= 1u128.checked_shl(number.into()).unwrap_or(0),
+                    _ => set.vector[usize::from(number / 128)] |= 1 << (number % 128),
+                }
+            }
         }
+        set
     }
 
     pub fn union(self, other: Self) -> Self {
@@ -42,13 +73,43 @@ impl RegisterSet {
 /// An instruction, as far as waits and hazards go.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Footprint {
-    pub unit: Unit,
+    unit: Unit,
     pub reads: RegisterSet,
-    pub writes: RegisterSet,
+    writes: RegisterSet,
     /// Whether it writes memory.
-    pub stores: bool,
+    stores: bool,
     /// The data of a store of more than two dwords, which is read late.
-    pub wide_data: RegisterSet,
+    wide_data: RegisterSet,
+}
+
+impl Footprint {
+    pub fn of_non_flat(instruction: &NonFlatInstruction) -> Self {
+        let NonFlatInstruction { encoding, results, sources, .. } = instruction;
+        let reads_a_lane = matches!(encoding.results[..], [slot] if slot.kind == SlotKind::Sgpr);
+        let unit = match encoding.format {
+            Format::Smem => Unit::ScalarMemory,
+            Format::Ds => Unit::Lds,
+            format if !format.is_vector_alu() => Unit::Scalar,
+            format if format == Format::Dpp || reads_a_lane || encoding.reads_vcc => Unit::EarlyVector,
+            _ if encoding.is_transcendental => Unit::Transcendental,
+            _ => Unit::Vector,
+        };
+        let kept = results.first().copied().filter(|_| encoding.format == Format::Dpp);
+        let implicit = encoding.reads_vcc.then_some(PhysReg::VCC).into_iter().chain(kept);
+        let reads = RegisterSet::of(sources.iter().filter_map(|source| source.register()).chain(implicit));
+        Footprint { unit, reads, writes: RegisterSet::of(results.iter().copied()), ..Footprint::default() }
+    }
+
+    pub fn of_flat(instruction: &FlatInstruction, pseudo: &FlatPseudo) -> Self {
+        let FlatInstruction { vdst, vaddr, vdata, saddr, .. } = *instruction;
+        Footprint {
+            unit: if pseudo.segment == Segment::Flat { Unit::Flat } else { Unit::VectorMemory },
+            reads: RegisterSet::of([vaddr, vdata, saddr].into_iter().flatten()),
+            writes: RegisterSet::of(vdst),
+            stores: pseudo.kind != Kind::Load,
+            wide_data: RegisterSet::of(vdata.filter(|data| data.count > 2)),
+        }
+    }
 }
 
 /// The registers that loads are still to write.
@@ -66,8 +127,11 @@ impl Loads {
     }
 
     pub fn waited(&mut self, counters: Counters) {
-        let done = self.0.iter_mut().zip(Self::COUNTERS).filter(|&(_, counter)| counters.contains(counter));
-        done.for_each(|(pending, _)| *pending = RegisterSet::default());
+        for (pending, counter) in self.0.iter_mut().zip(Self::COUNTERS) {
+            if counters.contains(counter) {
+                *pending = RegisterSet::default();
+            }
+        }
     }
 
     pub fn issued(&mut self, instruction: &Footprint) {
@@ -78,13 +142,23 @@ impl Loads {
             Unit::ScalarMemory => 2..3,
             _ => return,
         };
-        self.0[counted].iter_mut().for_each(|pending| *pending = pending.union(instruction.writes));
+        for pending in &mut self.0[counted] {
+            *pending = pending.union(instruction.writes);
+        }
     }
 }
 
 /// The most wait states that a hazard of gfx942 needs.
 const WINDOW: usize = 5;
-const NOPS: [&str; WINDOW] = ["s_nop 0", "s_nop 1", "s_nop 2", "s_nop 3", "s_nop 4"];
+
+/// What must stand before an instruction.
+pub(super) enum Padding {
+    WaitStates(usize),
+    /// A wait for the results of the vector unit.
+    VectorResults,
+    /// A wait for all writes of SGPRs.
+    SgprWrites,
+}
 
 pub(super) struct Hazards {
     processor: Processor,
@@ -112,22 +186,26 @@ impl Hazards {
     }
 
     /// The padding to put before an instruction, or with none before a branch.
-    pub fn pad(&mut self, next: Option<&Footprint>) -> Option<&'static str> {
+    pub fn pad(&mut self, next: Option<&Footprint>) -> Option<Padding> {
         let is_alu = |unit: Unit| unit.is_vector_alu() || unit == Unit::Scalar;
-        let wait = match self.processor {
-            Processor::Gfx942 => return self.pad_with_nops(next),
-            Processor::Gfx1100 => "s_waitcnt_depctr depctr_va_vdst(0)",
-            Processor::Gfx1200 => "s_wait_alu depctr_sa_sdst(0) depctr_va_sdst(0) depctr_va_vcc(0)",
+        let wait = match self.processor.generation() {
+            Generation::Cdna => return self.pad_with_nops(next),
+            Generation::Rdna3 => Padding::VectorResults,
+            Generation::Rdna4 => Padding::SgprWrites,
         };
         let blocked = next.map_or(self.unsettled != RegisterSet::default(), |next| {
             is_alu(next.unit) && next.reads.meets(&self.unsettled)
         });
-        blocked.then(|| self.unsettled = RegisterSet::default()).map(|()| wait)
+        if !blocked {
+            return None;
+        }
+        self.unsettled = RegisterSet::default();
+        Some(wait)
     }
 
     pub fn issued(&mut self, instruction: &Footprint) {
-        match (self.processor, instruction.unit) {
-            (Processor::Gfx942, unit) => {
+        match (self.processor.generation(), instruction.unit) {
+            (Generation::Cdna, unit) => {
                 self.clock += 1;
                 self.recent[self.clock % WINDOW] = *instruction;
                 if clause_kind(unit).is_some() && clause_kind(unit) == clause_kind(self.clause.unit) {
@@ -139,15 +217,17 @@ impl Hazards {
                     self.clause.unit = unit;
                 }
             }
-            (Processor::Gfx1100, Unit::Transcendental) => self.unsettled = self.unsettled.union(instruction.writes),
-            (Processor::Gfx1200, unit) if unit != Unit::ScalarMemory => {
+            (Generation::Rdna3, Unit::Transcendental) if self.processor.has_gfx110_errata() => {
+                self.unsettled = self.unsettled.union(instruction.writes)
+            }
+            (Generation::Rdna4, unit) if unit != Unit::ScalarMemory => {
                 self.unsettled.scalar |= instruction.writes.scalar & self.watched
             }
             _ => {}
         }
     }
 
-    fn pad_with_nops(&mut self, next: Option<&Footprint>) -> Option<&'static str> {
+    fn pad_with_nops(&mut self, next: Option<&Footprint>) -> Option<Padding> {
         let missing = (0..WINDOW).map(|between| {
             let earlier = &self.recent[(self.clock + WINDOW - between) % WINDOW];
             // A branch is itself one wait state.
@@ -161,8 +241,10 @@ impl Hazards {
                     || next.stores && self.clause.writes != RegisterSet::default())
         });
         let count = missing.fold(usize::from(breaks_clause), usize::max);
-        (0..count).for_each(|_| self.issued(&Footprint::default()));
-        NOPS.get(count.checked_sub(1)?).copied()
+        for _ in 0..count {
+            self.issued(&Footprint::default());
+        }
+        (count > 0).then_some(Padding::WaitStates(count))
     }
 }
 

@@ -2,9 +2,11 @@
 
 mod calibration;
 mod cases;
+mod code_objects;
 mod control_flow;
 mod operations;
 mod refusals;
+mod spills;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,7 +14,7 @@ use std::process::Command;
 
 use cases::Case;
 use toy_backend::simulator::{Argument, Program, Trace};
-use toy_backend::{Options, Processor};
+use toy_backend::{Options, Output, Processor, Registers};
 
 fn source_path(file: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../../testdata/kernels/{file}.ll"))
@@ -49,9 +51,25 @@ fn compile(source: &str, processor: Processor, optimise_addresses: bool, kernel:
     toy_backend::compile(source.as_bytes(), &options).unwrap_or_else(|error| panic!("{error:?} in\n{source}")).text
 }
 
-/// Every processor, with and without the address optimiser.
+fn compile_to(output: Output, source: &str, processor: Processor, registers: Registers) -> Vec<u8> {
+    let options = Options { processor: Some(processor), kernel: None, optimise_addresses: true };
+    toy_backend::compile_to(output, source.as_bytes(), &options, registers)
+        .unwrap_or_else(|error| panic!("{error:?} in\n{source}"))
+        .0
+}
+
+fn load(source: &str, processor: Processor, registers: Registers) -> Program {
+    Program::load(&compile_to(Output::CodeObject, source, processor, registers)).unwrap()
+}
+
+/// One processor of each generation.
+const GENERATIONS: [Processor; 3] = [Processor::Gfx942, Processor::Gfx1100, Processor::Gfx1200];
+const ALL_REGISTERS: Registers = Registers { max_vgprs: None, max_sgprs: None, check: true };
+const FEW_REGISTERS: Registers = Registers { max_vgprs: Some(16), max_sgprs: Some(24), check: true };
+
+/// Each generation, with and without the address optimiser.
 fn configurations() -> impl Iterator<Item = (Processor, bool)> {
-    Processor::ALL.into_iter().flat_map(|processor| [(processor, false), (processor, true)])
+    GENERATIONS.into_iter().flat_map(|processor| [(processor, false), (processor, true)])
 }
 
 fn check_everywhere(source: &str, case: &Case) {
@@ -59,6 +77,12 @@ fn check_everywhere(source: &str, case: &Case) {
         let assembly = compile(source, processor, optimise, None);
         if let Err(failure) = run(&assembly, &Program::parse(&assembly).unwrap(), case, false) {
             panic!("{source}\n{assembly}\n{processor:?}, optimised: {optimise}: {failure}");
+        }
+    }
+    for processor in GENERATIONS {
+        let program = load(source, processor, FEW_REGISTERS);
+        if let Err(failure) = run(program.listing(), &program, case, false) {
+            panic!("{source}\n{}\n{processor:?}, with few registers: {failure}", program.listing());
         }
     }
 }
@@ -131,28 +155,7 @@ fn saxpy_faults_without_any_one_of_its_waits() {
     }
 }
 
-fn assemble_and_link(assembly: &str, processor: Processor) {
-    let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("k.s"), assembly).unwrap();
-    let cpu = format!("-mcpu={}", processor.name());
-    let assembler = ["-triple=amdgcn-amd-amdhsa", &cpu, "--fatal-warnings", "-filetype=obj", "k.s", "-o", "k.o"];
-    tool(Command::new("llvm-mc-22").current_dir(&folder).args(assembler));
-    tool(Command::new("ld.lld-22").current_dir(&folder).args(["-shared", "--no-undefined", "k.o", "-o", "k.hsaco"]));
-}
-
-#[test]
-#[ignore = "needs llvm-mc-22 and ld.lld-22: run cargo xtask oracle"]
-fn every_output_assembles_and_links() {
-    let files = cases::all().into_iter().map(|case| case.file).collect::<BTreeSet<_>>();
-    let sources = files.into_iter().map(|file| std::fs::read_to_string(source_path(file)).unwrap());
-    for source in sources.chain([long_kernel()]) {
-        configurations().for_each(|(processor, optimise)| {
-            assemble_and_link(&compile(&source, processor, optimise, None), processor)
-        });
-    }
-}
-
-const LONG_STEPS: u32 = 12_000;
+const LONG_STEPS: u32 = 18_000;
 
 /// A loop that all work-items but the first run twice, with more code than a branch can cross.
 fn long_kernel() -> String {
@@ -178,13 +181,12 @@ fn long_kernel() -> String {
 
 #[test]
 fn branches_cross_any_amount_of_code() {
-    let assembly = compile(&long_kernel(), Processor::Gfx1100, false, None);
-    let program = Program::parse(&assembly).unwrap();
+    let program = load(&long_kernel(), Processor::Gfx1100, Registers::default());
     let product = (0..2 * LONG_STEPS).fold(1u32, |product, at| product.wrapping_mul(2 * (at % LONG_STEPS) + 1001));
     for (items, expected) in [(1, 0), (2, product)] {
         let launch = toy_backend::simulator::Launch::new([1; 3], [items, 1, 1], vec![cases::buffer(&[0u32])]);
         run(
-            &assembly,
+            program.listing(),
             &program,
             &Case { file: "", kernel: "long", launch, expected: vec![cases::buffer(&[expected])] },
             false,

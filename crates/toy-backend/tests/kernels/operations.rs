@@ -2,10 +2,11 @@
 
 use flatsel_sim::isa::{decode_float, encode_float};
 use toy_backend::Processor;
-use toy_backend::simulator::{Argument, Launch, Program};
+use toy_backend::simulator::{Argument, Launch};
 
 use crate::cases::buffer;
-use crate::{assemble_and_link, compile};
+use crate::code_objects::assert_same_object;
+use crate::{ALL_REGISTERS, FEW_REGISTERS, GENERATIONS, load};
 
 /// IR that computes `%r` from `%a` and `%b`, and the type of `%r`.
 struct Operation {
@@ -13,7 +14,7 @@ struct Operation {
     result: String,
 }
 
-/// A further check of each kernel's assembly.
+/// A further check of each kernel's source.
 type Inspect = fn(&str, Processor);
 
 /// Applies an operation to each pair, and gives `check` each result with the bits above its type cleared.
@@ -41,16 +42,14 @@ fn run(
                ret void
              }}"
         );
-        let processor = Processor::ALL[turn % 3];
-        let assembly = compile(&source, processor, true, None);
-        inspect(&assembly, processor);
+        let processor = GENERATIONS[turn % 3];
+        let program = load(&source, processor, if turn.is_multiple_of(2) { ALL_REGISTERS } else { FEW_REGISTERS });
+        let assembly = program.listing();
+        inspect(&source, processor);
         let mut sizes = [[pairs.len() as u32, 1, 1], [1; 3]];
         sizes.rotate_left(usize::from(id == "workitem"));
         let mut launch = Launch::new(sizes[0], sizes[1], vec![buffer(&vec![0u64; pairs.len()]), buffer(pairs)]);
-        Program::parse(&assembly)
-            .unwrap()
-            .run("k", &mut launch)
-            .unwrap_or_else(|fault| panic!("{text}: {fault:?}\n{assembly}"));
+        program.run("k", &mut launch).unwrap_or_else(|fault| panic!("{text}: {fault:?}\n{assembly}"));
         let Argument::Buffer(bytes) = &launch.arguments[0] else { unreachable!() };
         for (&pair, found) in pairs.iter().zip(bytes.chunks(8).map(bytemuck::pod_read_unaligned::<u64>)) {
             assert!(check(pair, found), "{text} of {pair:x?} by {id} on {processor:?} is not {found:#x}\n{assembly}");
@@ -228,8 +227,8 @@ fn floats_of_every_width() {
 }
 
 #[test]
-#[ignore = "needs llvm-mc-22 and ld.lld-22: run cargo xtask oracle"]
-fn every_operation_assembles_and_links() {
-    check_integers(assemble_and_link);
-    check_floats(assemble_and_link);
+#[ignore = "needs llvm-mc-22: run cargo xtask oracle"]
+fn every_operation_has_llvm_mc_s_bytes() {
+    check_integers(assert_same_object);
+    check_floats(assert_same_object);
 }

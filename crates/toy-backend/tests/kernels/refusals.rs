@@ -46,13 +46,14 @@ fn an_error_names_the_construct_and_points_at_it() {
 }
 
 #[test]
-fn running_out_of_registers_is_an_error() {
-    let loads: String = (0..300).map(|index| format!("%x{index} = load volatile i32, ptr addrspace(1) %p\n")).collect();
-    let stores: String = (0..300).map(|index| format!("store volatile i32 %x{index}, ptr addrspace(1) %p\n")).collect();
-    assert_eq!(
-        refusal(&kernel(&(loads + &stores))).0,
-        "`k` needs more than the 128 VGPRs that it can have, and toyc does not spill"
-    );
+fn hidden_arguments_that_toyc_does_not_lay_out_are_refused() {
+    let printf = include_str!("../../../../testdata/toyc/printf.ll");
+    assert!(refusal(printf).0.contains("`printf`"));
+    let plain = printf.split("!llvm.printf").next().unwrap();
+    assert!(compile(plain, Processor::Gfx942, true, None).contains("hidden_block_count_x"));
+    let version_4 =
+        format!("{plain}!llvm.module.flags = !{{!0}}\n!0 = !{{i32 1, !\"amdhsa_code_object_version\", i32 400}}");
+    assert!(refusal(&version_4).0.contains("code object versions before 5"));
 }
 
 #[test]

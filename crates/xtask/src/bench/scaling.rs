@@ -55,7 +55,6 @@ impl Bench {
         let cost = |size| self.measure(&whole_line(size)?, None);
         let least = cost(1)?.with_context(|| format!("`{line}` failed on {direction}"))?;
         let (Some(small), Some(large)) = (cost(size)?, cost(10 * size)?) else {
-            // toyc runs out of registers in some directions.
             println!("| {direction} | `{line}` | {size} | refused | | | | | |");
             return Ok(());
         };
