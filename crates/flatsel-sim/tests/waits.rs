@@ -53,6 +53,14 @@ fn a_wait_covers_what_the_hardware_keeps_in_order() {
 }
 
 #[test]
+fn on_gfx12_only_the_last_write_of_vcc_needs_its_wait() {
+    let start = "s_mov_b64 vcc, 0; v_cndmask_b32 v4, 0, 1, vcc; s_mov_b64 vcc, 1";
+    let end = "s_wait_alu depctr_va_vcc(0); v_cndmask_b32 v4, 0, 1, vcc";
+    run("gfx1200", &format!("{start}; v_cmp_eq_u32 vcc, v0, v0; {end}")).unwrap();
+    assert!(run("gfx1200", &format!("{start}; {end}")).unwrap_err().message.contains("hazard"));
+}
+
+#[test]
 fn a_run_counts_instructions_by_unit() {
     let code = "s_mov_b32 s2, 3; .Lagain:; ds_write_b32 v0, v0; s_nop 0; v_mov_b32 v4, s2; s_sub_i32 s2, s2, 1; \
                 s_cmp_eq_u32 s2, 0; s_cbranch_scc0 .Lagain";

@@ -210,6 +210,8 @@ impl Worker<'_> {
         access: Access,
     ) -> Result<Answer<Id>, Error> {
         let Query { mut builder, ids, stack_ids } = query;
+        let extension = if matches!(operation, Operation::Load(_)) { access.extension } else { Extension::None };
+        let access = Access { extension, ..access };
         // No instruction extends past a dword, so the caller is left to do that.
         let wide_extension = match operation {
             Operation::Load(ty) if ty.is_int() && ty.bits() > 32.max(access.ty.bits()) => match access.extension {

@@ -18,6 +18,8 @@ const TOOLS: &[(&str, &str)] = &[
     ("llvm-tblgen-22", "llvm-22"),
     ("clang-22", "clang-22"),
     ("ld.lld-22", "lld-22"),
+    ("gcc", "gcc"),
+    ("python3", "python3"),
     ("cvc5", "cvc5"),
     ("chromium", "chromium"),
 ];

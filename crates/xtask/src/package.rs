@@ -39,6 +39,7 @@ pub fn run() -> Result<()> {
     }
     check_tools(&unpacked)?;
     check_library(&unpacked, &format!("\"{VERSION}\""), cargo)?;
+    check_c_library(&unpacked.join(format!("flatsel-c-{VERSION}")), &built, cargo)?;
 
     let cloned = scratch.join("from git");
     fs::create_dir(&cloned)?;
@@ -46,7 +47,7 @@ pub fn run() -> Result<()> {
     shell::run(cargo(&cloned).args(["install", "--debug", "--locked", "--root=.", "--git", &url]).args(TOOL_PACKAGES))?;
     check_tools(&cloned)?;
     check_library(&cloned, &format!("{{ git = {url:?} }}"), cargo)?;
-    println!("The tools and the library work, installed from packages and from git.");
+    println!("The tools and the libraries work, installed from packages and from git.");
     Ok(())
 }
 
@@ -60,7 +61,7 @@ fn unpack(packages: &Path, folder: &Path) -> Result<()> {
         if let Some(name) = name {
             // Every packaged file has one fixed date, which would make an earlier build look fresh.
             shell::run(Command::new("tar").args(["--extract", "--touch", "--file"]).arg(&path).current_dir(folder))?;
-            if !TOOL_PACKAGES.contains(&name) {
+            if !["isel-dump", "flatsel-c"].contains(&name) {
                 writeln!(config, "{name} = {{ path = \"{name}-{VERSION}\" }}")?;
             }
         }
@@ -91,6 +92,24 @@ fn check_tools(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Builds the C library from its package, and runs the package's C example against each kind of library.
+fn check_c_library(package: &Path, built: &Path, cargo: impl Fn(&Path) -> Command) -> Result<()> {
+    // The package's own lock file names the registry's crates, which the unpacked ones replace.
+    fs::remove_file(package.join("Cargo.lock"))?;
+    shell::run(cargo(package).arg("build"))?;
+    for library in ["libflatsel_c.a", "libflatsel_c.so"] {
+        let mut compiler = Command::new("cc");
+        compiler.current_dir(package).args(["-Iinclude", "examples/example.c"]).arg(built.join("debug").join(library));
+        shell::run(compiler.args(["-lm", "-o", "example"]))?;
+        let output = shell::output(&mut Command::new(package.join("example")))?;
+        ensure!(
+            output == fs::read_to_string(package.join("examples/example.out"))?,
+            "the C example printed:\n{output}"
+        );
+    }
+    Ok(())
+}
+
 /// Runs the README's first Rust example in a new crate, which names flatsel by `dependency`.
 fn check_library(folder: &Path, dependency: &str, cargo: impl Fn(&Path) -> Command) -> Result<()> {
     let readme = fs::read_to_string(shell::root().join("README.md"))?;
@@ -112,5 +131,20 @@ fn check_library(folder: &Path, dependency: &str, cargo: impl Fn(&Path) -> Comma
     let unwanted: Vec<_> =
         tree.lines().filter(|line| line.split(' ').next().is_some_and(|name| UNWANTED.contains(&name))).collect();
     ensure!(unwanted.is_empty(), "the library depends on {}", unwanted.join(", "));
+    // A JIT may leave every feature out.
+    let lean = dependency.trim_matches(['{', '}']);
+    let lean = if lean.contains('=') { lean.to_owned() } else { format!("version = {lean}") };
+    let manifest = fs::read_to_string(user.join("Cargo.toml"))?;
+    fs::write(
+        user.join("Cargo.toml"),
+        manifest.replace(dependency, &format!("{{ {lean}, default-features = false }}")),
+    )?;
+    fs::copy(shell::root().join("crates/flatsel/examples/jit.rs"), user.join("src/main.rs"))?;
+    shell::run(cargo(&user).arg("check"))?;
+    let tree = shell::output(cargo(&user).args(["tree", "--prefix=none", "--edges=normal"]))?;
+    ensure!(
+        ["egg ", "rayon ", "flatsel-llvm "].iter().all(|name| !tree.contains(name)),
+        "without features it needs:\n{tree}"
+    );
     Ok(())
 }

@@ -118,6 +118,8 @@ impl<'a> Hazards<'a> {
         if vector {
             let even = (reads | reads >> 1) & (u128::MAX / 3);
             self.read_pairs |= even | even << 1;
+            // Only the last write of VCC counts.
+            self.rewritten[0] &= !(writes & 3 << VCC);
         } else if reads != 0 {
             // The scalar unit waits for the vector unit's writes by itself.
             self.rewritten[1] = 0;
