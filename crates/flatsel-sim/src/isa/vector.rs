@@ -68,6 +68,9 @@ fn products<D: Domain>(stem: &str, kind: char, w: u32) -> Option<Alu<D>> {
         ("mul_lo", _, 16 | 32) | ("mul", 'u', 64) => value(w, &[w, w], |[a, b, ..]| a * b),
         ("mul_hi", 'u', 32) => value(32, &[32, 32], |[a, b, ..]| (a.zext(64) * b.zext(64)).extract(32, 32)),
         ("mul_hi", 'i', 32) => value(32, &[32, 32], |[a, b, ..]| (a.sext(64) * b.sext(64)).extract(32, 32)),
+        ("dot4_u32", 'u', 8) => value(32, &[32; 3], |[a, b, c, _]| dot4(a, b, false) + c),
+        ("dot4_i32", 'i', 8) => value(32, &[32; 3], |[a, b, c, _]| dot4(a, b, true) + c),
+        ("dot4c_i32", 'i', 8) => value(32, &[32; 3], |[a, b, c, _]| dot4(a, b, true) + c).accumulating(),
         ("mul_u32", 'u', 24) => value(32, &[32, 32], |[a, b, ..]| product24(a, b, false).zext(32)),
         ("mul_i32", 'i', 24) => value(32, &[32, 32], |[a, b, ..]| product24(a, b, true).zext(32)),
         ("mul_hi_u32", 'u', 24) => value(32, &[32, 32], |[a, b, ..]| product24(a, b, false).extract(32, 32)),
@@ -182,4 +185,10 @@ fn permuted_byte<D: Domain>(bytes: Bits<D>, selector: Bits<D>) -> Bits<D> {
     let picked = (bytes >> ((index & 7) << 3)).zext(8);
     let sign = (bytes >> (((index & 3) << 4) + 15)).zext(1).sext(8);
     below(8).select(picked, below(12).select(sign, (!below(13)).sext(8)))
+}
+
+/// The sum of the products of four pairs of bytes.
+fn dot4<D: Domain>(a: Bits<D>, b: Bits<D>, signed: bool) -> Bits<D> {
+    let product = |index: u32| a.extract(8 * index, 8).resize(32, signed) * b.extract(8 * index, 8).resize(32, signed);
+    product(0) + product(1) + product(2) + product(3)
 }

@@ -93,6 +93,8 @@ impl AluOp {
         let counts_from = name.strip_prefix("v_mbcnt_").map(|rest| if rest.starts_with("hi") { 32 } else { 0 });
         let alu = match () {
             _ if mixed => find("v_fma_f32"),
+            // Here `neg_lo` says which sources are signed.
+            _ if name == "v_dot4_i32_iu8" && statement.modifier("neg_lo") == Some("[1,1,0]") => find("v_dot4_i32_i8"),
             _ if counts_from.is_some() => find("v_bcnt_u32_b32"),
             _ => find(&name.replace("v_dual_", "v_").replace("v_cmpx_", "v_cmp_")),
         }?;
@@ -123,6 +125,11 @@ impl AluOp {
             let is_high = index < 3 && statement.element("op_sel", index) == Some(1);
             let low = operand.half.unwrap_or(if is_high { 16 } else { 0 });
             let field = selected_field(statement, &format!("src{index}_sel")).unwrap_or((low, ty.width));
+            if index == 1 && name.starts_with("s_cmpk") && name.ends_with("_i32") {
+                // Assembly writes this 16-bit constant without its sign.
+                sources.push(Source { operand: Operand { sign_extend: true, ..operand }, ty, field: (0, 16) });
+                continue;
+            }
             sources.push(Source { operand, ty, field });
         }
         let result = result.map(|(operand, ty)| destination(statement, operand, ty, sources.len().min(3), mode));

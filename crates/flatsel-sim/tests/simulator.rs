@@ -1,4 +1,4 @@
-//! What each wait covers, and what a run counts.
+//! The simulator on a few instructions at a time: waits, hazards, counts and operands.
 
 use flatsel_sim::simulator::{Fault, Launch, Program, Trace};
 
@@ -73,4 +73,12 @@ fn m0_indexes_registers() {
     let code = "s_mov_b32 m0, 1; v_movreld_b32 v4, v2; v_movrels_b32 v6, v4; v_mov_b32 v7, v3; global_store_b32 v[6:7], v5, off";
     run("gfx1100", code).unwrap();
     assert!(run("gfx1100", &code.replace("v5, off", "v4, off")).unwrap_err().message.contains("v4 is read before"));
+}
+
+#[test]
+fn a_signed_comparison_extends_its_16_bit_constant() {
+    let is_below = |name| {
+        run("gfx1100", &format!("s_mov_b32 s2, 0; {name} s2, 0xf25c; s_cbranch_scc0 .Lend; s_trap 2; .Lend:")).is_err()
+    };
+    assert_eq!([is_below("s_cmpk_lt_i32"), is_below("s_cmpk_lt_u32")], [false, true]);
 }
