@@ -138,7 +138,9 @@ impl Subtarget {
             }
         }
         let mut traits = Traits::default();
-        all.iter().filter(|&&(_, feature)| features.contains(feature)).for_each(|(name, _)| traits.set(name));
+        for (name, _) in all.iter().filter(|&&(_, feature)| features.contains(feature)) {
+            traits.set(name);
+        }
 
         let range = |min, max| OffsetRange { min: record.int(min).unwrap_or(0), max: record.int(max).unwrap_or(0) };
         let matcher = Matcher::new(patterns, &features);

@@ -74,18 +74,12 @@ pub struct Cfg {
 }
 
 impl Cfg {
-    /// The control flow of a function whose entry block is the target of no branch.
     pub(crate) fn of(function: &Function) -> Arc<Self> {
         static STRAIGHT: LazyLock<Arc<Cfg>> = LazyLock::new(|| Arc::new(Cfg::compute(1, |_| &[])));
-        if function.blocks.len() == 1 {
+        if function.blocks.len() <= 1 {
             return STRAIGHT.clone();
         }
         Arc::new(Self::compute(function.blocks.len(), |block| function.successors(block)))
-    }
-
-    /// Whether this is the control flow of one block.
-    pub(crate) fn is_straight(&self) -> bool {
-        self.blocks.len() == 1
     }
 
     #[inline(never)]
@@ -196,6 +190,17 @@ impl Cfg {
         self.innermost_loop(block).is_some_and(|inner| self.loops[id].nested.contains(self.loops[inner].nested))
     }
 
+    /// The blocks of a loop, each after its dominators.
+    pub fn loop_blocks(&self, id: LoopId) -> impl Iterator<Item = BlockId> + '_ {
+        let from_header = &self.order[self.rank(self.header(id)) as usize..];
+        from_header.iter().copied().filter(move |&block| self.loop_contains(id, block))
+    }
+
+    /// The loop that a block is the header of.
+    pub fn loop_with_header(&self, block: BlockId) -> Option<LoopId> {
+        self.innermost_loop(block).filter(|&id| self.header(id) == block)
+    }
+
     fn find_order<'a>(&mut self, successors: &impl Fn(BlockId) -> &'a [BlockId]) {
         let entry = BlockId::new(0);
         self.blocks[0].rank = 0;
@@ -222,7 +227,9 @@ impl Cfg {
 
     fn find_predecessors<'a>(&mut self, successors: &impl Fn(BlockId) -> &'a [BlockId]) {
         let mut room = vec![0; self.blocks.len()];
-        self.order.iter().flat_map(|&block| successors(block)).for_each(|to| room[to.index()] += 1);
+        for to in self.order.iter().flat_map(|&block| successors(block)) {
+            room[to.index()] += 1;
+        }
         let mut total = 0;
         for (block, room) in self.blocks.iter_mut().zip(room) {
             block.predecessors = (total, 0);
@@ -241,7 +248,7 @@ impl Cfg {
         }
     }
 
-    /// The iterative algorithm of Cooper, Harvey and Kennedy. Reducible control flow needs one round.
+    /// The iterative algorithm of Cooper, Harvey and Kennedy. Reducible control flow needs one pass.
     fn find_dominators(&mut self) {
         self.refine_dominators(true);
         self.number_dominator_tree();

@@ -110,26 +110,63 @@ impl Function {
     }
 }
 
+/// Where lanes part and meet again, as the last analysis found.
+#[derive(Clone, Default)]
+pub(crate) struct ControlDivergence {
+    /// For each loop, whether lanes may leave it in different iterations.
+    loops: Vec<bool>,
+    /// For each block, whether lanes may reach it by different paths.
+    joins: Vec<bool>,
+    /// A divergent branch in irreducible control flow leaves nothing known.
+    is_unknown: bool,
+}
+
+/// While a function is not finished, these assume the worst.
+impl Function {
+    fn knows_control_divergence(&self) -> bool {
+        self.is_finished && !self.control_divergence.is_unknown
+    }
+
+    /// Whether lanes may leave a loop in different iterations.
+    pub fn is_divergent_loop(&self, id: LoopId) -> bool {
+        !self.knows_control_divergence() || self.control_divergence.loops[id.index()]
+    }
+
+    /// Whether lanes that are in a block together may have come by different edges. A phi there is then divergent,
+    /// unless it has only one value.
+    pub fn is_divergent_join(&self, block: BlockId) -> bool {
+        !self.knows_control_divergence() || self.control_divergence.joins.get(block.index()) == Some(&true)
+    }
+
+    /// Whether lanes that are in the block `user` together may have last run the block `defining` in different
+    /// iterations. They then disagree on a value that was uniform there, which is temporal divergence.
+    pub fn is_temporally_divergent(&self, defining: BlockId, user: BlockId) -> bool {
+        if !self.knows_control_divergence() {
+            return defining != user && defining != self.entry();
+        }
+        let cfg = self.cfg();
+        cfg.loops_around(defining).take_while(|&id| !cfg.loop_contains(id, user)).any(|id| self.is_divergent_loop(id))
+    }
+}
+
 /// Adds to the data divergence of a function what its phis, branches and loops cause.
 #[inline(never)]
-pub(crate) fn add_control_dependence(function: &mut Function) {
+pub(crate) fn add_control_dependence(function: &mut Function) -> ControlDivergence {
     let cfg = &*function.cfg().clone();
-    let has_phis = cfg.order()[1..].iter().any(|&block| function.phis(block).next().is_some());
-    if !has_phis && cfg.loops().len() == 0 && !cfg.is_irreducible() {
-        return;
-    }
     let mut analysis = Analysis::new(function, cfg);
     analysis.run();
+    let loops = analysis.loops.iter().map(|state| state.divergent).collect();
+    let control = ControlDivergence { loops, joins: analysis.is_join, is_unknown: analysis.gave_up };
     let late_uses = analysis.late_uses;
     let mut editor = Editor::new(function);
     let mut copies = FxHashMap::default();
     for Use { user, index } in late_uses {
         let value = editor.operand(user, index);
-        let Some(home) = editor[value].block() else { continue };
+        let Some(defining) = editor[value].block() else { continue };
         // A phi copies on its edge, and that is soon enough while the edge starts beside the value.
         let copied_in_time = editor[user].op == Op::Phi
             && !cfg.is_irreducible()
-            && cfg.innermost_loop(editor.incoming(user)[index]) == cfg.innermost_loop(home);
+            && cfg.innermost_loop(editor.incoming(user)[index]) == cfg.innermost_loop(defining);
         // A user that stays uniform, such as `ReadFirstLane`, still reads some lane's own value.
         if editor[value].divergent || copied_in_time {
             continue;
@@ -141,6 +178,7 @@ pub(crate) fn add_control_dependence(function: &mut Function) {
         });
         editor.set_operand(user, index, copy);
     }
+    control
 }
 
 #[derive(Clone, Copy)]
@@ -157,7 +195,7 @@ struct LoopState {
     divergent: bool,
     exits: Vec<Edge>,
     /// Uses outside the loop of values from inside it.
-    escapes: Vec<Use>,
+    outside_uses: Vec<Use>,
 }
 
 struct Analysis<'a> {
@@ -177,6 +215,8 @@ struct Analysis<'a> {
     /// For each block, which path from the present point of divergence reaches it.
     labels: Vec<Option<u32>>,
     is_join: Vec<bool>,
+    /// Whether a divergent branch has been met in irreducible control flow.
+    gave_up: bool,
     /// Uses that lanes make in different iterations of the loop that gives the value.
     late_uses: Vec<Use>,
 }
@@ -199,13 +239,17 @@ impl<'a> Analysis<'a> {
                 for (index, &value) in function.operands(user).iter().enumerate() {
                     user_starts[value.index()] -= 1;
                     users[user_starts[value.index()] as usize] = user;
-                    if let Some(home) = function[value].block().filter(|&home| home != block) {
-                        left(home, block).for_each(|id| loops[id.index()].escapes.push(Use { user, index }));
+                    if let Some(defining) = function[value].block().filter(|&defining| defining != block) {
+                        for id in left(defining, block) {
+                            loops[id.index()].outside_uses.push(Use { user, index });
+                        }
                     }
                 }
             }
             for &to in function.successors(block) {
-                left(block, to).for_each(|id| loops[id.index()].exits.push((block, to)));
+                for id in left(block, to) {
+                    loops[id.index()].exits.push((block, to));
+                }
             }
         }
         let blocks = function.blocks.len();
@@ -221,12 +265,12 @@ impl<'a> Analysis<'a> {
             meeting_points: vec![None; blocks],
             labels: vec![None; blocks],
             is_join: vec![false; blocks],
+            gave_up: false,
             late_uses: Vec::new(),
         }
     }
 
     fn run(&mut self) {
-        let mut gave_up = false;
         loop {
             if let Some(id) = self.nodes.pop() {
                 self.spread_from(id);
@@ -237,7 +281,7 @@ impl<'a> Analysis<'a> {
                 if !self.cfg.is_irreducible() {
                     let edges = self.function.successors(block).iter().map(|&to| (block, to)).collect();
                     self.meeting_points[block.index()] = self.find_joins(edges, self.cfg.innermost_loop(block));
-                } else if !std::mem::replace(&mut gave_up, true) {
+                } else if !std::mem::replace(&mut self.gave_up, true) {
                     self.assume_the_worst();
                 }
             } else {
@@ -272,7 +316,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn leave_loop(&mut self, id: LoopId) {
-        for late in std::mem::take(&mut self.loops[id.index()].escapes) {
+        for late in std::mem::take(&mut self.loops[id.index()].outside_uses) {
             self.use_late(late);
         }
         let exits = std::mem::take(&mut self.loops[id.index()].exits);
@@ -286,8 +330,10 @@ impl<'a> Analysis<'a> {
                 self.taint(user);
             }
             for index in 0..self.function.operands(user).len() {
-                let home = self.function[self.function.operand(user, index)].block();
-                if home.is_some_and(|home| home != self.function.entry()) && home != self.function[user].block() {
+                let defining = self.function[self.function.operand(user, index)].block();
+                if defining.is_some_and(|defining| defining != self.function.entry())
+                    && defining != self.function[user].block()
+                {
                     self.use_late(Use { user, index });
                 }
             }
@@ -304,8 +350,9 @@ impl<'a> Analysis<'a> {
             let mut values = operands.iter().filter(|&&value| value != phi && !self.function[value].op.is_undefined());
             let Some(first) = values.next() else { continue };
             // A lane that brings the phi itself keeps an earlier iteration's value, unless the value never changes.
-            let is_invariant =
-                self.function[*first].block().is_none_or(|home| home != block && self.cfg.dominates(home, block));
+            let is_invariant = self.function[*first]
+                .block()
+                .is_none_or(|defining| defining != block && self.cfg.dominates(defining, block));
             if values.any(|value| value != first) || !is_invariant && operands.contains(&phi) {
                 self.taint(phi);
             }

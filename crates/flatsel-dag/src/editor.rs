@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use smallvec::SmallVec;
 
-use crate::layout::Block;
+use crate::layout::{Block, Placement};
 use crate::node::SLOTS;
 use crate::{
     Access, AddressSpace, BlockId, Callee, CallingConvention, Flags, Function, Global, KnownBits, Node, NodeId, Op,
@@ -13,7 +13,7 @@ use crate::{
 
 /// A cursor that edits a function. It checks nothing: [`Function::finish`] and [`Function::verify`] do.
 ///
-/// New nodes go before the cursor. Pure ones are shared with their twins in the block, and in a finished
+/// New nodes go before the cursor. A pure one is shared with an equal one in the block (CSE), and in a finished
 /// function every one gets its divergence and known bits at once. A node goes when its last use does, so
 /// build a replacement before removing what it replaces.
 pub struct Editor<'f> {
@@ -112,11 +112,12 @@ impl<'f> Editor<'f> {
         self.origin = origin;
     }
 
-    /// A new, empty block.
+    /// A new, empty block. To change the control flow of a finished function, use [`Function::edit_cfg`].
     pub fn add_block(&mut self, name: &str) -> BlockId {
         let name = self.function.symbol(name);
-        self.function.is_finished = false;
-        self.function.blocks.push(Block { name, ..Block::default() })
+        let block = self.function.blocks.push(Block { name, ..Block::default() });
+        self.function.invalidate_control_flow();
+        block
     }
 
     /// Names a block.
@@ -153,8 +154,8 @@ impl<'f> Editor<'f> {
         let known = KnownBits { zeros: !bits & mask, ones: bits & mask };
         let (node, id) = (Node { known, ..Node::new(Op::Constant, ty, Flags::empty(), 0) }, self.nodes.next_key());
         // Many source instructions may share a constant, so none is its origin.
-        let twin = self.function.floating_twin_or_note(&node, id);
-        twin.unwrap_or_else(|| self.function.nodes.push(Node { slots: [id; SLOTS], ..node }))
+        let duplicate = self.function.find_floating_duplicate(&node, id);
+        duplicate.unwrap_or_else(|| self.push(Node { slots: [id; SLOTS], ..node }, None))
     }
 
     /// Any value, which may be another one at each use.
@@ -171,7 +172,7 @@ impl<'f> Editor<'f> {
     pub fn undefined(&mut self, op: Op, ty: Type) -> NodeId {
         debug_assert!(op.is_undefined());
         let node = Node::new(op, ty, Flags::empty(), 0);
-        self.function.floating_twin_or_note(&node, self.nodes.next_key()).unwrap_or_else(|| self.push_floating(node))
+        self.function.find_floating_duplicate(&node, self.nodes.next_key()).unwrap_or_else(|| self.push_floating(node))
     }
 
     /// A stand-in for a value that is not defined yet, to be [replaced](Self::replace) when it is.
@@ -200,10 +201,10 @@ impl<'f> Editor<'f> {
         }
         let node = Node { block: self.block.into(), ..Node::new(op, ty, flags, payload) };
         if op.is_pure()
-            && let Some(twin) = self.function.twin_or_note(&node, self.nodes.next_key(), operands)
+            && let Some(duplicate) = self.function.find_duplicate(&node, self.nodes.next_key(), operands)
         {
-            self.make_available(twin);
-            return twin;
+            self.make_available(duplicate);
+            return duplicate;
         }
         self.place(node, operands)
     }
@@ -261,33 +262,9 @@ impl<'f> Editor<'f> {
         }
         self.function.blocks[self.block].successors = (self.block_pool.len() as u32, successors.len() as u32);
         self.function.block_pool.extend_from_slice(successors);
-        self.function.is_finished = false;
+        self.function.invalidate_control_flow();
         self.before = Some(id);
         id
-    }
-
-    /// Moves `first` and the nodes after it to a new block, and leaves the cursor at the end of the old one,
-    /// which then needs a terminator. To cut one block many times in linear time, start from its end.
-    pub fn split_block(&mut self, first: NodeId, name: &str) -> BlockId {
-        let old = self[first].block().expect("the node is in a block");
-        let new = self.add_block(name);
-        let mut next = Some(first);
-        while let Some(id) = next {
-            next = self.next_node(id);
-            self.function.unlink(id);
-            self.function.insert(id, new, None);
-        }
-        self.function.blocks[new].successors = std::mem::take(&mut self.function.blocks[old].successors);
-        let phis: Vec<NodeId> = self.successors(new).iter().flat_map(|&successor| self.phis(successor)).collect();
-        for phi in phis {
-            let (start, len) = (self[phi].payload as usize, self.operands(phi).len());
-            self.function.block_pool[start..][..len]
-                .iter_mut()
-                .filter(|from| **from == old)
-                .for_each(|from| *from = new);
-        }
-        self.goto_end(old);
-        new
     }
 
     /// Says that a parameter, a load or a call is poison outside a range. Pure nodes are shared, and keep none.
@@ -317,11 +294,32 @@ impl<'f> Editor<'f> {
         matches!(node.op, Op::MemCopy | Op::MemMove).then(|| &mut self.function.accesses[node.payload as usize + 1])
     }
 
+    /// A copy of a node at the cursor, with other operands. A phi or a terminator needs its own method.
+    pub fn clone_node(&mut self, id: NodeId, operands: &[NodeId]) -> NodeId {
+        let Node { op, ty, flags, mut payload, .. } = self[id];
+        if let Some(&access) = self.access(id) {
+            let source = self.source_access(id).copied();
+            payload = self.accesses.len() as u32;
+            self.function.accesses.extend([access].into_iter().chain(source));
+        }
+        let copy = self.node(op, ty, operands, flags, payload);
+        if let Some(range) = self.declared_range(id) {
+            self.declare_range(copy, range);
+        }
+        copy
+    }
+
+    #[inline]
+    fn push(&mut self, node: Node, origin: Option<OriginId>) -> NodeId {
+        self.function.placements.push(Placement { origin: origin.into(), ..Placement::default() });
+        self.function.nodes.push(node)
+    }
+
     /// Adds a node that belongs to no block.
     #[inline(always)]
     fn push_floating(&mut self, node: Node) -> NodeId {
         let id = self.nodes.next_key();
-        self.function.nodes.push(Node { slots: [id; SLOTS], origin: self.origin.into(), ..node })
+        self.push(Node { slots: [id; SLOTS], ..node }, self.origin)
     }
 
     /// The same for the address of an object, of which some bits are known.
@@ -337,11 +335,8 @@ impl<'f> Editor<'f> {
         let id = self.nodes.next_key();
         self.function.add_operands(&mut node, id, operands);
         self.function.has_space_cast |= node.op == Op::AddrSpaceCast;
-        let is_crowded = self.function.link(&mut node, id, self.block, self.before);
-        self.function.nodes.push(Node { origin: self.origin.into(), ..node });
-        if is_crowded {
-            self.function.spread_positions(id);
-        }
+        self.push(node, self.origin);
+        self.function.insert(id, self.block, self.before);
         if self.is_finished() {
             self.refresh_facts(id);
         }

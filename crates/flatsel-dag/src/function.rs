@@ -1,13 +1,14 @@
 //! A function: the arena of nodes and the side tables that describe them.
 
 use std::ops::Index;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::layout::Block;
-use crate::twins::Twins;
+use crate::cse::CseTable;
+use crate::divergence::ControlDivergence;
+use crate::layout::{Block, Placement};
 use crate::verify::Verifier;
 use crate::{
     Access, Attributes, BlockId, Callee, CallingConvention, Cfg, DivergenceSources, Effects, Error, Global, KnownBits,
@@ -35,6 +36,7 @@ pub struct Function {
     pub(crate) stack: Vec<StackObject>,
     pub(crate) globals: Vec<Global>,
     pub(crate) nodes: PrimaryMap<NodeId, Node>,
+    pub(crate) placements: PrimaryMap<NodeId, Placement>,
     pub(crate) blocks: PrimaryMap<BlockId, Block>,
     pub(crate) origins: PrimaryMap<OriginId, Origin>,
     pub(crate) operand_pool: Vec<NodeId>,
@@ -42,7 +44,7 @@ pub struct Function {
     pub(crate) accesses: Vec<Access>,
     pub(crate) callees: Vec<Callee>,
     pub(crate) ranges: FxHashMap<NodeId, Range>,
-    pub(crate) twins: Twins,
+    pub(crate) cse: CseTable,
     pub(crate) divergence_sources: DivergenceSources,
     /// Whether it has ever had an `AddrSpaceCast`.
     pub(crate) has_space_cast: bool,
@@ -54,8 +56,9 @@ pub struct Function {
     pub(crate) strings: Vec<u8>,
     /// Whether the function has been finished since its control flow last changed.
     pub(crate) is_finished: bool,
-    /// The control flow when it was last finished.
-    pub(crate) cfg: Option<Arc<Cfg>>,
+    /// Worked out on demand, and dropped when control flow changes.
+    cfg: OnceLock<Arc<Cfg>>,
+    pub(crate) control_divergence: ControlDivergence,
 }
 
 impl Index<NodeId> for Function {
@@ -77,57 +80,97 @@ impl Function {
 
     /// Makes this the same as a [`new`](Self::new) function, keeping the memory that it has.
     pub fn restart(&mut self, name: &str, instructions: usize) {
-        self.name.clear();
-        self.name.push_str(name);
-        (self.span, self.convention, self.attributes, self.workgroup_size, self.is_finished) = Default::default();
-        (self.outside_hsa, self.legacy_implicit_arguments, self.has_aliases, self.stale_operands) = Default::default();
-        (self.divergence_sources, self.has_space_cast) = Default::default();
-        if !self.ranges.is_empty() {
-            self.ranges = FxHashMap::default();
+        let Self {
+            name: own_name,
+            span,
+            convention,
+            attributes,
+            workgroup_size,
+            outside_hsa,
+            legacy_implicit_arguments,
+            parameters,
+            stack,
+            globals,
+            nodes,
+            placements,
+            blocks,
+            origins,
+            operand_pool,
+            block_pool,
+            accesses,
+            callees,
+            ranges,
+            cse,
+            divergence_sources,
+            has_space_cast,
+            has_aliases,
+            stale_operands,
+            strings,
+            is_finished,
+            cfg,
+            control_divergence,
+        } = self;
+        if blocks.len() > 1 {
+            (*cfg, *control_divergence) = Default::default();
         }
-        self.parameters.clear();
-        self.stack.clear();
-        self.globals.clear();
-        self.nodes.clear();
-        self.blocks.clear();
-        self.origins.clear();
-        self.operand_pool.clear();
-        self.block_pool.clear();
-        self.accesses.clear();
-        self.callees.clear();
-        self.strings.clear();
-        self.twins.restart(instructions);
-        self.nodes.reserve(instructions * 2 + 8);
-        self.origins.reserve(instructions + 4);
+        name.clone_into(own_name);
+        (*span, *convention, *attributes, *workgroup_size, *outside_hsa, *legacy_implicit_arguments) =
+            Default::default();
+        (*divergence_sources, *has_space_cast, *has_aliases, *stale_operands, *is_finished) = Default::default();
+        if !ranges.is_empty() {
+            *ranges = FxHashMap::default();
+        }
+        parameters.clear();
+        stack.clear();
+        globals.clear();
+        nodes.clear();
+        placements.clear();
+        blocks.clear();
+        origins.clear();
+        operand_pool.clear();
+        block_pool.clear();
+        accesses.clear();
+        callees.clear();
+        strings.clear();
+        cse.restart(instructions);
+        nodes.reserve(instructions * 2 + 8);
+        placements.reserve(instructions * 2 + 8);
+        origins.reserve(instructions + 4);
+    }
+
+    /// Notes that blocks or edges have changed, so that the function must be finished again.
+    pub(crate) fn invalidate_control_flow(&mut self) {
+        self.is_finished = false;
+        // All functions of one block have the same control flow.
+        if self.blocks.len() > 1 {
+            self.cfg.take();
+        }
     }
 
     /// Checks the function and works out its control flow, divergence and known bits.
     ///
-    /// Call it after building, and again after changing control flow. Unreachable blocks are emptied.
+    /// Call it after building. [`edit_cfg`](Self::edit_cfg) calls it again. Unreachable blocks are emptied.
     pub fn finish(&mut self) -> Result<(), Error> {
         self.is_finished = false;
         self.resolve_operands();
         verify::structure(self)?;
-        // Most small functions have one block, as the last one in this memory had.
-        let cfg =
-            self.cfg.take().filter(|old| old.is_straight() && self.blocks.len() == 1).unwrap_or_else(|| Cfg::of(self));
+        let cfg = self.cfg.take().unwrap_or_else(|| Cfg::of(self));
         self.drop_unreachable(&cfg);
         let mut verifier = Verifier::new(&cfg);
         for &block in cfg.order() {
             let mut next = verifier.enter(self, block)?;
             while let Some(id) = next {
                 verifier.check(self, id)?;
-                let node = &self.nodes[id];
-                let (divergent, known) = (self.data_divergence(node), KnownBits::of(self, id, Some(&cfg)));
+                let facts = (self.data_divergence(&self.nodes[id]), KnownBits::of(self, id, Some(&cfg)));
                 let node = &mut self.nodes[id];
-                (node.divergent, node.known, next) = (divergent, known, node.next.expand());
+                (node.divergent, node.known) = facts;
+                next = self.next_node(id);
             }
         }
         let has_choices = cfg.order().len() > 1;
-        (self.cfg, self.is_finished) = (Some(cfg), true);
-        if has_choices {
-            divergence::add_control_dependence(self);
-        }
+        (self.cfg, self.is_finished) = (cfg.into(), true);
+        self.control_divergence =
+            if has_choices { divergence::add_control_dependence(self) } else { Default::default() };
         Ok(())
     }
 
@@ -148,12 +191,10 @@ impl Function {
         self.is_finished
     }
 
-    /// Block order, dominators and loops.
-    ///
-    /// # Panics
-    /// When the function is not finished.
+    /// Block order, dominators and loops. After a change of control flow, they are worked out again.
+    #[inline]
     pub fn cfg(&self) -> &Arc<Cfg> {
-        self.cfg.as_ref().filter(|_| self.is_finished).expect("the function is finished")
+        self.cfg.get_or_init(|| Cfg::of(self))
     }
 
     /// The value of a string attribute.
@@ -278,7 +319,7 @@ impl Function {
 
     /// The source instruction that a node was made for.
     pub fn origin_id(&self, id: NodeId) -> Option<OriginId> {
-        self.nodes[id].origin.expand()
+        self.placements[id].origin.expand()
     }
 
     /// The details of [`origin_id`](Self::origin_id).

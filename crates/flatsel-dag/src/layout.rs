@@ -3,7 +3,7 @@
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::PackedOption;
 
-use crate::{BlockId, Cfg, Effects, Function, Node, NodeId, Op, Symbol};
+use crate::{BlockId, Cfg, Effects, Function, NodeId, Op, OriginId, Symbol};
 
 /// The gap between the positions of appended nodes.
 const STRIDE: u64 = 1 << 32;
@@ -17,6 +17,16 @@ pub(crate) struct Block {
     pub last: PackedOption<NodeId>,
     /// The start and length of its successors in the block pool.
     pub successors: (u32, u32),
+}
+
+/// Where a node stands in its block, and where it comes from.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Placement {
+    pub previous: PackedOption<NodeId>,
+    pub next: PackedOption<NodeId>,
+    pub origin: PackedOption<OriginId>,
+    /// Grows along the block, so that two nodes are compared in constant time.
+    pub position: u64,
 }
 
 impl Function {
@@ -73,19 +83,19 @@ impl Function {
     /// The node after this one in its block.
     #[inline]
     pub fn next_node(&self, id: NodeId) -> Option<NodeId> {
-        self.nodes[id].next.expand()
+        self.placements[id].next.expand()
     }
 
     /// The node before this one in its block.
     #[inline]
     pub fn previous_node(&self, id: NodeId) -> Option<NodeId> {
-        self.nodes[id].previous.expand()
+        self.placements[id].previous.expand()
     }
 
     /// Whether `a` stands before `b`, given that they are in one block.
     #[inline]
     pub fn precedes(&self, a: NodeId, b: NodeId) -> bool {
-        self.nodes[a].position < self.nodes[b].position
+        self.placements[a].position < self.placements[b].position
     }
 
     /// A block's nodes, each with its chain: for a node that touches memory, the last one before it that
@@ -101,20 +111,19 @@ impl Function {
         })
     }
 
-    /// Gives a node that is or will be `id` its place in `block`, before `next` or at the end. Returns whether it
-    /// is then too close to its neighbours, and needs [`spread_positions`](Self::spread_positions).
-    #[inline(always)]
-    pub(crate) fn link(&mut self, node: &mut Node, id: NodeId, block: BlockId, next: Option<NodeId>) -> bool {
+    /// Puts a node that is in no block into `block`, before `next` or at the end.
+    #[inline]
+    pub(crate) fn insert(&mut self, id: NodeId, block: BlockId, next: Option<NodeId>) {
         let (previous, high) = match next {
             Some(next) => {
-                let next = &mut self.nodes[next];
+                let next = &mut self.placements[next];
                 (std::mem::replace(&mut next.previous, id.into()), Some(next.position))
             }
             None => (std::mem::replace(&mut self.blocks[block].last, id.into()), None),
         };
         let low = match previous.expand() {
             Some(previous) => {
-                let previous = &mut self.nodes[previous];
+                let previous = &mut self.placements[previous];
                 previous.next = id.into();
                 previous.position
             }
@@ -124,28 +133,22 @@ impl Function {
             }
         };
         let gap = high.map_or(STRIDE, |high| ((high - low) / 2).min(INSERTION_STRIDE));
-        (node.block, node.previous, node.next, node.position) = (block.into(), previous, next.into(), low + gap);
-        gap == 0
-    }
-
-    /// Puts a node that is in no block into `block`, before `next` or at the end.
-    pub(crate) fn insert(&mut self, id: NodeId, block: BlockId, next: Option<NodeId>) {
-        let mut node = self.nodes[id];
-        let is_crowded = self.link(&mut node, id, block, next);
-        self.nodes[id] = node;
-        if is_crowded {
+        let own = &mut self.placements[id];
+        (own.previous, own.next, own.position) = (previous, next.into(), low + gap);
+        self.nodes[id].block = block.into();
+        if gap == 0 {
             self.spread_positions(id);
         }
     }
 
     /// Makes room before `first`, moving no more nodes than it must.
     #[cold]
-    pub(crate) fn spread_positions(&mut self, first: NodeId) {
-        let mut low = self.nodes[first].position;
+    fn spread_positions(&mut self, first: NodeId) {
+        let mut low = self.placements[first].position;
         let mut next = Some(first);
-        while let Some(id) = next.filter(|&id| self.nodes[id].position <= low + INSERTION_STRIDE) {
+        while let Some(id) = next.filter(|&id| self.placements[id].position <= low + INSERTION_STRIDE) {
             low += INSERTION_STRIDE;
-            self.nodes[id].position = low;
+            self.placements[id].position = low;
             next = self.next_node(id);
         }
     }
@@ -153,13 +156,13 @@ impl Function {
     #[inline]
     pub(crate) fn unlink(&mut self, id: NodeId) {
         let Some(block) = self.nodes[id].block.take() else { return };
-        let Node { previous, next, .. } = self.nodes[id];
+        let Placement { previous, next, .. } = self.placements[id];
         match previous.expand() {
-            Some(previous) => self.nodes[previous].next = next,
+            Some(previous) => self.placements[previous].next = next,
             None => self.blocks[block].first = next,
         }
         match next.expand() {
-            Some(next) => self.nodes[next].previous = previous,
+            Some(next) => self.placements[next].previous = previous,
             None => self.blocks[block].last = previous,
         }
     }

@@ -7,6 +7,8 @@
 
 mod builder;
 mod cfg;
+mod cfg_editor;
+mod cse;
 mod details;
 mod divergence;
 mod editor;
@@ -20,12 +22,14 @@ mod op;
 mod operands;
 mod print;
 mod replace;
-mod twins;
+mod ssa;
 mod types;
+mod typing;
 mod verify;
 
 pub use builder::{Builder, Label, Value};
 pub use cfg::{Cfg, LoopId};
+pub use cfg_editor::{CfgEditor, LoopCopy};
 pub use details::{
     Attributes, Callee, CallingConvention, Effects, Global, Origin, OriginId, Parameter, Range, Span, StackObject,
     Symbol, Uniformity,
@@ -40,4 +44,5 @@ pub use node::{BlockId, Flags, Node, NodeId};
 pub use op::{Condition, FloatCondition, Op};
 pub use print::Quoted;
 pub use types::{AddressSpace, Kind, Type, low_mask, sign_extend};
+pub use typing::Signature;
 pub use verify::{Error, ErrorKind};

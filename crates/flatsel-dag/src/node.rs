@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::{PackedOption, ReservedValue};
 
-use crate::{Condition, FloatCondition, KnownBits, Op, OriginId, Type, sign_extend};
+use crate::{Condition, FloatCondition, KnownBits, Op, Type, sign_extend};
 
 /// A node of one function, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -42,9 +42,9 @@ bitflags::bitflags! {
 pub(crate) const SLOTS: usize = 3;
 
 /// One operation. [`Function`](crate::Function) gives its operands and its facts.
-// The order is fixed so that what matching reads, up to `block`, is mostly in one cache line.
+///
+/// It holds what matching reads. A node's place in its block and its origin are in a side table.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
 pub struct Node {
     pub(crate) op: Op,
     pub(crate) flags: Flags,
@@ -58,21 +58,14 @@ pub struct Node {
     pub(crate) slots: [NodeId; SLOTS],
     /// None for floating nodes and for removed ones.
     pub(crate) block: PackedOption<BlockId>,
-    /// For a constant, this is also where its value is kept.
+    /// All the bits of a constant are known, so this is where its value is kept.
     pub(crate) known: KnownBits,
     pub(crate) uses: u32,
-    pub(crate) previous: PackedOption<NodeId>,
-    pub(crate) next: PackedOption<NodeId>,
-    pub(crate) origin: PackedOption<OriginId>,
-    /// Grows along the block, so that two nodes are compared in constant time.
-    pub(crate) position: u64,
-    /// The pure node that used this when nothing else did. See `twins`.
-    pub(crate) first_user: PackedOption<NodeId>,
-    /// The place in the pool of the number of operands, which they follow.
+    /// For a node with more operands than slots, where the pool has their number, which they follow.
     pub(crate) pooled: u32,
 }
 
-const _: () = assert!(size_of::<Node>() <= 80);
+const _: () = assert!(size_of::<Node>() <= 56);
 
 impl Node {
     /// A node with no operands, in no block.
@@ -88,13 +81,8 @@ impl Node {
             pooled: 0,
             payload,
             block: None.into(),
-            previous: None.into(),
-            next: None.into(),
-            position: 0,
             known: KnownBits::default(),
             uses: 0,
-            first_user: None.into(),
-            origin: None.into(),
         }
     }
 

@@ -5,7 +5,7 @@
 enum Class {
     /// Has no operands, belongs to no block and is visible in all.
     Floating,
-    /// A function of its operands alone, so twins in a block are one node.
+    /// A function of its operands alone, so equal ones in a block are one node.
     Pure,
     /// Pure, and its first two operands may change places.
     Commutative,

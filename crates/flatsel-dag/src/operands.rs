@@ -21,7 +21,13 @@ impl Function {
         id
     }
 
-    /// A node's operands. While an [`Editor`](crate::Editor) is open they may need [`resolve`](Self::resolve).
+    /// A node's operands, each as the node that now stands for it.
+    pub fn resolved_operands(&self, id: NodeId) -> impl DoubleEndedIterator<Item = NodeId> + ExactSizeIterator + '_ {
+        self.operands(id).iter().map(|&operand| self.resolve(operand))
+    }
+
+    /// A node's operands as they are stored. While an [`Editor`](crate::Editor) is open, some may have been replaced:
+    /// then use [`resolved_operands`](Self::resolved_operands) or [`operand`](Self::operand).
     #[inline(always)]
     pub fn operands(&self, id: NodeId) -> &[NodeId] {
         self.operands_of(&self.nodes[id])
@@ -149,7 +155,7 @@ impl Function {
 
 /// The slots of the node `id` when it has these operands.
 #[inline(always)]
-pub(crate) fn slots_for(id: NodeId, operands: &[NodeId]) -> [NodeId; SLOTS] {
+fn slots_for(id: NodeId, operands: &[NodeId]) -> [NodeId; SLOTS] {
     match *operands {
         [] => [id; SLOTS],
         [a] => [a, a, a],

@@ -37,11 +37,13 @@ impl Editor<'_> {
     }
 
     fn is_in_cycle(&self, id: NodeId) -> bool {
-        self[id].block().is_some_and(|home| self.cfg().is_irreducible() || self.cfg().innermost_loop(home).is_some())
+        self[id]
+            .block()
+            .is_some_and(|defining| self.cfg().is_irreducible() || self.cfg().innermost_loop(defining).is_some())
     }
 
     /// A value that may stand for a divergent one. After a loop, a uniform value from inside it would be that of the
-    /// last lane to leave, so each lane gets a copy.
+    /// last lane to leave, so each lane gets a copy. A function that is not finished gets its copies when it is.
     fn per_lane(&mut self, value: NodeId) -> NodeId {
         if self[value].divergent || !self.is_finished() || !self.is_in_cycle(value) {
             return value;
@@ -91,8 +93,9 @@ impl Editor<'_> {
             while let Some(id) = next {
                 if !self.remove_if_dead(id) {
                     (self.block, self.before, self.origin) = (block, Some(id), self.origin_id(id));
-                    let is_merged =
-                        self.stale_operands > 0 && self.function.resolve_operands_of(id) && self.merge_with_twin(id);
+                    let is_merged = self.stale_operands > 0
+                        && self.function.resolve_operands_of(id)
+                        && self.merge_with_duplicate(id);
                     if !is_merged && !visit(self, id) && self[id].block.is_some() {
                         (self.visited, next) = (Some(id), self.next_node(id));
                         continue;
@@ -136,16 +139,16 @@ impl Editor<'_> {
         self.function.unlink(id);
     }
 
-    /// After its operands changed, a node may know more, or have become the twin of another.
-    fn merge_with_twin(&mut self, id: NodeId) -> bool {
+    /// After its operands changed, a node may know more, or have become the duplicate of another.
+    fn merge_with_duplicate(&mut self, id: NodeId) -> bool {
         self.refresh_facts(id);
         if !self[id].op.is_pure() {
             return false;
         }
         let (node, operands) = (self[id], SmallVec::<[NodeId; 4]>::from_slice(self.operands(id)));
-        let Some(twin) = self.function.twin_or_note(&node, id, &operands) else { return false };
-        self.make_available(twin);
-        self.replace(id, twin);
+        let Some(duplicate) = self.function.find_duplicate(&node, id, &operands) else { return false };
+        self.make_available(duplicate);
+        self.replace(id, duplicate);
         true
     }
 
@@ -167,10 +170,10 @@ impl Editor<'_> {
         (node.divergent, node.known) = (divergent, known);
     }
 
-    /// A twin at or after the cursor has the operands that are wanted here, so it can move up.
-    pub(crate) fn make_available(&mut self, twin: NodeId) {
-        if self.before.is_some_and(|next| !self.precedes(twin, next)) {
-            self.move_to_cursor(twin);
+    /// A duplicate at or after the cursor has the operands that are wanted here, so it can move up.
+    pub(crate) fn make_available(&mut self, duplicate: NodeId) {
+        if self.before.is_some_and(|next| !self.precedes(duplicate, next)) {
+            self.move_to_cursor(duplicate);
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use cranelift_entity::EntityRef;
 
-use crate::{Access, BlockId, Cfg, Extension, Function, Kind, NodeId, Op, Ordering, RmwOp, Span, Type};
+use crate::typing::has_right_types;
+use crate::{Access, BlockId, Cfg, Function, NodeId, Op, Ordering, Span, Type};
 
 /// A broken rule.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -97,12 +98,11 @@ impl<'c> Verifier<'c> {
     pub fn check(&mut self, function: &Function, id: NodeId) -> Result<(), Error> {
         let node = &function[id];
         let comes_before = |value: NodeId| {
-            let value = &function[value];
-            value.block == node.block && value.position < node.position
-                || value.op.is_floating() && value.op != Op::Alias
+            let op = function[value].op;
+            function[value].block == node.block && function.precedes(value, id) || op.is_floating() && op != Op::Alias
         };
         let is_plainly_placed = node.op != Op::Phi
-            && !(node.op.is_terminator() && node.next.is_some())
+            && !(node.op.is_terminator() && function.next_node(id).is_some())
             && function.operands_of(node).iter().all(|&value| comes_before(value));
         if !is_plainly_placed {
             self.check_place(function, id).map_err(|kind| error(function, Some(id), kind))?;
@@ -116,11 +116,11 @@ impl<'c> Verifier<'c> {
         let node = &function[id];
         let block = node.block().expect("the node is in a block");
         match node.op {
-            Op::Phi if node.previous.expand().is_some_and(|previous| function[previous].op != Op::Phi) => {
+            Op::Phi if function.previous_node(id).is_some_and(|previous| function[previous].op != Op::Phi) => {
                 Err(ErrorKind::LatePhi)
             }
             Op::Phi => phi_edges(function, self.cfg, block, id, &mut self.seen_edges),
-            op if op.is_terminator() && node.next.is_some() => Err(badly_ended(function, block)),
+            op if op.is_terminator() && function.next_node(id).is_some() => Err(badly_ended(function, block)),
             _ => dominance(function, self.cfg, block, id),
         }
     }
@@ -150,8 +150,8 @@ fn dominance(function: &Function, cfg: &Cfg, block: BlockId, id: NodeId) -> Resu
         let value = function.resolve(value);
         let available = match function[value].block() {
             None => function[value].op.is_floating(),
-            Some(home) if home == block => function.precedes(value, id),
-            Some(home) => cfg.dominates(home, block),
+            Some(defining) if defining == block => function.precedes(value, id),
+            Some(defining) => cfg.dominates(defining, block),
         };
         if !available {
             return Err(not_dominated(function, value));
@@ -176,7 +176,7 @@ fn phi_edges(
             Some((same, _)) if same == phi => {}
             _ => distinct += 1,
         }
-        if !function[value].block().map_or(function[value].op.is_floating(), |home| cfg.dominates(home, from)) {
+        if !function[value].block().map_or(function[value].op.is_floating(), |defining| cfg.dominates(defining, from)) {
             return Err(not_dominated(function, value));
         }
     }
@@ -201,92 +201,6 @@ pub(crate) fn type_error(function: &Function, id: NodeId) -> ErrorKind {
     }
     let operands: Vec<String> = function.operands(id).iter().map(|&operand| function[operand].ty.to_string()).collect();
     ErrorKind::Types { op: function[id].op.name(), operands: operands.join(", "), result: function[id].ty }
-}
-
-#[inline(always)]
-fn has_right_types(function: &Function, id: NodeId) -> bool {
-    let node = &function[id];
-    let (ty, count) = (node.ty, node.count);
-    // A node that has been replaced keeps its type. Spare slots hold some node, so each rule checks the count.
-    let (a, b, c) = (function[node.slots[0]].ty, function[node.slots[1]].ty, || function[node.slots[2]].ty);
-    let all = || function.operands_of(node).iter().map(|&operand| function[operand].ty);
-    let ints = |ty: Type| ty.kind() == Kind::Int && ty.element_bits() > 0;
-    let binary = || count == 2 && a == ty && b == ty;
-    let unary = || count == 1 && ty.with_element(Type::I1) == a.with_element(Type::I1);
-    let compares = || count == 2 && a == b && ty == a.with_element(Type::I1);
-    let access = || function.access(id);
-    let stored = |value: Type| access().is_some_and(|access| fits_memory(value, access));
-    let points =
-        |pointer: Type| pointer.is_pointer() && access().is_some_and(|access| pointer.space() == Some(access.space));
-    match node.op {
-        Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => {
-            binary() && ints(ty)
-        }
-        Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::SMin | Op::SMax | Op::UMin | Op::UMax => binary() && ints(ty),
-        Op::MulU24 | Op::MulI24 => binary() && ty == Type::I32,
-        Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem => binary() && ty.has_floats(),
-        Op::PtrAdd => count == 2 && a == ty && ty.space().is_some() && b == ty.as_int(),
-        Op::ICmp => compares() && matches!(a.kind(), Kind::Int | Kind::Pointer) && node.condition().is_some(),
-        Op::FCmp => compares() && a.has_floats() && node.float_condition().is_some(),
-        Op::Select => count == 3 && b == ty && c() == ty && (a == Type::I1 || a == ty.with_element(Type::I1)),
-        Op::ZExt | Op::SExt | Op::AnyExt => unary() && ints(a) && ints(ty) && a.bits() < ty.bits(),
-        Op::Trunc => unary() && ints(a) && ints(ty) && a.bits() > ty.bits(),
-        Op::FpExt => unary() && a.has_floats() && ty.has_floats() && a.bits() < ty.bits(),
-        Op::FpTrunc => unary() && a.has_floats() && ty.has_floats() && a.bits() > ty.bits(),
-        Op::FpToUi | Op::FpToSi => unary() && a.has_floats() && ints(ty),
-        Op::UiToFp | Op::SiToFp => unary() && ints(a) && ty.has_floats(),
-        Op::FNeg => count == 1 && a == ty && ty.has_floats(),
-        Op::Bitcast => count == 1 && a.bits() == ty.bits() && ty.bits() > 0,
-        Op::AddrSpaceCast => unary() && a.space().is_some() && ty.space().is_some(),
-        Op::Freeze | Op::ReadFirstLane | Op::LaneCopy => count == 1 && a == ty,
-        Op::Concat => {
-            all().all(|part| part.bits() > 0)
-                && all().map(|part| u64::from(part.bits())).sum::<u64>() == ty.bits().into()
-        }
-        Op::Slice => count == 1 && ty.bits() > 0 && u64::from(node.payload) + u64::from(ty.bits()) <= a.bits().into(),
-        Op::ExtractElement => count == 2 && a.is_vector() && ty == a.element() && b.is_int(),
-        Op::InsertElement => count == 3 && a.is_vector() && a == ty && b == ty.element() && c().is_int(),
-        Op::Part => count == 1 && a == Type::OPAQUE,
-        Op::WorkitemId | Op::WorkgroupId => count == 0 && ty == Type::I32 && node.dimension() < 3,
-        Op::InAperture => count == 1 && a.is_pointer() && ty == Type::I1,
-        Op::Phi => all().all(|value| value == ty),
-        Op::Load => {
-            count == 1
-                && points(a)
-                && stored(ty)
-                && access().is_some_and(|it| (it.extension == Extension::None) == (it.ty == ty))
-        }
-        Op::Store => count == 2 && points(b) && stored(a) && ty == Type::VOID,
-        Op::AtomicRmw => {
-            count == 2 && points(a) && b == ty && access().is_some_and(|it| it.ty == ty && rmw_takes(it.rmw, ty))
-        }
-        Op::CmpXchg => {
-            let compared = ty.is_int() || ty.is_pointer();
-            count == 3 && points(a) && b == ty && c() == ty && compared && access().is_some_and(|it| it.ty == ty)
-        }
-        Op::CmpSwap => count == 2 && points(a) && b.bits() == 2 * ty.bits(),
-        Op::LoadD16Lo | Op::LoadD16Hi => count == 2 && points(a) && b == ty && ty.bits() == 32,
-        Op::MemCopy | Op::MemMove => count == 3 && points(a) && b.is_pointer() && c().is_int(),
-        Op::MemSet => count == 3 && points(a) && b == Type::I8 && c().is_int(),
-        Op::Assume | Op::If | Op::Branch => count == 1 && a == Type::I1,
-        Op::IfBreak => count == 2,
-        Op::Else | Op::Loop | Op::EndCf => count == 1,
-        Op::Switch => count > 0 && a.is_int() && all().all(|value| value == a),
-        Op::Jump | Op::Unreachable | Op::Fence => count == 0,
-        Op::Call | Op::Return => all().all(|value| value != Type::VOID),
-        Op::Constant | Op::Undef | Op::Poison | Op::Argument | Op::FrameIndex | Op::GlobalAddress | Op::Alias => false,
-        Op::Placeholder => false,
-    }
-}
-
-/// Whether a value is the memory type itself, or a wider integer.
-fn fits_memory(value: Type, access: &Access) -> bool {
-    access.ty.bits() > 0
-        && (value == access.ty || value.is_int() && access.ty.is_int() && value.bits() > access.ty.bits())
-}
-
-fn rmw_takes(op: RmwOp, ty: Type) -> bool {
-    op == RmwOp::Xchg && ty.bits() > 0 || if op.is_float() { ty.has_floats() } else { ty.is_int() }
 }
 
 fn possible(op: Op, access: &Access) -> Result<(), &'static str> {

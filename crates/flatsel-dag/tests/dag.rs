@@ -45,7 +45,7 @@ fn a_value_cannot_be_used_where_it_may_not_have_been_computed() {
 }
 
 #[test]
-fn twins_are_shared_only_with_equal_flags() {
+fn equal_nodes_are_shared_only_with_equal_flags() {
     let mut b = builder();
     let x = b.parameter(Type::I32);
     let [first, second, flagged] =

@@ -62,11 +62,14 @@ impl Printer<'_> {
     }
 
     fn push(&mut self, parts: &[&str]) -> Option<()> {
-        parts.iter().try_for_each(|part| {
+        for part in parts {
             let fitting = part.floor_char_boundary(self.limit - self.text.len());
             self.text.push_str(&part[..fitting]);
-            (fitting == part.len()).then_some(())
-        })
+            if fitting < part.len() {
+                return None;
+            }
+        }
+        Some(())
     }
 
     fn separated<T>(

@@ -5,10 +5,10 @@ pub mod dag {
     #[cfg(feature = "unstable")]
     pub use flatsel_dag::*;
     pub use flatsel_dag::{
-        Access, AddressSpace, Attributes, BlockId, Builder, Callee, CallingConvention, Cfg, Condition, Editor, Effects,
-        Error, ErrorKind, Extension, Flags, FloatCondition, Function, Global, Hints, Kind, KnownBits, Label, LoopId,
-        Node, NodeId, Op, Ordering, Origin, Parameter, Range, RmwOp, Scope, ScopeLevel, Span, StackObject, Type,
-        Uniformity, Value, low_mask, sign_extend,
+        Access, AddressSpace, Attributes, BlockId, Builder, Callee, CallingConvention, Cfg, CfgEditor, Condition,
+        Editor, Effects, Error, ErrorKind, Extension, Flags, FloatCondition, Function, Global, Hints, Kind, KnownBits,
+        Label, LoopId, Node, NodeId, Op, Ordering, Origin, Parameter, Range, RmwOp, Scope, ScopeLevel, Span,
+        StackObject, Type, Uniformity, Value, low_mask, sign_extend,
     };
 }
 

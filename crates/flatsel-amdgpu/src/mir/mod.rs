@@ -171,7 +171,9 @@ impl Mir<'_> {
         };
         if let Some(detail) = detail {
             out.put("_");
-            detail.chars().for_each(|letter| out.put(letter.to_ascii_uppercase().encode_utf8(&mut [0; 4])));
+            for letter in detail.chars() {
+                out.put(letter.to_ascii_uppercase().encode_utf8(&mut [0; 4]));
+            }
         }
         let symbol = match node.op() {
             Op::Argument | Op::Slice | Op::Part | Op::InAperture => return out.numbered("_", node.payload()),
@@ -275,7 +277,9 @@ const fn class_affixes(class: RegClass, aligns_tuples: bool) -> (&'static str, &
 fn write_synchronisation(out: &mut Text<'_, '_>, access: &Access) {
     if access.scope != Scope::SYSTEM {
         out.put("syncscope(\"");
-        access.scope.name_parts().into_iter().for_each(|part| out.put(part));
+        for part in access.scope.name_parts() {
+            out.put(part);
+        }
         out.put("\") ");
     }
     for ordering in [access.ordering, access.failure_ordering].into_iter().filter(|&it| it != Ordering::NotAtomic) {

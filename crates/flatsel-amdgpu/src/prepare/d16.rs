@@ -49,7 +49,9 @@ fn form(target: &Subtarget, editor: &mut Editor<'_>, pair: NodeId, op: Op) -> Op
     match nodes_to_hoist(editor, kept, load) {
         Some(nodes) => {
             editor.goto_before(load);
-            nodes.into_iter().for_each(|node| editor.move_to_cursor(node));
+            for node in nodes {
+                editor.move_to_cursor(node);
+            }
         }
         None => can_sink(editor, load, &access, kept).then(|| editor.goto_after(kept))?,
     }

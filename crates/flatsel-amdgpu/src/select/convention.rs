@@ -89,12 +89,16 @@ impl Emitter<'_> {
                 (PhysicalReg { bank: Bank::Vgpr, index: registers.len() as u16 }, class.dwords() as u16);
             match as_one_operand(first, count) {
                 Some(tuple) => self.push(InstrKind::Copy, &[tuple], &[Operand::Reg(whole)]),
-                None => first.run(count).zip(0..).for_each(|(register, dword)| {
-                    let part = Operand::Part(whole, SubRegister { offset: 32 * dword, bits: 32 });
-                    self.push(InstrKind::Copy, &[Operand::Physical(register)], &[part]);
-                }),
+                None => {
+                    for (register, dword) in first.run(count).zip(0..) {
+                        let part = Operand::Part(whole, SubRegister { offset: 32 * dword, bits: 32 });
+                        self.push(InstrKind::Copy, &[Operand::Physical(register)], &[part]);
+                    }
+                }
             }
-            first.run(count).for_each(|register| registers.push(Operand::Physical(register)));
+            for register in first.run(count) {
+                registers.push(Operand::Physical(register));
+            }
         }
         self.push(InstrKind::Return, &[], &registers);
         None

@@ -94,8 +94,12 @@ impl Emitter<'_> {
     #[inline(always)]
     pub fn push(&mut self, kind: InstrKind, results: &[Operand], inputs: &[Operand]) {
         let first_operand = self.machine.operands.len();
-        results.iter().for_each(|&result| self.machine.operands.push(result));
-        inputs.iter().for_each(|&input| self.machine.operands.push(input));
+        for &result in results.iter() {
+            self.machine.operands.push(result);
+        }
+        for &input in inputs.iter() {
+            self.machine.operands.push(input);
+        }
         self.finish_instruction(kind, first_operand, results.len(), inputs.len());
     }
 
@@ -209,7 +213,9 @@ impl Emitter<'_> {
         if let Step::Sequence(record) = step {
             let class = class(record);
             let mut parts: SmallVec<[(Value, u32); 4]> = SmallVec::new();
-            inputs.iter().for_each(|&input| parts.push((self.input(input, earlier), class.bits / inputs.len() as u32)));
+            for &input in inputs.iter() {
+                parts.push((self.input(input, earlier), class.bits / inputs.len() as u32));
+            }
             return Value::Register(self.sequence(class, &parts));
         }
         let value = self.input(inputs[0], earlier);

@@ -83,7 +83,9 @@ fn plan(target: &Subtarget, function: &Function, buffers: &mut Buffers) -> Resul
     let order = function.cfg().order();
     // A phi may use a value from further on, which the walk back would have passed already.
     for phi in order[1..].iter().flat_map(|&block| function.phis(block)) {
-        function.operands(phi).iter().for_each(|&value| need(plans, value));
+        for &value in function.operands(phi).iter() {
+            need(plans, value);
+        }
     }
     for &block in order.iter().rev() {
         let mut next = function.terminator(block);
@@ -100,7 +102,9 @@ fn plan(target: &Subtarget, function: &Function, buffers: &mut Buffers) -> Resul
                 }
                 plans[id.index()] = if is_structural { Plan::Structural } else { Plan::Generic };
                 if function[id].op() != Op::Phi {
-                    function.operands(id).iter().for_each(|&operand| need(plans, operand));
+                    for &operand in function.operands(id).iter() {
+                        need(plans, operand);
+                    }
                 }
                 continue;
             };

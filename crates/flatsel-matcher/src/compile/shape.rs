@@ -89,8 +89,12 @@ impl Shape {
                 ..Shape::new(self.kind.clone())
             },
         };
-        self.types.iter().for_each(|types| shape.restrict(types));
-        self.constraints.iter().for_each(|(kind, values)| shape.constrain(*kind, values.clone()));
+        for types in self.types.iter() {
+            shape.restrict(types);
+        }
+        for (kind, values) in self.constraints.iter() {
+            shape.constrain(*kind, values.clone());
+        }
         shape.predicates.extend(&self.predicates);
         shape
     }
@@ -168,10 +172,9 @@ impl Reader<'_, '_, '_> {
                 }
             },
         };
-        shapes
-            .iter_mut()
-            .filter(|shape| !is_named_selector(shape, name))
-            .for_each(|shape| shape.names.extend(name.cloned()));
+        for shape in shapes.iter_mut().filter(|shape| !is_named_selector(shape, name)) {
+            shape.names.extend(name.cloned());
+        }
         Ok(shapes)
     }
 
@@ -194,7 +197,9 @@ impl Reader<'_, '_, '_> {
         let mut shapes = match (self.schema.meaning(operator.id()).cloned(), &dag.args[..]) {
             (Some(Meaning::Type(types)), [inner]) => {
                 let mut shapes = self.value(&inner.value, inner.name.as_ref())?;
-                shapes.iter_mut().for_each(|shape| shape.restrict(&types));
+                for shape in shapes.iter_mut() {
+                    shape.restrict(&types);
+                }
                 shapes
             }
             (Some(Meaning::Selector { .. }), results) => {
@@ -211,7 +216,9 @@ impl Reader<'_, '_, '_> {
                 self.apply(operator, operands)?
             }
         };
-        shapes.iter_mut().for_each(|shape| shape.names.extend(dag.name.clone()));
+        for shape in shapes.iter_mut() {
+            shape.names.extend(dag.name.clone());
+        }
         Ok(shapes)
     }
 
@@ -289,7 +296,9 @@ impl Reader<'_, '_, '_> {
         }
         let constraints = constraints(record)?;
         for shape in &mut shapes {
-            constraints.iter().for_each(|(kind, values)| shape.constrain(*kind, values.clone()));
+            for (kind, values) in constraints.iter() {
+                shape.constrain(*kind, values.clone());
+            }
             for predicate in record.record_list("Predicates")? {
                 if let Some(Meaning::NodePredicate(index)) = self.schema.meaning(predicate.id()) {
                     shape.predicates.push(*index);

@@ -76,9 +76,9 @@ impl Builder<'_> {
         let mut counts: FxHashMap<Probe, usize> = FxHashMap::default();
         for &pattern in patterns {
             let probes = self.candidates[pattern as usize].probes.iter();
-            probes
-                .filter(|(probe, _)| !self.path.contains(probe))
-                .for_each(|&(probe, _)| *counts.entry(probe).or_default() += 1);
+            for &(probe, _) in probes.filter(|(probe, _)| !self.path.contains(probe)) {
+                *counts.entry(probe).or_default() += 1;
+            }
         }
         counts.retain(|probe, count| *count > if probe.kind == ProbeKind::Literal { SCANNED_LITERALS } else { 1 });
         let best = counts.into_iter().min_by_key(|&(probe, count)| (Reverse(count), probe.position.depth(), probe));

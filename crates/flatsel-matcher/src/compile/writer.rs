@@ -92,7 +92,9 @@ impl<'r> Writer<'r> {
     /// The places of one pattern's steps and of its arguments. Each step comes with a slice of `arguments`.
     pub fn steps(&mut self, mut steps: Vec<StepRow>, arguments: &[ArgumentRow]) -> (Slice, Slice) {
         let arguments = share(&mut self.arguments, &mut self.table.arguments, arguments);
-        steps.iter_mut().for_each(|step| step.arguments.start += arguments.start);
+        for step in steps.iter_mut() {
+            step.arguments.start += arguments.start;
+        }
         (share(&mut self.steps, &mut self.table.steps, &steps), arguments)
     }
 
@@ -121,7 +123,9 @@ impl<'r> Writer<'r> {
         let mut classes: FxHashMap<&str, Vec<u32>> = FxHashMap::default();
         for &record in &exported {
             let row = self.record(record);
-            record.superclasses().for_each(|class| classes.entry(class).or_default().push(row));
+            for class in record.superclasses() {
+                classes.entry(class).or_default().push(row);
+            }
         }
         let mut fields = Vec::new();
         for (row, record) in exported.into_iter().enumerate() {

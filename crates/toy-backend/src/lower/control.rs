@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use flatsel::dag::{Access, AddressSpace, BlockId, Condition, Editor, Flags, Function, NodeId, Op, Type};
+use flatsel::dag::{Access, AddressSpace, BlockId, CfgEditor, Condition, Editor, Flags, Function, NodeId, Op, Type};
 
 use crate::Error;
 
@@ -22,17 +22,17 @@ pub(crate) fn expand_control_flow(function: &mut Function) -> Result<(), Error> 
     if nodes.is_empty() {
         return Ok(());
     }
-    let mut editor = Editor::new(function);
-    for &id in nodes.iter().rev() {
-        editor.goto_before(id);
-        if editor[id].op() == Op::Switch { expand_switch(&mut editor, id) } else { expand_copy(&mut editor, id) }
-    }
-    drop(editor);
-    function.finish().map_err(|error| Error::new(error.to_string(), error.span))
+    let expand_all = |editor: &mut CfgEditor| {
+        for &id in nodes.iter().rev() {
+            editor.goto_before(id);
+            if editor[id].op() == Op::Switch { expand_switch(editor, id) } else { expand_copy(editor, id) }
+        }
+    };
+    function.edit_cfg(expand_all).map_err(|error| Error::new(error.to_string(), error.span))
 }
 
 /// A chain of tests, one for each target other than the default.
-fn expand_switch(editor: &mut Editor, switch: NodeId) {
+fn expand_switch(editor: &mut CfgEditor, switch: NodeId) {
     let home = editor.block();
     let (operands, successors) = (editor.operands(switch).to_vec(), editor.successors(home).to_vec());
     let mut cases: BTreeMap<BlockId, Vec<NodeId>> = BTreeMap::new();
@@ -49,26 +49,19 @@ fn expand_switch(editor: &mut Editor, switch: NodeId) {
         }
         let next_test = editor.add_block("");
         editor.terminate(Op::Branch, &[matches], &[target, next_test]);
-        move_edge(editor, home, target);
+        let test = editor.block();
+        editor.move_incoming(target, home, test);
         editor.goto_end(next_test);
     }
-    editor.terminate(Op::Jump, &[], &successors[..1]);
-    move_edge(editor, home, successors[0]);
+    let last_test = editor.block();
+    editor.jump(successors[0]);
+    editor.move_incoming(successors[0], home, last_test);
     editor.goto_end(home);
-    editor.terminate(Op::Jump, &[], &[first_test]);
-}
-
-/// Tells the phis of `target` that the edge from `old` now comes from the cursor's block.
-fn move_edge(editor: &mut Editor, old: BlockId, target: BlockId) {
-    for phi in editor.phis(target).collect::<Vec<_>>() {
-        let blocks = editor.incoming(phi).iter().map(|&from| if from == old { editor.block() } else { from });
-        let incoming: Vec<_> = blocks.zip(editor.operands(phi).iter().copied()).collect();
-        editor.set_incoming(phi, &incoming);
-    }
+    editor.jump(first_test);
 }
 
 /// A loop over dwords where length and alignment allow, and else over bytes.
-fn expand_copy(editor: &mut Editor, id: NodeId) {
+fn expand_copy(editor: &mut CfgEditor, id: NodeId) {
     let [to, from, length] = [0, 1, 2].map(|index| editor.operand(id, index));
     let Some(&written) = editor.access(id) else { return };
     let read = editor.source_access(id).copied();

@@ -30,13 +30,13 @@ fn repeated(editor: &mut Editor<'_>, id: NodeId, depth: u32) -> NodeId {
     if depth == 0 || !may_fold || !node.is_divergent() || node.ty().bits() != 64 {
         return id;
     }
-    // After a loop, the lanes may need a uniform operand from different turns.
-    let cfg = editor.cfg();
-    let around = node.block().and_then(|block| cfg.innermost_loop(block));
-    if cfg.is_irreducible() || around.is_some_and(|it| !cfg.loop_contains(it, editor.block())) {
+    // After a loop, the lanes may need a uniform operand from different iterations.
+    if node.block().is_some_and(|defining| editor.is_temporally_divergent(defining, editor.block())) {
         return id;
     }
     let mut operands = SmallVec::<[NodeId; 2]>::from_slice(editor.operands(id));
-    operands.iter_mut().for_each(|operand| *operand = repeated(editor, *operand, depth - 1));
+    for operand in operands.iter_mut() {
+        *operand = repeated(editor, *operand, depth - 1);
+    }
     editor.node(node.op(), node.ty(), &operands, node.flags(), 0)
 }

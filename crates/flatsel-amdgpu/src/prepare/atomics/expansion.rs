@@ -1,7 +1,8 @@
 //! Carries out the strategy for an atomic.
 
 use flatsel_dag::{
-    Access, AddressSpace, BlockId, Condition, Editor, Flags, Hints, NodeId, Op, Ordering, RmwOp, Type, low_mask,
+    Access, AddressSpace, BlockId, CfgEditor, Condition, Editor, Flags, Hints, NodeId, Op, Ordering, RmwOp, Type,
+    low_mask,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -9,7 +10,7 @@ use super::AtomicStrategy;
 use super::operation::new_value;
 
 /// Replaces the atomic at the cursor, and returns the new atomics that need a decision of their own.
-pub(super) fn apply(editor: &mut Editor<'_>, id: NodeId, strategy: AtomicStrategy) -> SmallVec<[NodeId; 3]> {
+pub(super) fn apply(editor: &mut CfgEditor<'_>, id: NodeId, strategy: AtomicStrategy) -> SmallVec<[NodeId; 3]> {
     let access = *editor.access(id).expect("an atomic has an access");
     let (value, undecided) = match strategy {
         AtomicStrategy::Native => return SmallVec::new(),
@@ -130,12 +131,9 @@ fn widened(editor: &mut Editor<'_>, id: NodeId, access: Access) -> (NodeId, Smal
     (value, smallvec![wide])
 }
 
-fn jump(editor: &mut Editor<'_>, to: BlockId) {
-    editor.terminate(Op::Jump, &[], &[to]);
-}
-
-fn compare_and_swap_loop(editor: &mut Editor<'_>, id: NodeId, access: Access) -> NodeId {
-    let word = Word::around(editor, editor.operand(id, 0), access);
+fn compare_and_swap_loop(editor: &mut CfgEditor<'_>, id: NodeId, access: Access) -> NodeId {
+    let pointer = editor.operand(id, 0);
+    let word = Word::around(editor, pointer, access);
     let ty = word.access.ty;
     // The first guess need not be right, since the swap checks it.
     let hints = word.access.hints & (Hints::SETTLED_ADDRESS | Hints::VOLATILE) | Hints::VECTOR;
@@ -144,7 +142,7 @@ fn compare_and_swap_loop(editor: &mut Editor<'_>, id: NodeId, access: Access) ->
     let before = editor.block();
     let after = editor.split_block(id, "atomic.end");
     let body = editor.add_block("atomic.loop");
-    jump(editor, body);
+    editor.jump(body);
     editor.goto_end(body);
     let expected = editor.phi(ty, true);
     let old = word.extract(editor, expected);
@@ -175,7 +173,7 @@ fn compare_and_swap_loop(editor: &mut Editor<'_>, id: NodeId, access: Access) ->
 
 /// Tests a flat address for each of `apertures` in turn, and does the atomic in the space that it lies in.
 fn by_aperture(
-    editor: &mut Editor<'_>,
+    editor: &mut CfgEditor<'_>,
     id: NodeId,
     access: Access,
     apertures: &[AddressSpace],
@@ -184,10 +182,10 @@ fn by_aperture(
     let pointer = editor.operand(id, 0);
     let after = editor.split_block(id, "atomic.end");
     let mut results: SmallVec<[(BlockId, NodeId); 3]> = SmallVec::new();
-    let mut operate = |editor: &mut Editor<'_>, space: AddressSpace| {
+    let mut operate = |editor: &mut CfgEditor<'_>, space: AddressSpace| {
         let hints = (access.hints - Hints::SETTLED_ADDRESS) | Hints::NOT_PRIVATE;
         results.push((editor.block(), in_space(editor, id, Access { space, hints, ..access })));
-        jump(editor, after);
+        editor.jump(after);
     };
     for &space in apertures {
         let inside = editor.node(Op::InAperture, Type::I1, &[pointer], Flags::empty(), space.0.into());

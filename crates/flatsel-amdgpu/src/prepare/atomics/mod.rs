@@ -8,7 +8,7 @@ mod expansion;
 mod operation;
 
 pub use decision::{AtomicDecision, AtomicReason, AtomicStrategy};
-use flatsel_dag::{Access, AddressSpace, Editor, Function, Hints, NodeId, Op, RmwOp, ScopeLevel, Type};
+use flatsel_dag::{Access, AddressSpace, CfgEditor, Editor, Function, Hints, NodeId, Op, RmwOp, ScopeLevel, Type};
 
 use crate::family::vector_family;
 use crate::{Error, Family, Subtarget};
@@ -20,22 +20,32 @@ pub(super) fn expand(
     function: &mut Function,
     atomics: &[NodeId],
 ) -> Result<Vec<AtomicDecision>, Error> {
-    let mut pending = smallvec::SmallVec::<[NodeId; 4]>::from_slice(atomics);
-    let mut decisions = Vec::new();
-    let mut editor = Editor::new(function);
-    // Going backwards, each split of a block moves only what lies before the last split.
-    while let Some(id) = pending.pop() {
-        editor.goto_before(id);
-        let Some((strategy, reason)) = decide(target, &mut editor, id)? else { continue };
-        decisions.push(AtomicDecision { node: id, origin: editor.origin_id(id), strategy, reason });
-        pending.extend(expansion::apply(&mut editor, id, strategy));
-    }
-    drop(editor);
-    if !function.is_finished() {
-        function.finish()?;
+    let (decisions, has_new_blocks) = function.edit_cfg(|editor| {
+        let decisions = decide_and_apply(target, editor, atomics);
+        (decisions, !editor.is_finished())
+    })?;
+    let mut decisions = decisions?;
+    if has_new_blocks {
         addresses::keep_scalar_bases(target, &mut Editor::new(function));
     }
     decisions.sort_by_key(|decision| decision.origin);
+    Ok(decisions)
+}
+
+fn decide_and_apply(
+    target: &Subtarget,
+    editor: &mut CfgEditor<'_>,
+    atomics: &[NodeId],
+) -> Result<Vec<AtomicDecision>, Error> {
+    let mut pending = smallvec::SmallVec::<[NodeId; 4]>::from_slice(atomics);
+    let mut decisions = Vec::new();
+    // Going backwards, each split of a block moves only what lies before the last split.
+    while let Some(id) = pending.pop() {
+        editor.goto_before(id);
+        let Some((strategy, reason)) = decide(target, editor, id)? else { continue };
+        decisions.push(AtomicDecision { node: id, origin: editor.origin_id(id), strategy, reason });
+        pending.extend(expansion::apply(editor, id, strategy));
+    }
     Ok(decisions)
 }
 
@@ -139,7 +149,9 @@ fn is_native_when_global(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId
     let user = (editor.use_count(id) > 0)
         .then(|| editor.node(Op::Freeze, access.ty, &[trial], flatsel_dag::Flags::empty(), 0));
     let is_native = obstacle(target, editor, trial, &global).is_none();
-    user.into_iter().chain([trial]).for_each(|node| editor.remove(node));
+    for node in user.into_iter().chain([trial]) {
+        editor.remove(node);
+    }
     is_native
 }
 

@@ -78,7 +78,7 @@ impl Combiner<'_> {
 
     pub(super) fn narrow_import(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let index = editor.operand(id, 0);
-        let is_imported = editor[index].block().is_some_and(|home| home != editor.block());
+        let is_imported = editor[index].block().is_some_and(|defining| defining != editor.block());
         if !is_imported || editor[index].ty() != Type::I64 || editor.known_bits(index).active_bits(64) > 32 {
             return None;
         }

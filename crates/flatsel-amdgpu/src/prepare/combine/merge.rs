@@ -190,5 +190,7 @@ fn merge(editor: &mut Editor<'_>, stores: &[Store]) {
     editor.goto_before(last);
     editor.set_origin(editor.origin_id(first.id));
     store_piece(editor, editor.operand(first.id, 1), &first.access, value, 0);
-    stores.iter().for_each(|store| editor.remove(store.id));
+    for store in stores.iter() {
+        editor.remove(store.id);
+    }
 }

@@ -69,7 +69,9 @@ impl<'a> Combiner<'a> {
     pub fn new(target: &'a Subtarget, function: &Function, rules: Rules, survey: &Survey) -> Self {
         let is_plain = survey.inserted_into.is_empty() && survey.settled.is_empty();
         let mut marks = vec![Marks::default(); if is_plain { 0 } else { function.node_count() }];
-        survey.inserted_into.iter().for_each(|vector| marks[vector.index()].feeds_insert = true);
+        for vector in survey.inserted_into.iter() {
+            marks[vector.index()].feeds_insert = true;
+        }
         let mut pending = survey.settled.to_vec();
         while let Some(id) = pending.pop() {
             let shapes_address =

@@ -88,7 +88,7 @@ impl Combiner<'_> {
 
     pub(super) fn concat(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let ty = editor[id].ty();
-        let parts = || editor.operands(id).iter().map(|&part| editor.resolve(part));
+        let parts = || editor.resolved_operands(id);
         if parts().all(|part| editor[part].op().is_undefined()) {
             return Some(editor.undef(ty));
         }
