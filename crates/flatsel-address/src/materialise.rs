@@ -110,7 +110,7 @@ impl<'f> Materialiser<'f> {
             _ => {
                 let operands = self.operands(index);
                 self.dag.goto_before(expr.point.0);
-                self.dag.node(expr.op, expr.ty, &operands, expr.flags, 0)
+                self.dag.node(expr.op, expr.ty, &operands, expr.flags)
             }
         }
     }

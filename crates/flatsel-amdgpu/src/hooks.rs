@@ -4,7 +4,9 @@ use flatsel_dag::{Function, NodeId};
 use flatsel_matcher::Target;
 
 use crate::address::{Context, Policy};
-use crate::{AddressOperand, Family, Patterns, Refusal, Segment, SelectorResult, Subtarget, TargetError, family_of};
+use crate::{
+    Accepted, AddressOperand, Family, Patterns, Refusal, Segment, SelectorResult, Subtarget, TargetError, family_of,
+};
 
 include!(concat!(env!("OUT_DIR"), "/hooks.rs"));
 
@@ -64,13 +66,20 @@ impl Selector {
 
 impl Target for Subtarget {
     type Operand = AddressOperand;
+    type Accepted = Accepted;
     type Refusal = Refusal;
 
     #[inline]
     fn select(&self, selector: usize, function: &Function, root: NodeId, address: NodeId) -> SelectorResult {
         let selector = match self.hooks.selectors[selector] {
             Hook::Stock(selector) => selector,
-            Hook::Custom(code) => return code(self, function, root, address),
+            Hook::Custom(code) => {
+                let accepted = code(self, function, root, address)?;
+                if accepted.operands.len() != self.patterns().selector_results(selector) {
+                    return Err(Refusal::Other("its code gave another number of operands than its record says"));
+                }
+                return Ok(accepted);
+            }
         };
         let context = Context { target: self, function, root };
         match selector {

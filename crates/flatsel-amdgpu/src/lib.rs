@@ -20,7 +20,7 @@ mod select;
 mod subtarget;
 
 pub use access::{Address, Mode};
-pub use address::{AddressOperand, AddressRegisters, OffsetRange, Refusal, Segment, SelectorResult};
+pub use address::{Accepted, AddressOperand, AddressRegisters, OffsetRange, Refusal, Segment, SelectorResult};
 pub use family::{Family, MemoryIntrinsic, family_of};
 pub use hooks::{PredicateFn, SelectorFn};
 pub use llc_names::split_target_id;
@@ -29,7 +29,7 @@ pub use mir::Mir;
 pub use patterns::Patterns;
 pub use prepare::{AtomicDecision, AtomicReason, AtomicStrategy, Report, Rule, Rules, prepare};
 pub use select::{Buffers, select, uncovered};
-pub use subtarget::{Subtarget, TargetError};
+pub use subtarget::{Feature, Subtarget, TargetError};
 
 /// A valid function that cannot be selected.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

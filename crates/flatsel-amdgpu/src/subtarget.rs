@@ -5,7 +5,7 @@ use flatsel_matcher::{Data, FeatureSet, Instruction, Match, Matcher, Observer, c
 
 use crate::hooks::Hooks;
 use crate::llc_names::{other_features, split_target_id};
-use crate::select::Vocabulary;
+use crate::select::RequiredRecords;
 use crate::{AddressOperand, OffsetRange, Patterns, Segment};
 
 /// A processor or feature that cannot be had.
@@ -36,52 +36,50 @@ fn suggest(name: &Option<String>) -> String {
     name.as_ref().map_or_else(String::new, |name| format!("; did you mean `{name}`?"))
 }
 
+include!(concat!(env!("OUT_DIR"), "/features.rs"));
+
 macro_rules! traits {
-    ($($field:ident: $feature:literal,)*) => {
-        /// The features that Rust code asks about.
-        #[derive(Clone, Copy, Default)]
+    ($($field:ident: $feature:ident,)*) => {
+        /// The features that this crate asks about, by what they mean to it.
+        #[derive(Clone, Copy)]
         pub(crate) struct Traits { $(pub $field: bool,)* }
 
         impl Traits {
-            fn set(&mut self, feature: &str) {
-                match feature {
-                    $($feature => self.$field = true,)*
-                    _ => {}
-                }
+            fn new(enabled: &[bool]) -> Self {
+                Self { $($field: enabled[Feature::$feature as usize],)* }
             }
         }
     };
 }
 
 traits! {
-    gfx8: "gfx8-insts",
-    gfx9: "gfx9-insts",
-    gfx10: "gfx10-insts",
-    av_data: "gfx90a-insts",
-    wave64: "wavefrontsize64",
-    aligned_tuples: "vgpr-align2",
-    global_instructions: "flat-global-insts",
-    scratch_instructions: "flat-scratch-insts",
-    architected_scratch: "architected-flat-scratch",
-    scratch_enabled: "enable-flat-scratch",
-    flat_for_global: "flat-for-global",
-    unaligned_mode: "unaligned-access-mode",
-    unaligned_scratch: "unaligned-scratch-access",
-    signed_scratch: "signed-scratch-offsets",
-    scale_offset: "scale-offset",
-    signed_lane_offset: "signed-gvs-offset",
-    addressable_scratch: "globally-addressable-scratch",
-    negative_unaligned_scratch_bug: "negative-unaligned-scratch-offset-bug",
-    swizzle_bug: "flat-scratch-svs-swizzle-bug",
-    lds_misaligned_bug: "lds-misaligned-bug",
-    cu_mode: "cumode",
-    supports_ecc: "sramecc-support",
-    ecc: "sramecc",
-    scalar_subword_loads: "scalar-subword-loads",
-    prefetch: "vmem-pref-insts",
-    agent_scope_remote_atomics: "agent-scope-fine-grained-remote-memory-atomics",
-    emulated_system_atomics: "emulated-system-scope-atomics",
-    fadd_keeps_denormals: "memory-atomic-fadd-f32-denormal-support",
+    gfx8: Gfx8Insts,
+    gfx9: Gfx9Insts,
+    gfx10: Gfx10Insts,
+    av_data: Gfx90aInsts,
+    wave64: Wavefrontsize64,
+    aligned_tuples: VgprAlign2,
+    scratch_instructions: FlatScratchInsts,
+    architected_scratch: ArchitectedFlatScratch,
+    scratch_enabled: EnableFlatScratch,
+    flat_for_global: FlatForGlobal,
+    unaligned_mode: UnalignedAccessMode,
+    unaligned_scratch: UnalignedScratchAccess,
+    signed_scratch: SignedScratchOffsets,
+    scale_offset: ScaleOffset,
+    signed_lane_offset: SignedGvsOffset,
+    addressable_scratch: GloballyAddressableScratch,
+    negative_unaligned_scratch_bug: NegativeUnalignedScratchOffsetBug,
+    swizzle_bug: FlatScratchSvsSwizzleBug,
+    lds_misaligned_bug: LdsMisalignedBug,
+    cu_mode: Cumode,
+    supports_ecc: SrameccSupport,
+    ecc: Sramecc,
+    scalar_subword_loads: ScalarSubwordLoads,
+    prefetch: VmemPrefInsts,
+    agent_scope_remote_atomics: AgentScopeFineGrainedRemoteMemoryAtomics,
+    emulated_system_atomics: EmulatedSystemScopeAtomics,
+    fadd_keeps_denormals: MemoryAtomicFaddF32DenormalSupport,
 }
 
 /// A processor with its features, and the patterns that apply to it.
@@ -90,12 +88,14 @@ pub struct Subtarget {
     patterns: Patterns,
     processor: u32,
     features: FeatureSet,
+    /// By [`Feature`].
+    enabled: [bool; Feature::ALL.len()],
     matcher: Matcher,
     offsets: [OffsetRange; 3],
     pub(crate) outside_hsa: bool,
     pub(crate) traits: Traits,
     pub(crate) hooks: Hooks,
-    pub(crate) vocabulary: Vocabulary,
+    pub(crate) required: RequiredRecords,
 }
 
 impl Subtarget {
@@ -137,10 +137,9 @@ impl Subtarget {
                 None => {}
             }
         }
-        let mut traits = Traits::default();
-        for (name, _) in all.iter().filter(|&&(_, feature)| features.contains(feature)) {
-            traits.set(name);
-        }
+        let on: Vec<&str> = all.iter().filter(|&&(_, feature)| features.contains(feature)).map(|it| it.0).collect();
+        let enabled = std::array::from_fn(|index| on.contains(&Feature::ALL[index].0));
+        let traits = Traits::new(&enabled);
 
         let range = |min, max| OffsetRange { min: record.int(min).unwrap_or(0), max: record.int(max).unwrap_or(0) };
         let matcher = Matcher::new(patterns, &features);
@@ -151,11 +150,12 @@ impl Subtarget {
                 range("ScratchMinOffset", "ScratchMaxOffset"),
             ],
             hooks: Hooks::of(patterns)?,
-            vocabulary: Vocabulary::of(patterns, &traits)?,
+            required: RequiredRecords::of(patterns, &traits)?,
             patterns: patterns.clone(),
             processor: record.index(),
             outside_hsa: false,
             features,
+            enabled,
             matcher,
             traits,
         })
@@ -187,9 +187,10 @@ impl Subtarget {
         &self.features
     }
 
-    /// Whether the feature that `-mattr` calls `name` is on. This searches, so ask once.
-    pub fn has(&self, name: &str) -> bool {
-        self.patterns.find_feature(name).is_some_and(|feature| self.features.contains(feature))
+    /// Whether a feature is on.
+    #[inline]
+    pub fn has(&self, feature: Feature) -> bool {
+        self.enabled[feature as usize]
     }
 
     /// Whether the processor has an instruction.

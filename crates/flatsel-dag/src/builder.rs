@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use smallvec::SmallVec;
 
 use crate::{
-    Access, BlockId, Callee, CallingConvention, Condition, Editor, Effects, Error, ErrorKind, Flags, Function, NodeId,
-    Op, Parameter, Range, Span, StackObject, Type, Uniformity, low_mask, sign_extend, verify,
+    Access, BlockId, Callee, CallingConvention, Condition, Editor, Effects, Error, ErrorKind, Flags, Function,
+    IntrinsicId, NodeId, Op, Parameter, Payload, Range, Span, StackObject, Type, Uniformity, low_mask, sign_extend,
+    verify,
 };
 
 /// A value of one [`Builder`]. Another builder refuses it.
@@ -110,14 +111,20 @@ impl Builder {
         self.build(&[], |editor, _| editor.workitem_id(dimension, largest))
     }
 
+    /// The workgroup's place in the grid along a dimension from 0 to 2.
+    pub fn workgroup_id(&mut self, dimension: u32) -> Value {
+        self.require(dimension < 3, "there are three dimensions");
+        self.build(&[], |editor, _| editor.workgroup_id(dimension, u32::MAX))
+    }
+
     /// Arithmetic whose result has the type of `a`, such as [`Op::Add`] or [`Op::PtrAdd`].
     pub fn binary(&mut self, op: Op, a: Value, b: Value, flags: Flags) -> Value {
-        self.operation(op, self.type_of(a), &[a, b], flags, 0)
+        self.operation(op, self.type_of(a), &[a, b], flags)
     }
 
     /// A conversion, such as [`Op::ZExt`] or [`Op::Bitcast`].
     pub fn cast(&mut self, op: Op, ty: Type, value: Value) -> Value {
-        self.operation(op, ty, &[value], Flags::empty(), 0)
+        self.operation(op, ty, &[value], Flags::empty())
     }
 
     /// An integer or pointer comparison.
@@ -125,11 +132,17 @@ impl Builder {
         self.build(&[a, b], |editor, ids| editor.compare(condition, ids[0], ids[1]))
     }
 
-    /// Any operation without a method of its own. [`Op`] gives the meaning of the operands and the payload.
-    pub fn operation(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, payload: u32) -> Value {
+    /// Any operation without a method of its own. [`Op`] gives the meaning of the operands.
+    pub fn operation(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
+        self.operation_with(op, ty, operands, flags, Payload::None)
+    }
+
+    /// The same for one that has a payload, such as [`Op::Slice`].
+    pub fn operation_with(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, payload: Payload) -> Value {
         let allowed = op.is_pure() || matches!(op, Op::ReadFirstLane | Op::Assume);
         self.require(allowed, "this operation has a method of its own");
-        self.build(operands, |editor, ids| editor.node(op, ty, ids, flags, payload))
+        self.require(payload.suits(op), "this operation needs another kind of payload");
+        self.build(operands, |editor, ids| editor.node_with(op, ty, ids, flags, payload))
     }
 
     /// A plain, naturally aligned load.
@@ -149,6 +162,12 @@ impl Builder {
         let allowed = matches!(op, Op::Load | Op::Store | Op::AtomicRmw | Op::CmpXchg | Op::Fence);
         self.require(allowed, "this operation is not a load, a store, an atomic or a fence");
         self.build(operands, |editor, ids| editor.memory(op, ty, ids, access))
+    }
+
+    /// A call of an LLVM intrinsic that has no [`Op`], with the effects and uniformity that its name is known to have.
+    pub fn intrinsic(&mut self, name: &str, ty: Type, operands: &[Value]) -> Value {
+        let (effects, uniformity) = IntrinsicId::behaviour(name);
+        self.call(name, effects, uniformity, ty, operands)
     }
 
     /// A call of an intrinsic or a function, or an operation that selection need not understand.

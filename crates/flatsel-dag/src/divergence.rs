@@ -174,7 +174,7 @@ pub(crate) fn add_control_dependence(function: &mut Function) -> ControlDivergen
         let copy = *copies.entry(value).or_insert_with(|| {
             editor.goto_after(value);
             editor.set_origin(editor.origin_id(value));
-            editor.node(Op::LaneCopy, editor[value].ty, &[value], Flags::empty(), 0)
+            editor.node(Op::LaneCopy, editor[value].ty, &[value], Flags::empty())
         });
         editor.set_operand(user, index, copy);
     }

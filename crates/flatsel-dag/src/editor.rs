@@ -7,8 +7,8 @@ use smallvec::SmallVec;
 use crate::layout::{Block, Placement};
 use crate::node::SLOTS;
 use crate::{
-    Access, AddressSpace, BlockId, Callee, CallingConvention, Flags, Function, Global, KnownBits, Node, NodeId, Op,
-    Origin, OriginId, Parameter, Range, Span, StackObject, Symbol, Type, low_mask,
+    Access, AddressSpace, BlockId, Callee, CallingConvention, Flags, Function, Global, IntrinsicId, KnownBits, Node,
+    NodeId, Op, Origin, OriginId, Parameter, Payload, Range, Span, StackObject, Symbol, Type, low_mask,
 };
 
 /// A cursor that edits a function. It checks nothing: [`Function::finish`] and [`Function::verify`] do.
@@ -182,7 +182,19 @@ impl<'f> Editor<'f> {
 
     /// A node exactly as given, with no folding. It serves every operation that has no method of its own.
     #[inline(always)]
-    pub fn node(&mut self, op: Op, ty: Type, operands: &[NodeId], flags: Flags, payload: u32) -> NodeId {
+    pub fn node(&mut self, op: Op, ty: Type, operands: &[NodeId], flags: Flags) -> NodeId {
+        self.node_with(op, ty, operands, flags, Payload::None)
+    }
+
+    /// The same with a payload, which must [suit](Payload::suits) the operation.
+    #[inline(always)]
+    pub fn node_with(&mut self, op: Op, ty: Type, operands: &[NodeId], flags: Flags, payload: Payload) -> NodeId {
+        debug_assert!(payload.suits(op), "{op:?} cannot have {payload:?}");
+        self.raw_node(op, ty, operands, flags, payload.number())
+    }
+
+    #[inline(always)]
+    fn raw_node(&mut self, op: Op, ty: Type, operands: &[NodeId], flags: Flags, payload: u32) -> NodeId {
         // Most callers know how many operands they give, and reach code without loops.
         match *operands {
             [a] => self.node_of([a], op, ty, flags, payload),
@@ -197,7 +209,7 @@ impl<'f> Editor<'f> {
         if self.has_aliases && operands.iter().any(|&operand| self[operand].op == Op::Alias) {
             std::hint::cold_path();
             let operands: SmallVec<[NodeId; 4]> = operands.iter().map(|&operand| self.resolve(operand)).collect();
-            return self.node(op, ty, &operands, flags, payload);
+            return self.raw_node(op, ty, &operands, flags, payload);
         }
         let node = Node { block: self.block.into(), ..Node::new(op, ty, flags, payload) };
         if op.is_pure()
@@ -213,36 +225,37 @@ impl<'f> Editor<'f> {
     #[inline]
     pub fn memory(&mut self, op: Op, ty: Type, operands: &[NodeId], access: Access) -> NodeId {
         self.function.accesses.push(access);
-        self.node(op, ty, operands, Flags::empty(), self.accesses.len() as u32 - 1)
+        self.raw_node(op, ty, operands, Flags::empty(), self.accesses.len() as u32 - 1)
     }
 
     /// A `MemCopy` or `MemMove`.
     pub fn memory_copy(&mut self, op: Op, operands: [NodeId; 3], destination: Access, source: Access) -> NodeId {
         self.function.accesses.extend([destination, source]);
-        self.node(op, Type::VOID, &operands, Flags::empty(), self.accesses.len() as u32 - 2)
+        self.raw_node(op, Type::VOID, &operands, Flags::empty(), self.accesses.len() as u32 - 2)
     }
 
     /// A call, or any operation that has no [`Op`] of its own.
     pub fn call(&mut self, callee: Callee, ty: Type, operands: &[NodeId]) -> NodeId {
+        self.function.intrinsics.push(IntrinsicId::named(self.text(callee.name)));
         self.function.callees.push(callee);
-        self.node(Op::Call, ty, operands, Flags::empty(), self.callees.len() as u32 - 1)
+        self.raw_node(Op::Call, ty, operands, Flags::empty(), self.callees.len() as u32 - 1)
     }
 
     /// A work-item id that is at most `largest`.
     pub fn workitem_id(&mut self, dimension: u32, largest: u32) -> NodeId {
-        self.node(Op::WorkitemId, Type::I32, &[], Flags::empty(), largest.min(1023) << 2 | dimension)
+        self.raw_node(Op::WorkitemId, Type::I32, &[], Flags::empty(), largest.min(1023) << 2 | dimension)
     }
 
     /// A workgroup id that is at most `largest`. A bound of 2^30 - 1 or more is not kept.
     pub fn workgroup_id(&mut self, dimension: u32, largest: u32) -> NodeId {
         let count = if largest < (1 << 30) - 1 { largest + 1 } else { 0 };
-        self.node(Op::WorkgroupId, Type::I32, &[], Flags::empty(), count << 2 | dimension)
+        self.raw_node(Op::WorkgroupId, Type::I32, &[], Flags::empty(), count << 2 | dimension)
     }
 
     /// A phi at the cursor, to be filled by [`set_incoming`](Self::set_incoming).
     /// `divergent` stands until the function is next finished.
     pub fn phi(&mut self, ty: Type, divergent: bool) -> NodeId {
-        let id = self.node(Op::Phi, ty, &[], Flags::empty(), 0);
+        let id = self.node(Op::Phi, ty, &[], Flags::empty());
         self.function.nodes[id].divergent = divergent;
         id
     }
@@ -256,7 +269,7 @@ impl<'f> Editor<'f> {
     pub fn terminate(&mut self, op: Op, operands: &[NodeId], successors: &[BlockId]) -> NodeId {
         let old = self.terminator(self.block);
         self.before = None;
-        let id = self.node(op, Type::VOID, operands, Flags::empty(), 0);
+        let id = self.node(op, Type::VOID, operands, Flags::empty());
         if let Some(old) = old {
             self.remove(old);
         }
@@ -302,7 +315,7 @@ impl<'f> Editor<'f> {
             payload = self.accesses.len() as u32;
             self.function.accesses.extend([access].into_iter().chain(source));
         }
-        let copy = self.node(op, ty, operands, flags, payload);
+        let copy = self.raw_node(op, ty, operands, flags, payload);
         if let Some(range) = self.declared_range(id) {
             self.declare_range(copy, range);
         }

@@ -1,6 +1,6 @@
 //! Constructors that fold constants and identities, so that stages need not.
 
-use crate::{Condition, Editor, Flags, NodeId, Op, Type, low_mask, sign_extend};
+use crate::{Condition, Editor, Flags, NodeId, Op, Payload, Type, low_mask, sign_extend};
 
 impl Editor<'_> {
     /// An operation on two values, whose type is that of the first.
@@ -10,7 +10,7 @@ impl Editor<'_> {
         if op.is_commutative() && self[a].op == Op::Constant {
             (a, b) = (b, a);
         }
-        self.fold_binary(op, a, b).unwrap_or_else(|| self.node(op, self[a].ty, &[a, b], flags, 0))
+        self.fold_binary(op, a, b).unwrap_or_else(|| self.node(op, self[a].ty, &[a, b], flags))
     }
 
     /// An operation on a scalar and a constant of its width.
@@ -24,7 +24,7 @@ impl Editor<'_> {
     #[inline(never)]
     pub fn cast(&mut self, op: Op, ty: Type, value: NodeId) -> NodeId {
         let value = self.resolve(value);
-        self.fold_cast(op, ty, value).unwrap_or_else(|| self.node(op, ty, &[value], Flags::empty(), 0))
+        self.fold_cast(op, ty, value).unwrap_or_else(|| self.node(op, ty, &[value], Flags::empty()))
     }
 
     /// An integer at another width: truncated, or widened by `extension`.
@@ -42,7 +42,7 @@ impl Editor<'_> {
         match self[value].constant() {
             Some(bits) if ty.is_word() => self.constant(ty, bits >> offset),
             _ if self[value].op.is_undefined() => self.undefined(self[value].op, ty),
-            _ => self.node(Op::Slice, ty, &[value], Flags::empty(), offset),
+            _ => self.node_with(Op::Slice, ty, &[value], Flags::empty(), Payload::FirstBit(offset)),
         }
     }
 
@@ -50,18 +50,19 @@ impl Editor<'_> {
     pub fn concat(&mut self, ty: Type, parts: &[NodeId]) -> NodeId {
         match parts {
             [only] => self.cast(Op::Bitcast, ty, *only),
-            _ => self.node(Op::Concat, ty, parts, Flags::empty(), 0),
+            _ => self.node(Op::Concat, ty, parts, Flags::empty()),
         }
     }
 
     /// An integer or pointer comparison.
     pub fn compare(&mut self, condition: Condition, a: NodeId, b: NodeId) -> NodeId {
-        self.node(Op::ICmp, self[a].ty.with_element(Type::I1), &[a, b], Flags::empty(), condition as u32)
+        let ty = self[a].ty.with_element(Type::I1);
+        self.node_with(Op::ICmp, ty, &[a, b], Flags::empty(), Payload::Condition(condition))
     }
 
     /// One of two values.
     pub fn select(&mut self, condition: NodeId, if_true: NodeId, if_false: NodeId) -> NodeId {
-        self.node(Op::Select, self[if_true].ty, &[condition, if_true, if_false], Flags::empty(), 0)
+        self.node(Op::Select, self[if_true].ty, &[condition, if_true, if_false], Flags::empty())
     }
 
     /// The value of a binary operation, when it is a constant or one of the operands.

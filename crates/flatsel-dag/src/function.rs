@@ -11,8 +11,9 @@ use crate::divergence::ControlDivergence;
 use crate::layout::{Block, Placement};
 use crate::verify::Verifier;
 use crate::{
-    Access, Attributes, BlockId, Callee, CallingConvention, Cfg, DivergenceSources, Effects, Error, Global, KnownBits,
-    Node, NodeId, Op, Origin, OriginId, Parameter, Range, Span, StackObject, Symbol, divergence, verify,
+    Access, Attributes, BlockId, Callee, CallingConvention, Cfg, DivergenceSources, Effects, Error, Global,
+    IntrinsicId, KnownBits, Node, NodeId, Op, Origin, OriginId, Parameter, Range, Span, StackObject, Symbol,
+    divergence, verify,
 };
 
 /// A function in SSA form. Each block orders its nodes, with operands before users (phis aside).
@@ -43,6 +44,8 @@ pub struct Function {
     pub(crate) block_pool: Vec<BlockId>,
     pub(crate) accesses: Vec<Access>,
     pub(crate) callees: Vec<Callee>,
+    /// Which intrinsic each callee is.
+    pub(crate) intrinsics: Vec<Option<IntrinsicId>>,
     pub(crate) ranges: FxHashMap<NodeId, Range>,
     pub(crate) cse: CseTable,
     pub(crate) divergence_sources: DivergenceSources,
@@ -99,6 +102,7 @@ impl Function {
             block_pool,
             accesses,
             callees,
+            intrinsics,
             ranges,
             cse,
             divergence_sources,
@@ -131,6 +135,7 @@ impl Function {
         block_pool.clear();
         accesses.clear();
         callees.clear();
+        intrinsics.clear();
         strings.clear();
         cse.restart(instructions);
         nodes.reserve(instructions * 2 + 8);
@@ -267,6 +272,13 @@ impl Function {
     pub fn callee(&self, id: NodeId) -> Option<&Callee> {
         let node = &self.nodes[id];
         (node.op == Op::Call).then(|| &self.callees[node.payload as usize])
+    }
+
+    /// The intrinsic that a node calls, if it calls one.
+    #[inline]
+    pub fn intrinsic(&self, id: NodeId) -> Option<IntrinsicId> {
+        let node = &self.nodes[id];
+        if node.op == Op::Call { self.intrinsics[node.payload as usize] } else { None }
     }
 
     /// The name of what a `Call` calls.

@@ -3,7 +3,7 @@
 use cranelift_entity::entity_impl;
 use cranelift_entity::packed_option::{PackedOption, ReservedValue};
 
-use crate::{Condition, FloatCondition, KnownBits, Op, Type, sign_extend};
+use crate::{AddressSpace, Condition, FloatCondition, KnownBits, Op, Type, sign_extend};
 
 /// A node of one function, and the value that it gives.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -38,6 +38,59 @@ bitflags::bitflags! {
     }
 }
 
+/// What a node says besides its operation, type, flags and operands.
+///
+/// Accesses, callees, ids and a phi's blocks are not payloads: each has its own constructor and accessor.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Payload {
+    /// Nothing.
+    #[default]
+    None,
+    /// The comparison of an `ICmp`.
+    Condition(Condition),
+    /// The comparison of an `FCmp`.
+    FloatCondition(FloatCondition),
+    /// Where a `Slice` starts.
+    FirstBit(u32),
+    /// Which member a `Part` takes.
+    Member(u32),
+    /// The aperture that an `InAperture` tests.
+    Aperture(AddressSpace),
+    /// The number of an `Argument`'s parameter, a `FrameIndex`'s stack object or a `GlobalAddress`'s global.
+    Object(u32),
+    /// A number other than 0 that keeps CSE from merging a pure node with any that has another.
+    Distinct(u32),
+}
+
+impl Payload {
+    /// Whether a node of this operation can be made with it.
+    pub fn suits(self, op: Op) -> bool {
+        match op {
+            Op::ICmp => matches!(self, Self::Condition(_)),
+            Op::FCmp => matches!(self, Self::FloatCondition(_)),
+            Op::Slice => matches!(self, Self::FirstBit(_)),
+            Op::Part => matches!(self, Self::Member(_)),
+            Op::InAperture => matches!(self, Self::Aperture(_)),
+            Op::Argument | Op::FrameIndex | Op::GlobalAddress => matches!(self, Self::Object(_)),
+            Op::WorkitemId | Op::WorkgroupId | Op::Call => false,
+            _ => !op.is_memory() && matches!(self, Self::None | Self::Distinct(_)),
+        }
+    }
+
+    /// The number that it holds, or 0.
+    #[inline]
+    pub fn number(self) -> u32 {
+        match self {
+            Self::None => 0,
+            Self::Condition(condition) => condition as u32,
+            Self::FloatCondition(condition) => condition as u32,
+            Self::Aperture(space) => space.0.into(),
+            Self::FirstBit(number) | Self::Member(number) | Self::Object(number) | Self::Distinct(number) => number,
+        }
+    }
+}
+
 /// How many operands a node holds itself. One with more has them all in the function's pool too.
 pub(crate) const SLOTS: usize = 3;
 
@@ -51,6 +104,7 @@ pub struct Node {
     pub(crate) divergent: bool,
     /// The number of operands, or one more than `SLOTS` for any number above it.
     pub(crate) count: u8,
+    /// The number of its [`Payload`], or else the index of its access, callee or incoming blocks.
     pub(crate) payload: u32,
     pub(crate) ty: Type,
     /// The first operands. Spare slots repeat the first, or else name the node itself, so that a question about
@@ -110,10 +164,48 @@ impl Node {
         self.flags
     }
 
-    /// The number whose meaning its [`Op`] gives.
+    /// What else it says.
     #[inline]
-    pub fn payload(&self) -> u32 {
+    pub fn payload(&self) -> Payload {
+        match self.op {
+            Op::ICmp => Payload::Condition(Condition::ALL[self.payload as usize]),
+            Op::FCmp => Payload::FloatCondition(FloatCondition::ALL[self.payload as usize]),
+            Op::Slice => Payload::FirstBit(self.payload),
+            Op::Part => Payload::Member(self.payload),
+            Op::InAperture => Payload::Aperture(self.aperture()),
+            Op::Argument | Op::FrameIndex | Op::GlobalAddress => Payload::Object(self.payload),
+            Op::WorkitemId | Op::WorkgroupId => Payload::None,
+            op if op.is_pure() && self.payload != 0 => Payload::Distinct(self.payload),
+            _ => Payload::None,
+        }
+    }
+
+    /// Where a `Slice` starts.
+    #[inline]
+    pub fn first_bit(&self) -> u32 {
+        debug_assert_eq!(self.op, Op::Slice);
         self.payload
+    }
+
+    /// Which member a `Part` takes.
+    #[inline]
+    pub fn member(&self) -> u32 {
+        debug_assert_eq!(self.op, Op::Part);
+        self.payload
+    }
+
+    /// The aperture that an `InAperture` tests.
+    #[inline]
+    pub fn aperture(&self) -> AddressSpace {
+        debug_assert_eq!(self.op, Op::InAperture);
+        AddressSpace(self.payload as _)
+    }
+
+    /// The number of an `Argument`'s parameter, a `FrameIndex`'s stack object or a `GlobalAddress`'s global.
+    #[inline]
+    pub fn object(&self) -> usize {
+        debug_assert!(matches!(self.op, Op::Argument | Op::FrameIndex | Op::GlobalAddress));
+        self.payload as usize
     }
 
     /// Whether lanes may see different values.

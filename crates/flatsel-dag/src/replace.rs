@@ -50,7 +50,7 @@ impl Editor<'_> {
         }
         let cursor = (self.block, self.before);
         self.goto_after(value);
-        let copy = self.node(Op::LaneCopy, self[value].ty, &[value], Flags::empty(), 0);
+        let copy = self.node(Op::LaneCopy, self[value].ty, &[value], Flags::empty());
         (self.block, self.before) = cursor;
         copy
     }

@@ -213,7 +213,7 @@ proptest! {
             let is_arithmetic = |&id: &NodeId| matches!(editor[id].op(), Op::Add | Op::Mul);
             let old = *pick.get(&editor.placed_nodes().filter(is_arithmetic).collect::<Vec<_>>());
             editor.goto_before(old);
-            let frozen = editor.node(Op::Freeze, Type::I32, &[editor.operand(old, 0)], Flags::empty(), 0);
+            let frozen = editor.node(Op::Freeze, Type::I32, &[editor.operand(old, 0)], Flags::empty());
             let new = editor.clone_node(old, &[frozen, editor.operand(old, 1)]);
             editor.replace(old, new);
             replaced.push((old, new));

@@ -1,6 +1,9 @@
 //! The builder's checks, and the facts of finished functions.
 
-use flatsel_dag::{AddressSpace, Builder, CallingConvention, Condition, ErrorKind, Flags, Function, Op, Type, Value};
+use flatsel_dag::{
+    AddressSpace, Builder, CallingConvention, Condition, ErrorKind, Flags, Function, IntrinsicId, Op, Payload, Type,
+    Value,
+};
 
 fn builder() -> Builder {
     Builder::new("f", CallingConvention::Device)
@@ -150,7 +153,39 @@ fn phis_in_a_cycle_with_two_entries_are_divergent() {
 }
 
 #[test]
-fn a_twin_is_found_whichever_user_of_its_operand_it_was() {
+fn a_payload_must_suit_its_operation() {
+    let slice = |payload| {
+        let mut b = builder();
+        let whole = b.parameter(Type::I64);
+        let half = b.operation_with(Op::Slice, Type::I32, &[whole], Flags::empty(), payload);
+        b.ret(&[half]);
+        b.finish().map(|function| function[half.id()].payload())
+    };
+    assert_eq!(slice(Payload::FirstBit(32)).unwrap(), Payload::FirstBit(32));
+    assert!(slice(Payload::Member(32)).is_err() && slice(Payload::None).is_err());
+}
+
+#[test]
+fn an_intrinsic_is_known_by_its_name() {
+    let mut b = builder();
+    let one = b.constant(Type::I32, 1);
+    let calls = ["llvm.ctpop.i32", "llvm.amdgcn.mbcnt.lo", "llvm.ctpopular", "ctpop"]
+        .map(|name| b.intrinsic(name, Type::I32, &[one]));
+    b.ret(&calls);
+    let function = b.finish().unwrap();
+    assert_eq!(
+        calls.map(|call| (function.intrinsic(call.id()), function[call.id()].is_divergent())),
+        [
+            (Some(IntrinsicId::CountBits), false),
+            (Some(IntrinsicId::Mbcnt), true),
+            (Some(IntrinsicId::Other), true),
+            (None, true)
+        ]
+    );
+}
+
+#[test]
+fn a_cse_duplicate_is_found_whichever_user_of_its_operand_it_was() {
     let mut b = builder();
     let (x, object) = (b.parameter(Type::I32), b.stack_object(64, 4));
     let mut make = || [Op::Add, Op::Mul, Op::Sub].map(|op| b.binary(op, x, x, Flags::empty()));
@@ -158,8 +193,8 @@ fn a_twin_is_found_whichever_user_of_its_operand_it_was() {
     assert_eq!(first, again);
     let wide = [first, again]
         .map(|[a, b, c]| [a, b, c, x])
-        .map(|parts| b.operation(Op::Concat, Type::dwords(4), &parts, Flags::empty(), 0));
-    let other = b.operation(Op::Concat, Type::dwords(4), &[first[0], first[1], first[2], first[2]], Flags::empty(), 0);
+        .map(|parts| b.operation(Op::Concat, Type::dwords(4), &parts, Flags::empty()));
+    let other = b.operation(Op::Concat, Type::dwords(4), &[first[0], first[1], first[2], first[2]], Flags::empty());
     assert!(wide[0] == wide[1] && wide[0] != other);
     b.store(other, object);
     b.ret(&[]);

@@ -14,7 +14,6 @@ pub fn describe_address(function: &Function, address: &Address<'_>) -> String {
             format!("{bank}[{}{}]", expression(function, id, EXPRESSION_DEPTH), addend(constant))
         }
         AddressOperand::Constant(constant) => format!("{bank}[{constant}]"),
-        AddressOperand::Unfolded(_) => String::new(),
     };
     let scale = if address.is_scaled() { " * size" } else { "" };
     let registers = [address.scalar.map(|it| register('s', it)), address.vector.map(|it| register('v', it) + scale)];

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use flatsel::amdgpu::{AddressOperand, Mir, Refusal, SelectorResult};
+use flatsel::amdgpu::{Accepted, AddressOperand, Mir, Refusal, SelectorResult};
 use flatsel::matcher::{Pattern, PatternId, Table, Trace};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -62,16 +62,14 @@ fn refusal_name(refusal: Refusal) -> String {
 }
 
 fn outcome_name(outcome: &SelectorResult) -> String {
-    let operands = match outcome {
-        Ok(operands) => operands,
-        Err(refusal) => return format!("refused: {}", refusal_name(*refusal)),
-    };
-    let detail = operands.iter().find_map(|operand| match operand {
-        AddressOperand::Plus(..) => Some(", offset split".to_owned()),
-        AddressOperand::Unfolded(why) => Some(format!(", offset not folded: {}", refusal_name(*why))),
-        _ => None,
-    });
-    format!("accepted{}", detail.unwrap_or_default())
+    match outcome {
+        Err(refusal) => format!("refused: {}", refusal_name(*refusal)),
+        Ok(accepted) if accepted.operands.iter().any(|operand| matches!(operand, AddressOperand::Plus(..))) => {
+            "accepted, offset split".to_owned()
+        }
+        Ok(Accepted { unfolded: Some(why), .. }) => format!("accepted, offset not folded: {}", refusal_name(*why)),
+        Ok(_) => "accepted".to_owned(),
+    }
 }
 
 impl Tally {

@@ -233,8 +233,7 @@ pub(crate) fn unfolded(selection: &Selection, root: NodeId, address: &Address<'_
         let uses = |check| matches!(target.patterns().check(check), Check::Selector(_, its) if its == selector);
         target.patterns().pattern(address.pattern).checks().any(uses)
     };
-    let operands = trace.selectors.iter().filter(|run| is_winners(run.0)).filter_map(|run| run.2.ok()).flatten();
-    operands.into_iter().find_map(|operand| if let AddressOperand::Unfolded(why) = operand { Some(why) } else { None })
+    trace.selectors.iter().filter(|run| is_winners(run.0)).find_map(|run| run.2.as_ref().ok()?.unfolded)
 }
 
 fn describe_refusal(refusal: Refusal, target: &Subtarget, function: &dag::Function) -> String {

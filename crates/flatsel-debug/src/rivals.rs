@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use flatsel::Subtarget;
 use flatsel::dag::{Function, NodeId};
-use flatsel::matcher::{Check, Pattern, PatternId, Position, Probe, ProbeKind, Table, key};
+use flatsel::matcher::{Check, Pattern, PatternId, Position, SwitchKey, SwitchKeyKind, Table, key};
 use rustc_hash::FxHashMap;
 
 use crate::report::Excluded;
@@ -19,37 +19,37 @@ pub(crate) struct Field {
     pub excluded: Vec<Excluded>,
 }
 
-/// A winner, and the value of each probe that tells kinds of access apart.
+/// A winner, and the value of each switch key that tells kinds of access apart.
 type Kind = (PatternId, Vec<u32>);
 
 /// Sorts the patterns of one table, once for each kind of access.
 pub(crate) struct Rivals {
-    /// The probes that tell kinds of access apart.
-    probes: Vec<Probe>,
+    /// The switch keys that tell kinds of access apart.
+    switch_keys: Vec<SwitchKey>,
     fields: Mutex<FxHashMap<Kind, Arc<Field>>>,
     configurations: OnceLock<Vec<Configuration>>,
 }
 
 /// A pattern's checks of the operation, the memory, the size and the types.
-fn kind_checks<'t>(table: &'t Table, pattern: Pattern<'t>) -> impl Iterator<Item = (Probe, &'t [u32])> {
+fn kind_checks<'t>(table: &'t Table, pattern: Pattern<'t>) -> impl Iterator<Item = (SwitchKey, &'t [u32])> {
     pattern.checks().filter_map(|check| {
-        let Check::Probe(probe, values) = table.check(check) else { return None };
-        let is_kind = match probe.kind {
-            ProbeKind::Uses | ProbeKind::Divergent => false,
-            ProbeKind::Type => probe.position.depth() <= 1,
-            _ => probe.position == Position::ROOT,
+        let Check::SwitchKey(switch_key, values) = table.check(check) else { return None };
+        let is_kind = match switch_key.kind {
+            SwitchKeyKind::Uses | SwitchKeyKind::Divergent => false,
+            SwitchKeyKind::Type => switch_key.position.depth() <= 1,
+            _ => switch_key.position == Position::ROOT,
         };
-        is_kind.then_some((probe, values))
+        is_kind.then_some((switch_key, values))
     })
 }
 
 impl Rivals {
     pub fn new(table: &Table) -> Self {
-        let mut probes = Vec::new();
-        for (probe, _) in table.patterns().flat_map(|pattern| kind_checks(table, pattern)) {
-            probes.extend(Some(probe).filter(|probe| !probes.contains(probe)));
+        let mut switch_keys = Vec::new();
+        for (switch_key, _) in table.patterns().flat_map(|pattern| kind_checks(table, pattern)) {
+            switch_keys.extend(Some(switch_key).filter(|switch_key| !switch_keys.contains(switch_key)));
         }
-        Self { probes, fields: Mutex::default(), configurations: OnceLock::new() }
+        Self { switch_keys, fields: Mutex::default(), configurations: OnceLock::new() }
     }
 
     /// The patterns above the one that won on `root`. With `lists_all`, each counts as of the same kind.
@@ -65,33 +65,36 @@ impl Rivals {
         if lists_all {
             return Arc::new(Field { same_kind: above.map(Pattern::id).collect(), excluded: Vec::new() });
         }
-        let read = |probe: Probe| probe.read(table, function, root);
+        let read = |switch_key: SwitchKey| switch_key.read(table, function, root);
         let sort = || {
-            let (mut same_kind, mut counts) = (Vec::new(), Vec::<(Probe, usize)>::new());
+            let (mut same_kind, mut counts) = (Vec::new(), Vec::<(SwitchKey, usize)>::new());
             for pattern in above {
-                let Some((probe, _)) =
-                    kind_checks(table, pattern).find(|(probe, values)| !values.contains(&read(*probe)))
+                let Some((switch_key, _)) =
+                    kind_checks(table, pattern).find(|(switch_key, values)| !values.contains(&read(*switch_key)))
                 else {
                     same_kind.push(pattern.id());
                     continue;
                 };
-                match counts.iter_mut().find(|(other, _)| *other == probe) {
+                match counts.iter_mut().find(|(other, _)| *other == switch_key) {
                     Some((_, count)) => *count += 1,
-                    None => counts.push((probe, 1)),
+                    None => counts.push((switch_key, 1)),
                 }
             }
-            let describe = |(probe, count): (Probe, usize)| {
-                let whose = if probe.position == Position::ROOT { "its" } else { "its operand's" };
-                let subject = if probe.kind == ProbeKind::Atomic {
+            let describe = |(switch_key, count): (SwitchKey, usize)| {
+                let whose = if switch_key.position == Position::ROOT { "its" } else { "its operand's" };
+                let subject = if switch_key.kind == SwitchKeyKind::Atomic {
                     "it".into()
                 } else {
-                    format!("{whose} {}", probe.kind.name())
+                    format!("{whose} {}", switch_key.kind.name())
                 };
-                Excluded { count, reason: format!("{subject} is {}", key::describe(table, probe.kind, read(probe))) }
+                Excluded {
+                    count,
+                    reason: format!("{subject} is {}", key::describe(table, switch_key.kind, read(switch_key))),
+                }
             };
             Arc::new(Field { same_kind, excluded: counts.into_iter().map(describe).collect() })
         };
-        let kind = (winner.id(), self.probes.iter().copied().map(read).collect());
+        let kind = (winner.id(), self.switch_keys.iter().copied().map(read).collect());
         self.fields.lock().unwrap_or_else(PoisonError::into_inner).entry(kind).or_insert_with(sort).clone()
     }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use flatsel::matcher::key::Operation;
-use flatsel::matcher::{Check, Pattern, Position, ProbeKind, Table};
+use flatsel::matcher::{Check, Pattern, Position, SwitchKeyKind, Table};
 
 /// The demands on one node.
 #[derive(Clone, Default)]
 pub(crate) struct Demands {
-    probes: Vec<(ProbeKind, Vec<u32>)>,
+    switch_keys: Vec<(SwitchKeyKind, Vec<u32>)>,
     pub constant: Option<i64>,
     pub same_as: Option<Position>,
     pub is_address: bool,
@@ -16,8 +16,8 @@ pub(crate) struct Demands {
 
 impl Demands {
     /// The values that a property may have, if it is limited.
-    pub fn allowed(&self, kind: ProbeKind) -> Option<&[u32]> {
-        self.probes.iter().find(|(other, _)| *other == kind).map(|(_, values)| &values[..])
+    pub fn allowed(&self, kind: SwitchKeyKind) -> Option<&[u32]> {
+        self.switch_keys.iter().find(|(other, _)| *other == kind).map(|(_, values)| &values[..])
     }
 }
 
@@ -40,10 +40,12 @@ impl Shape {
         for check in checks {
             let node = shape.0.entry(check.position()).or_default();
             match check {
-                Check::Probe(probe, values) => match node.probes.iter_mut().find(|(kind, _)| *kind == probe.kind) {
-                    Some((_, known)) => known.retain(|value| values.contains(value)),
-                    None => node.probes.push((probe.kind, values.to_vec())),
-                },
+                Check::SwitchKey(switch_key, values) => {
+                    match node.switch_keys.iter_mut().find(|(kind, _)| *kind == switch_key.kind) {
+                        Some((_, known)) => known.retain(|value| values.contains(value)),
+                        None => node.switch_keys.push((switch_key.kind, values.to_vec())),
+                    }
+                }
                 Check::Constant(_, value) => node.constant = Some(value),
                 Check::Same(_, other) => node.same_as = Some(other),
                 Check::Selector(..) => node.is_address = true,
@@ -56,8 +58,8 @@ impl Shape {
     fn contradicts(&self, check: Check<'_>) -> bool {
         let node = self.at(check.position());
         match check {
-            Check::Probe(probe, values) => {
-                node.allowed(probe.kind).is_some_and(|known| !known.iter().any(|it| values.contains(it)))
+            Check::SwitchKey(switch_key, values) => {
+                node.allowed(switch_key.kind).is_some_and(|known| !known.iter().any(|it| values.contains(it)))
             }
             Check::Constant(at, value) => node.constant.is_some_and(|known| known != value) || self.would_fold(at),
             _ => false,
@@ -70,11 +72,14 @@ impl Shape {
             |&key: &u32| matches!(Operation::from_key(key), Some(Operation::Node(op, _)) if op.is_commutative());
         let other = [(0, 1), (1, 0)].into_iter().find(|&(own, _)| Position::ROOT.child(own) == Some(position));
         other.and_then(|(_, other)| self.at(Position::ROOT.child(other)?).constant).is_some()
-            && self.at(Position::ROOT).allowed(ProbeKind::Opcode).is_some_and(|keys| keys.iter().all(is_commutative))
+            && self
+                .at(Position::ROOT)
+                .allowed(SwitchKeyKind::Opcode)
+                .is_some_and(|keys| keys.iter().all(is_commutative))
     }
 
     pub fn at(&self, position: Position) -> &Demands {
-        static NONE: Demands = Demands { probes: Vec::new(), constant: None, same_as: None, is_address: false };
+        static NONE: Demands = Demands { switch_keys: Vec::new(), constant: None, same_as: None, is_address: false };
         self.0.get(&position).unwrap_or(&NONE)
     }
 }

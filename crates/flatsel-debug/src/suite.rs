@@ -1,6 +1,8 @@
 //! Finds, for each pattern, a function and a processor on which that very pattern wins.
 
-use flatsel::amdgpu::{Buffers, MachineFunction, Mir, Patterns, Rules, Subtarget, TargetError, prepare, select};
+use flatsel::amdgpu::{
+    Buffers, Feature, MachineFunction, Mir, Patterns, Rules, Subtarget, TargetError, prepare, select,
+};
 use flatsel::dag::Function;
 use flatsel::llvm::Module;
 use flatsel::matcher::{Pattern, PatternId};
@@ -38,7 +40,7 @@ impl Configuration {
         let mut all =
             processors.map(|processor| configure(processor.name(), "")).collect::<Result<Vec<_>, TargetError>>()?;
         // A witness says more on a processor that has every segment.
-        all.sort_by_key(|plain| !plain.target.has("flat-global-insts"));
+        all.sort_by_key(|plain| !plain.target.has(Feature::FlatGlobalInsts));
 
         let unused = patterns.records("Feature").filter(|&feature| {
             patterns.asks_about(feature) && all.iter().all(|it| !it.target.features().contains(feature))

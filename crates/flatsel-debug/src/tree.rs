@@ -48,12 +48,12 @@ impl Builder<'_> {
                 let lines: Vec<_> = kept.map(line).collect();
                 (!lines.is_empty()).then(|| Node { lines, edges: Vec::new(), depth: 0 })
             }
-            TreeNode::Switch { probe, cases, default } => {
+            TreeNode::Switch { switch_key, cases, default } => {
                 let mut edges: Vec<(String, usize)> = Vec::new();
                 let mut edge_to = FxHashMap::default();
                 for (value, child) in cases {
                     let Some(child) = self.visit(child) else { continue };
-                    let label = key::describe(table, probe.kind, value);
+                    let label = key::describe(table, switch_key.kind, value);
                     let edge = *edge_to.entry(child).or_insert(edges.len());
                     match edges.get_mut(edge) {
                         Some((labels, _)) => *labels += &format!(", {label}"),
@@ -63,7 +63,7 @@ impl Builder<'_> {
                 edges.extend(self.visit(default).map(|child| ("otherwise".to_owned(), child)));
                 let deepest = edges.iter().map(|&(_, child)| self.nodes[child].depth).max();
                 deepest.map(|depth| Node {
-                    lines: vec![format!("{} of {}", probe.kind.name(), probe.position)],
+                    lines: vec![format!("{} of {}", switch_key.kind.name(), switch_key.position)],
                     edges,
                     depth: depth + 1,
                 })

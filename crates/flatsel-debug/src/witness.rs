@@ -5,7 +5,7 @@
 
 use flatsel::dag::{AddressSpace, Extension, Op, Type};
 use flatsel::matcher::key::{self, Operation};
-use flatsel::matcher::{Pattern, Position, ProbeKind, Table};
+use flatsel::matcher::{Pattern, Position, SwitchKeyKind, Table};
 
 use crate::ir_text::{AddressForm, NATIVE, Text, Value};
 use crate::shape::Shape;
@@ -60,12 +60,12 @@ impl Writer<'_> {
     }
 
     /// One of the values that the shape allows, or of `otherwise` if it allows all.
-    fn property(&mut self, at: Position, kind: ProbeKind, otherwise: &[u32]) -> Option<u32> {
+    fn property(&mut self, at: Position, kind: SwitchKeyKind, otherwise: &[u32]) -> Option<u32> {
         self.choose(self.shape.at(at).allowed(kind).unwrap_or(otherwise))
     }
 
     fn ty(&mut self, at: Position, otherwise: Type) -> Option<Type> {
-        let Some(keys) = self.shape.at(at).allowed(ProbeKind::Type) else { return Some(otherwise) };
+        let Some(keys) = self.shape.at(at).allowed(SwitchKeyKind::Type) else { return Some(otherwise) };
         let mut types: Vec<_> = keys.iter().filter_map(|&ty| key::to_type(ty)).collect();
         types.sort_by_key(|&ty| (ty != otherwise, ty.element() != Type::I32));
         self.choose(&types)
@@ -73,7 +73,7 @@ impl Writer<'_> {
 
     fn function(&mut self, name: &str) -> Option<String> {
         let mut result = self.node(Position::ROOT, Type::I32, false)?;
-        let is_used = self.shape.at(Position::ROOT).allowed(ProbeKind::Uses) != Some(&[0]);
+        let is_used = self.shape.at(Position::ROOT).allowed(SwitchKeyKind::Uses) != Some(&[0]);
         if is_used {
             result = self.text.keep_narrow(result);
         }
@@ -95,8 +95,8 @@ impl Writer<'_> {
         if let Some(other) = demands.same_as {
             return self.values.iter().find(|(position, _)| *position == other).map(|(_, value)| value.clone());
         }
-        let uniform = self.property(at, ProbeKind::Divergent, &[u32::from(!uniform)])? == 0;
-        let value = match demands.allowed(ProbeKind::Opcode) {
+        let uniform = self.property(at, SwitchKeyKind::Divergent, &[u32::from(!uniform)])? == 0;
+        let value = match demands.allowed(SwitchKeyKind::Opcode) {
             None if hint.space().is_some_and(|space| space.0 != 3) && (demands.is_address || at.depth() == 1) => {
                 let form = if uniform { AddressForm::Uniform } else { self.choose(&AddressForm::ALL)? };
                 self.text.address(hint, form)
@@ -175,7 +175,7 @@ impl Writer<'_> {
             Op::Shl | Op::LShr | Op::AShr => {
                 let (value, mut amount) = (operand(0, ty)?, operand(1, ty)?);
                 // A larger amount would give poison, which any result agrees with.
-                if self.shape.at(at.child(1)?).allowed(ProbeKind::Opcode).is_none() {
+                if self.shape.at(at.child(1)?).allowed(SwitchKeyKind::Opcode).is_none() {
                     amount = self.text.emit(ty, format!("and {amount}, {}", ty.element_bits() - 1));
                 }
                 format!("{name} {value}, {}", amount.name)
@@ -190,7 +190,7 @@ impl Writer<'_> {
     }
 
     fn concat(&mut self, at: Position, uniform: bool) -> Option<Value> {
-        let lanes = self.property(at, ProbeKind::Arity, &[2])?;
+        let lanes = self.property(at, SwitchKeyKind::Arity, &[2])?;
         let parts: Vec<_> =
             (0..lanes as usize).map(|index| self.operand(at, index, Type::I32, uniform)).collect::<Option<_>>()?;
         let ty = parts.first()?.ty.vector(lanes as u16);
@@ -199,7 +199,7 @@ impl Writer<'_> {
     }
 
     fn pointer(&mut self, otherwise: &[u32]) -> Option<Type> {
-        Some(Type::pointer(AddressSpace(self.property(Position::ROOT, ProbeKind::Space, otherwise)? as u16)))
+        Some(Type::pointer(AddressSpace(self.property(Position::ROOT, SwitchKeyKind::Space, otherwise)? as u16)))
     }
 
     fn access(&mut self, op: Op, name: &str) -> Option<Value> {
@@ -208,16 +208,16 @@ impl Writer<'_> {
         let ty = self.ty(if op == Op::Store { root.child(0)? } else { root }, Type::I32)?;
         let is_d16 = matches!(op, Op::LoadD16Lo | Op::LoadD16Hi);
         let held = if is_d16 { Type::I16 } else { ty };
-        let bits = self.property(root, ProbeKind::MemoryBits, &[held.bits()])?;
+        let bits = self.property(root, SwitchKeyKind::MemoryBits, &[held.bits()])?;
         let memory = if bits == held.bits() { held } else { Type::int(bits as u16) };
-        let is_atomic = self.property(root, ProbeKind::Atomic, &[0])? == 1;
+        let is_atomic = self.property(root, SwitchKeyKind::Atomic, &[0])? == 1;
         if op == Op::Store {
             let value = self.operand(root, 0, ty, false)?;
             let value = self.text.keep_narrow(value);
             let (value, address) = (self.text.cast("trunc", value, memory), self.operand(root, 1, pointer, false)?);
             return Some(self.text.store(&address, value, is_atomic));
         }
-        let is_signed = op.is_load() && self.property(root, ProbeKind::Extension, &[0])? == Extension::Sign as u32;
+        let is_signed = op.is_load() && self.property(root, SwitchKeyKind::Extension, &[0])? == Extension::Sign as u32;
         let address = self.operand(root, 0, pointer, false)?;
         match op {
             Op::AtomicRmw => {
@@ -247,7 +247,7 @@ impl Writer<'_> {
         }])?;
         let has_result = last.is_none_or(|row| !row.is_a("FLAT_Pseudo")) || matches!(field("Kind"), "load" | "atomic");
         let ty = self.ty(root, if has_result { Type::I32 } else { Type::VOID })?;
-        let operands = (0..self.property(root, ProbeKind::Arity, &[1])? as usize).map(|operand| {
+        let operands = (0..self.property(root, SwitchKeyKind::Arity, &[1])? as usize).map(|operand| {
             let hint = match pointer_operand {
                 Some(first) if operand == first => pointer,
                 Some(first) if operand == first + 1 && field("Kind").ends_with("-lds") => {

@@ -61,7 +61,7 @@ impl fmt::Display for Position {
 
 /// A property of a node that the tree can switch on. [`key`] gives the meaning of the values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum ProbeKind {
+pub enum SwitchKeyKind {
     /// Its operation.
     Opcode,
     /// The number of the address space of its access, or of a call's first pointer.
@@ -84,7 +84,7 @@ pub enum ProbeKind {
     Literal,
 }
 
-impl ProbeKind {
+impl SwitchKeyKind {
     #[inline(always)]
     pub(crate) fn from_number(number: u32) -> Option<Self> {
         // A match costs nothing here, where an array would cost a load on every step down the tree.
@@ -122,14 +122,14 @@ impl ProbeKind {
 
 /// One property of the node at one position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Probe {
+pub struct SwitchKey {
     /// Which node.
     pub position: Position,
     /// Which property.
-    pub kind: ProbeKind,
+    pub kind: SwitchKeyKind,
 }
 
-impl Probe {
+impl SwitchKey {
     /// The property's value. One key stands for a node or a property that does not exist.
     #[inline(always)]
     pub fn read(self, table: &Table, function: &Function, root: NodeId) -> u32 {
@@ -137,7 +137,7 @@ impl Probe {
         let node = &function[id];
         let access = || function.access(id);
         let value = match self.kind {
-            ProbeKind::Opcode => {
+            SwitchKeyKind::Opcode => {
                 let folds = || {
                     node.op().is_floating()
                         || node.block() == function[root].block()
@@ -145,21 +145,21 @@ impl Probe {
                 };
                 Some(if id == root || folds() { key::of_operation(table, function, id) } else { key::ELSEWHERE })
             }
-            ProbeKind::Space => access()
+            SwitchKeyKind::Space => access()
                 .map(|access| access.space)
                 .or_else(|| function.operands(id).iter().find_map(|&operand| function[operand].ty().space()))
                 .map(|space| space.0.into()),
-            ProbeKind::Type => Some(key::of_type(node.ty())),
-            ProbeKind::MemoryBits => access().map(|access| access.ty.bits()),
-            ProbeKind::Extension => access().map(|access| match node.op() {
+            SwitchKeyKind::Type => Some(key::of_type(node.ty())),
+            SwitchKeyKind::MemoryBits => access().map(|access| access.ty.bits()),
+            SwitchKeyKind::Extension => access().map(|access| match node.op() {
                 Op::Store if function[function.operand(id, 0)].ty().bits() > access.ty.bits() => key::TRUNCATE,
                 _ => access.extension as u32,
             }),
-            ProbeKind::Atomic => access().map(|access| access.is_atomic().into()),
-            ProbeKind::Divergent => Some(node.is_divergent().into()),
-            ProbeKind::Uses => Some(function.use_count(id).min(2)),
-            ProbeKind::Arity => Some(function.operands(id).len() as u32),
-            ProbeKind::Literal => node.signed_constant().map(key::of_constant),
+            SwitchKeyKind::Atomic => access().map(|access| access.is_atomic().into()),
+            SwitchKeyKind::Divergent => Some(node.is_divergent().into()),
+            SwitchKeyKind::Uses => Some(function.use_count(id).min(2)),
+            SwitchKeyKind::Arity => Some(function.operands(id).len() as u32),
+            SwitchKeyKind::Literal => node.signed_constant().map(key::of_constant),
         };
         value.unwrap_or(key::NONE)
     }
@@ -173,7 +173,7 @@ pub struct CheckId(pub(crate) u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Check<'t> {
     /// The property has one of these values.
-    Probe(Probe, &'t [u32]),
+    SwitchKey(SwitchKey, &'t [u32]),
     /// The node is this constant.
     Constant(Position, i64),
     /// The two positions hold one node.
@@ -188,7 +188,7 @@ impl Check<'_> {
     /// The node that it looks at.
     pub fn position(self) -> Position {
         match self {
-            Check::Probe(probe, _) => probe.position,
+            Check::SwitchKey(switch_key, _) => switch_key.position,
             Check::Constant(at, _) | Check::Same(at, _) | Check::Predicate(at, _) | Check::Selector(at, _) => at,
         }
     }

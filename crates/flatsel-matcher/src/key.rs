@@ -1,11 +1,11 @@
-//! The values that probes give.
+//! The values that switch keys give.
 
 use std::hash::BuildHasher;
 
 use flatsel_dag::{AddressSpace, Condition, Extension, FloatCondition, Function, Kind, NodeId, Op, RmwOp, Type};
 use rustc_hash::FxBuildHasher;
 
-use crate::{ProbeKind, Table};
+use crate::{SwitchKeyKind, Table};
 
 /// The node or the property does not exist.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -84,7 +84,7 @@ fn intrinsic(table: &Table, function: &Function, call: NodeId) -> Option<usize> 
 pub(crate) fn of_operation(table: &Table, function: &Function, id: NodeId) -> u32 {
     let node = &function[id];
     let detail = match node.op() {
-        Op::ICmp | Op::FCmp | Op::Slice | Op::Part | Op::InAperture => node.payload(),
+        Op::ICmp | Op::FCmp | Op::Slice | Op::Part | Op::InAperture => node.payload().number(),
         Op::WorkitemId | Op::WorkgroupId => node.dimension(),
         Op::AtomicRmw => function.access(id).map_or(0, |access| access.rmw as u32),
         Op::Call => match intrinsic(table, function, id) {
@@ -136,24 +136,24 @@ pub(crate) fn of_literal(value: i64) -> [u32; 2] {
     [value, value << unused_bits >> unused_bits].map(of_constant)
 }
 
-/// A probe's value in words.
-pub fn describe(table: &Table, kind: ProbeKind, key: u32) -> String {
+/// A switch key's value in words.
+pub fn describe(table: &Table, kind: SwitchKeyKind, key: u32) -> String {
     let choose = |names: &[&str]| names.get(key as usize).copied().unwrap_or("?").to_owned();
     match kind {
         _ if key == NONE => "absent".to_owned(),
-        ProbeKind::Opcode => match Operation::from_key(key) {
+        SwitchKeyKind::Opcode => match Operation::from_key(key) {
             Some(operation) => operation.name(table),
             None => "computed in another block".to_owned(),
         },
-        ProbeKind::Space => AddressSpace(key as u16).to_string(),
-        ProbeKind::Type => to_type(key).map_or_else(|| "?".to_owned(), |ty| ty.to_string()),
-        ProbeKind::MemoryBits => format!("{key} bits"),
-        ProbeKind::Extension => Extension::ALL.get(key as usize).map_or("truncate", |it| it.name()).to_owned(),
-        ProbeKind::Atomic => choose(&["not atomic", "atomic"]),
-        ProbeKind::Divergent => choose(&["uniform", "divergent"]),
-        ProbeKind::Uses => choose(&["unused", "used once", "used several times"]),
-        ProbeKind::Arity => key.to_string(),
-        ProbeKind::Literal if key >> 31 == 1 => "large".to_owned(),
-        ProbeKind::Literal => (i64::from(key) - SMALL_CONSTANTS).to_string(),
+        SwitchKeyKind::Space => AddressSpace(key as u16).to_string(),
+        SwitchKeyKind::Type => to_type(key).map_or_else(|| "?".to_owned(), |ty| ty.to_string()),
+        SwitchKeyKind::MemoryBits => format!("{key} bits"),
+        SwitchKeyKind::Extension => Extension::ALL.get(key as usize).map_or("truncate", |it| it.name()).to_owned(),
+        SwitchKeyKind::Atomic => choose(&["not atomic", "atomic"]),
+        SwitchKeyKind::Divergent => choose(&["uniform", "divergent"]),
+        SwitchKeyKind::Uses => choose(&["unused", "used once", "used several times"]),
+        SwitchKeyKind::Arity => key.to_string(),
+        SwitchKeyKind::Literal if key >> 31 == 1 => "large".to_owned(),
+        SwitchKeyKind::Literal => (i64::from(key) - SMALL_CONSTANTS).to_string(),
     }
 }

@@ -12,10 +12,10 @@ mod matcher;
 mod table;
 mod trace;
 
-pub use check::{Check, CheckId, Position, Probe, ProbeKind};
+pub use check::{Check, CheckId, Position, SwitchKey, SwitchKeyKind};
 pub use compile::{Hooks, compile, compile_records};
 pub use flatsel_tablegen::{Error, FileId, Source, SourceMap, Span, closest_name, limits};
-pub use matcher::{Match, Matcher, Observer, Operands, Target};
+pub use matcher::{Match, Matcher, Observer, Target};
 pub use table::{
     Argument, Data, Datum, FeatureSet, Instruction, Opcode, OperandInfo, Pattern, PatternId, Place, Requirement, Step,
     SubRegister, Table, TreeNode, TreeNodeId,

@@ -7,15 +7,14 @@ use flatsel_dag::{Function, NodeId};
 use smallvec::SmallVec;
 
 use crate::table::tree::Switch;
-use crate::{Check, CheckId, FeatureSet, PatternId, Probe, Requirement, Table};
-
-/// What a selector gives: as many operands as its record says, and then anything.
-pub type Operands<T> = [<T as Target>::Operand; 4];
+use crate::{Check, CheckId, FeatureSet, PatternId, Requirement, SwitchKey, Table};
 
 /// The code behind the selectors and predicates that a table names.
 pub trait Target {
     /// An operand that a selector gives. It describes what to emit, and nothing is emitted until a pattern wins.
     type Operand: Copy;
+    /// What a selector gives when it accepts: as many operands as its record says.
+    type Accepted: Clone + AsRef<[Self::Operand]>;
     /// Why a selector refused.
     type Refusal: Copy;
 
@@ -26,7 +25,7 @@ pub trait Target {
         function: &Function,
         root: NodeId,
         node: NodeId,
-    ) -> Result<Operands<Self>, Self::Refusal>;
+    ) -> Result<Self::Accepted, Self::Refusal>;
 
     /// Whether the predicate with this number holds of `node`.
     fn holds(&self, predicate: usize, function: &Function, node: NodeId) -> bool;
@@ -35,10 +34,10 @@ pub trait Target {
 /// Watches a match. `()` watches nothing, and costs nothing.
 pub trait Observer<T: Target + ?Sized> {
     /// The tree read a property.
-    fn switched(&mut self, _probe: Probe, _value: u32) {}
+    fn switched(&mut self, _probe: SwitchKey, _value: u32) {}
 
     /// A selector ran.
-    fn selected(&mut self, _selector: usize, _node: NodeId, _outcome: &Result<Operands<T>, T::Refusal>) {}
+    fn selected(&mut self, _selector: usize, _node: NodeId, _outcome: &Result<T::Accepted, T::Refusal>) {}
 
     /// A candidate failed a check or, with none, does not exist on this processor.
     fn rejected(&mut self, _pattern: PatternId, _check: Option<CheckId>) {}
@@ -61,22 +60,23 @@ pub struct Matcher {
     met: Vec<bool>,
 }
 
-/// What one match has already found out.
-struct Memo<T: Target> {
-    checks: SmallVec<[(CheckId, bool); 8]>,
-    selectors: SmallVec<[SelectorRun<T>; 3]>,
+/// A selector that has run on a node.
+struct SelectorRun<T: Target> {
+    selector: usize,
+    node: NodeId,
+    /// None if it refused.
+    results: Option<T::Accepted>,
 }
 
-/// A selector, the node that it ran on, and what it gave.
-type SelectorRun<T> = (usize, NodeId, Option<Operands<T>>);
-
-/// One node being matched.
+/// One node being matched, with a memo of the checks made and the selectors run so far.
 struct Attempt<'a, T: Target, O> {
     table: &'a Table,
     target: &'a T,
     function: &'a Function,
     root: NodeId,
     observer: &'a mut O,
+    checks: SmallVec<[(CheckId, bool); 8]>,
+    selectors: SmallVec<[SelectorRun<T>; 3]>,
 }
 
 impl Matcher {
@@ -103,16 +103,9 @@ impl Matcher {
     ) -> Option<Match<T::Operand>> {
         let (tree, mut node) = (&*table.tree, table.tree_root());
         while let Some(switch) = Switch::at(tree, node) {
-            let value = switch.probe.read(table, function, root);
-            observer.switched(switch.probe, value);
+            let value = switch.switch_key.read(table, function, root);
+            observer.switched(switch.switch_key, value);
             node = switch.child(value);
-        }
-        // For most arithmetic the switches have settled everything.
-        if let Some((pattern, requirement, checks)) = table.candidates(node).next()
-            && checks.len() == 0
-            && self.meets(requirement)
-        {
-            return Some(Match { pattern, operands: SmallVec::new() });
         }
         self.first_match(table, target, function, root, observer, table.candidates(node))
     }
@@ -150,7 +143,6 @@ impl Matcher {
         .is_some()
     }
 
-    #[inline(always)]
     fn first_match<'t, T: Target>(
         &self,
         table: &Table,
@@ -158,61 +150,41 @@ impl Matcher {
         function: &Function,
         root: NodeId,
         observer: &mut impl Observer<T>,
-        candidates: impl Iterator<Item = (PatternId, Requirement<'t>, impl ExactSizeIterator<Item = CheckId>)>,
+        candidates: impl Iterator<Item = (PatternId, Requirement<'t>, impl Iterator<Item = CheckId>)>,
     ) -> Option<Match<T::Operand>> {
-        // Operands are written where they stay. Moving them just after a selector has written them stalls.
-        let mut operands = SmallVec::new();
-        let pattern = Attempt { table, target, function, root, observer }.run(self, candidates, &mut operands)?;
-        Some(Match { pattern, operands })
+        let mut attempt =
+            Attempt { table, target, function, root, observer, checks: SmallVec::new(), selectors: SmallVec::new() };
+        for (pattern, requirement, mut checks) in candidates {
+            if !self.meets(requirement) {
+                attempt.observer.rejected(pattern, None);
+                continue;
+            }
+            let mut operands = SmallVec::new();
+            match checks.find(|&check| !attempt.passes(check, &mut operands)) {
+                Some(failed) => attempt.observer.rejected(pattern, Some(failed)),
+                None => return Some(Match { pattern, operands }),
+            }
+        }
+        None
     }
 }
 
 impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
-    /// The first candidate that passes all its checks.
-    #[inline(never)]
-    fn run<'t>(
-        &mut self,
-        matcher: &Matcher,
-        candidates: impl Iterator<Item = (PatternId, Requirement<'t>, impl ExactSizeIterator<Item = CheckId>)>,
-        operands: &mut SmallVec<[T::Operand; 4]>,
-    ) -> Option<PatternId> {
-        let mut memo = Memo { checks: SmallVec::new(), selectors: SmallVec::new() };
-        for (pattern, requirement, mut checks) in candidates {
-            if !matcher.meets(requirement) {
-                self.observer.rejected(pattern, None);
-                continue;
-            }
-            operands.clear();
-            let failed = loop {
-                let Some(check) = checks.next() else { return Some(pattern) };
-                if !self.passes(check, checks.len() == 0, &mut memo, operands) {
-                    break check;
-                }
-            };
-            self.observer.rejected(pattern, Some(failed));
-        }
-        None
-    }
-
-    #[inline(always)]
-    fn passes(
-        &mut self,
-        id: CheckId,
-        is_last: bool,
-        memo: &mut Memo<T>,
-        operands: &mut SmallVec<[T::Operand; 4]>,
-    ) -> bool {
+    /// Makes a check. A selector that accepts adds its results to `operands`.
+    fn passes(&mut self, id: CheckId, operands: &mut SmallVec<[T::Operand; 4]>) -> bool {
         let (function, root) = (self.function, self.root);
         let check = self.table.check(id);
         let Some(node) = check.position().find(function, root) else { return false };
         if let Check::Selector(_, selector) = check {
-            return self.select(selector, node, is_last, memo, operands);
+            let Some(results) = self.select(selector, node) else { return false };
+            operands.extend_from_slice(results);
+            return true;
         }
-        if let Some(&(_, known)) = memo.checks.iter().find(|(other, _)| *other == id) {
+        if let Some(&(_, known)) = self.checks.iter().find(|(other, _)| *other == id) {
             return known;
         }
         let passed = match check {
-            Check::Probe(probe, values) => values.contains(&probe.read(self.table, function, root)),
+            Check::SwitchKey(switch_key, values) => values.contains(&switch_key.read(self.table, function, root)),
             // A leaf may have thousands of these, so they stay out of the memo.
             Check::Constant(_, value) => {
                 return function[node].signed_constant() == Some(value)
@@ -222,35 +194,19 @@ impl<T: Target, O: Observer<T>> Attempt<'_, T, O> {
             Check::Predicate(_, predicate) => self.target.holds(predicate, function, node),
             Check::Selector(..) => unreachable!("selectors have a memo of their own"),
         };
-        memo.checks.push((id, passed));
+        self.checks.push((id, passed));
         passed
     }
 
-    /// Adds a selector's results to `operands`, unless it refuses.
-    #[inline(always)]
-    fn select(
-        &mut self,
-        selector: usize,
-        node: NodeId,
-        is_last: bool,
-        memo: &mut Memo<T>,
-        operands: &mut SmallVec<[T::Operand; 4]>,
-    ) -> bool {
-        let count = self.table.selectors[selector].results as usize;
-        let mut take = |results: Option<&Operands<T>>| {
-            results.inspect(|results| results[..count].iter().for_each(|&result| operands.push(result))).is_some()
-        };
-        if let Some((_, _, known)) = memo.selectors.iter().find(|run| (run.0, run.1) == (selector, node)) {
-            return take(known.as_ref());
-        }
-        let outcome = self.target.select(selector, self.function, self.root, node);
-        self.observer.selected(selector, node, &outcome);
-        match &outcome {
-            // A pattern's last check ends the match if it passes, and then need not be remembered.
-            Ok(_) if is_last => {}
-            Ok(results) => memo.selectors.push((selector, node, Some(*results))),
-            Err(_) => memo.selectors.push((selector, node, None)),
-        }
-        take(outcome.as_ref().ok())
+    /// What a selector gives for `node`, unless it refuses.
+    fn select(&mut self, selector: usize, node: NodeId) -> Option<&[T::Operand]> {
+        let known = self.selectors.iter().position(|run| (run.selector, run.node) == (selector, node));
+        let index = known.unwrap_or_else(|| {
+            let outcome = self.target.select(selector, self.function, self.root, node);
+            self.observer.selected(selector, node, &outcome);
+            self.selectors.push(SelectorRun { selector, node, results: outcome.ok() });
+            self.selectors.len() - 1
+        });
+        self.selectors[index].results.as_ref().map(AsRef::as_ref)
     }
 }

@@ -2,19 +2,19 @@
 
 use flatsel_dag::{Function, NodeId};
 
-use crate::{Check, CheckId, Observer, Operands, Pattern, PatternId, Probe, ProbeKind, Table, Target, key};
+use crate::{Check, CheckId, Observer, Pattern, PatternId, SwitchKey, SwitchKeyKind, Table, Target, key};
 
 /// An [`Observer`] that keeps everything it sees of one match.
 pub struct Trace<T: Target> {
     /// The properties that the tree read, in order, with their values.
-    pub switches: Vec<(Probe, u32)>,
+    pub switches: Vec<(SwitchKey, u32)>,
     /// The selectors that ran, each with its node and outcome.
     pub selectors: Vec<(usize, NodeId, Outcome<T>)>,
     /// The candidates that the leaf tried in vain. See [`Observer::rejected`].
     pub rejections: Vec<(PatternId, Option<CheckId>)>,
 }
 
-type Outcome<T> = Result<Operands<T>, <T as Target>::Refusal>;
+type Outcome<T> = Result<<T as Target>::Accepted, <T as Target>::Refusal>;
 
 /// Why a pattern lost.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,12 +34,12 @@ impl<T: Target> Default for Trace<T> {
 }
 
 impl<T: Target> Observer<T> for Trace<T> {
-    fn switched(&mut self, probe: Probe, value: u32) {
-        self.switches.push((probe, value));
+    fn switched(&mut self, switch_key: SwitchKey, value: u32) {
+        self.switches.push((switch_key, value));
     }
 
     fn selected(&mut self, selector: usize, node: NodeId, outcome: &Outcome<T>) {
-        self.selectors.push((selector, node, *outcome));
+        self.selectors.push((selector, node, outcome.clone()));
     }
 
     fn rejected(&mut self, pattern: PatternId, check: Option<CheckId>) {
@@ -57,11 +57,12 @@ impl<T: Target> Trace<T> {
         root: NodeId,
         pattern: Pattern<'_>,
     ) -> Option<(usize, Failure<T::Refusal>)> {
-        for (passed, &(probe, value)) in self.switches.iter().enumerate() {
+        for (passed, &(switch_key, value)) in self.switches.iter().enumerate() {
             let excludes = |&id: &CheckId| match table.check(id) {
-                Check::Probe(its, values) => its == probe && !values.contains(&value),
+                Check::SwitchKey(its, values) => its == switch_key && !values.contains(&value),
                 Check::Constant(position, literal) => {
-                    probe == Probe { position, kind: ProbeKind::Literal } && !key::of_literal(literal).contains(&value)
+                    switch_key == SwitchKey { position, kind: SwitchKeyKind::Literal }
+                        && !key::of_literal(literal).contains(&value)
                 }
                 _ => false,
             };
@@ -73,8 +74,8 @@ impl<T: Target> Trace<T> {
         let refusal = |check: CheckId| {
             let Check::Selector(position, selector) = table.check(check) else { return None };
             let node = position.find(function, root)?;
-            let &(_, _, outcome) = self.selectors.iter().find(|run| (run.0, run.1) == (selector, node))?;
-            Some(Failure::Refused(selector, outcome.err()?))
+            let (_, _, outcome) = self.selectors.iter().find(|run| (run.0, run.1) == (selector, node))?;
+            Some(Failure::Refused(selector, *outcome.as_ref().err()?))
         };
         let failure = check.map_or(Failure::Unavailable, |check| refusal(check).unwrap_or(Failure::Check(check)));
         Some((self.switches.len(), failure))
@@ -93,8 +94,13 @@ impl Table {
     /// What a check asks for, in words.
     pub fn describe_check(&self, id: CheckId) -> String {
         match self.check(id) {
-            Check::Probe(probe, values) => {
-                format!("{} of {} is {}", probe.kind.name(), probe.position, self.describe_values(probe, values))
+            Check::SwitchKey(switch_key, values) => {
+                format!(
+                    "{} of {} is {}",
+                    switch_key.kind.name(),
+                    switch_key.position,
+                    self.describe_values(switch_key, values)
+                )
             }
             Check::Constant(at, value) => format!("{at} is {value}"),
             Check::Same(at, other) => format!("{at} is {other}"),
@@ -122,14 +128,14 @@ impl Table {
         };
         let subject = if node == root { format!("the {}", function[root].op().name()) } else { label(node) };
         match check {
-            Check::Probe(probe, values) => {
-                let found = key::describe(self, probe.kind, probe.read(self, function, root));
-                let wanted = self.describe_values(probe, values);
-                match probe.kind {
-                    ProbeKind::Uses => {
+            Check::SwitchKey(switch_key, values) => {
+                let found = key::describe(self, switch_key.kind, switch_key.read(self, function, root));
+                let wanted = self.describe_values(switch_key, values);
+                match switch_key.kind {
+                    SwitchKeyKind::Uses => {
                         format!("the result of {subject} is {found}, where the pattern needs it {wanted}")
                     }
-                    ProbeKind::Atomic | ProbeKind::Divergent => {
+                    SwitchKeyKind::Atomic | SwitchKeyKind::Divergent => {
                         format!("{subject} is {found}, where the pattern needs it {wanted}")
                     }
                     kind => format!("the {} of {subject} is {found}, where the pattern needs {wanted}", kind.name()),
@@ -147,7 +153,7 @@ impl Table {
         }
     }
 
-    fn describe_values(&self, probe: Probe, values: &[u32]) -> String {
-        values.iter().map(|&value| key::describe(self, probe.kind, value)).collect::<Vec<_>>().join(" or ")
+    fn describe_values(&self, switch_key: SwitchKey, values: &[u32]) -> String {
+        values.iter().map(|&value| key::describe(self, switch_key.kind, value)).collect::<Vec<_>>().join(" or ")
     }
 }

@@ -7,16 +7,17 @@ use flatsel_dag::{
     Access, AddressSpace, Builder, CallingConvention, Extension, Flags, Function, NodeId, Op, Ordering, RmwOp, Type,
     Value,
 };
-use flatsel_matcher::{FeatureSet, Matcher, Operands, Source, SourceMap, Table, Target, Trace, compile};
+use flatsel_matcher::{FeatureSet, Matcher, Source, SourceMap, Table, Target, Trace, compile};
 
 /// Selectors and predicates whose answers are arbitrary, but the same each time.
 struct Arbitrary;
 
 impl Target for Arbitrary {
     type Operand = (usize, NodeId);
+    type Accepted = [Self::Operand; 4];
     type Refusal = ();
 
-    fn select(&self, selector: usize, _: &Function, _: NodeId, node: NodeId) -> Result<Operands<Self>, ()> {
+    fn select(&self, selector: usize, _: &Function, _: NodeId, node: NodeId) -> Result<Self::Accepted, ()> {
         if Rng::with_seed(node.as_u32() as u64 * 64 + selector as u64).bool() {
             Ok([(selector, node); 4])
         } else {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use flatsel_address::{Modes, Registers, Target};
-use flatsel_amdgpu::{AddressRegisters, Family, Segment, Subtarget, family_of};
+use flatsel_amdgpu::{AddressRegisters, Family, Feature, Segment, Subtarget, family_of};
 use flatsel_dag::{AddressSpace, Function, KnownBits, NodeId};
 
 pub(crate) struct AddressTarget {
@@ -18,21 +18,22 @@ impl AddressTarget {
     pub fn of(subtarget: &Arc<Subtarget>) -> Self {
         let modes = |segment: Segment| {
             let range = subtarget.offset_range(segment);
-            let signed = if segment == Segment::Scratch { "signed-scratch-offsets" } else { "signed-gvs-offset" };
+            let signed =
+                if segment == Segment::Scratch { Feature::SignedScratchOffsets } else { Feature::SignedGvsOffset };
             Modes {
                 min_immediate: range.min,
                 max_immediate: range.max,
                 scalar_base: subtarget.has_scalar_base(segment),
                 signed_lane_offset: subtarget.has(signed),
-                scales_lane_offset: subtarget.has("scale-offset"),
+                scales_lane_offset: subtarget.has(Feature::ScaleOffset),
             }
         };
         Self {
             subtarget: subtarget.clone(),
-            global: subtarget.has("flat-global-insts").then(|| modes(Segment::Global)),
+            global: subtarget.has(Feature::FlatGlobalInsts).then(|| modes(Segment::Global)),
             flat: modes(Segment::Flat),
             scratch: subtarget.uses_flat_scratch().then(|| modes(Segment::Scratch)),
-            has_shift_add_64: subtarget.has("gfx940-insts") || subtarget.has("gfx1250-insts"),
+            has_shift_add_64: subtarget.has(Feature::Gfx940Insts) || subtarget.has(Feature::Gfx1250Insts),
         }
     }
 }

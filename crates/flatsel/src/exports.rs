@@ -6,9 +6,9 @@ pub mod dag {
     pub use flatsel_dag::*;
     pub use flatsel_dag::{
         Access, AddressSpace, Attributes, BlockId, Builder, Callee, CallingConvention, Cfg, CfgEditor, Condition,
-        Editor, Effects, Error, ErrorKind, Extension, Flags, FloatCondition, Function, Global, Hints, Kind, KnownBits,
-        Label, LoopId, Node, NodeId, Op, Ordering, Origin, Parameter, Range, RmwOp, Scope, ScopeLevel, Span,
-        StackObject, Type, Uniformity, Value, low_mask, sign_extend,
+        Editor, Effects, Error, ErrorKind, Extension, Flags, FloatCondition, Function, Global, Hints, IntrinsicId,
+        Kind, KnownBits, Label, LoopId, Node, NodeId, Op, Ordering, Origin, Parameter, Payload, Range, RmwOp, Scope,
+        ScopeLevel, Span, StackObject, Type, Uniformity, Value, low_mask, sign_extend,
     };
 }
 
@@ -17,8 +17,8 @@ pub mod amdgpu {
     #[cfg(feature = "unstable")]
     pub use flatsel_amdgpu::*;
     pub use flatsel_amdgpu::{
-        Address, AddressOperand, AtomicDecision, AtomicReason, AtomicStrategy, Bank, Error, Family, InstrKind,
-        MachineBlock, MachineFunction, MachineInstr, Mir, Mode, OffsetRange, Operand, Patterns, PhysicalReg,
+        Accepted, Address, AddressOperand, AtomicDecision, AtomicReason, AtomicStrategy, Bank, Error, Family, Feature,
+        InstrKind, MachineBlock, MachineFunction, MachineInstr, Mir, Mode, OffsetRange, Operand, Patterns, PhysicalReg,
         PredicateFn, Refusal, RegClass, Report, Rule, Segment, SelectorFn, SelectorResult, Subtarget, TargetError,
         VReg, family_of, real,
     };

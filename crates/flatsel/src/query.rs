@@ -9,7 +9,8 @@ use flatsel_amdgpu::{
     Address, AddressOperand, AtomicDecision, AtomicStrategy, Family, Mode, RegClass, Segment, family_of,
 };
 use flatsel_dag::{
-    Access, Builder, CallingConvention, Extension, Flags, Function, NodeId, Op, Parameter, Range, RmwOp, Type, Value,
+    Access, Builder, CallingConvention, Extension, Flags, Function, NodeId, Op, Parameter, Payload, Range, RmwOp, Type,
+    Value,
 };
 use flatsel_matcher::Opcode;
 
@@ -142,7 +143,7 @@ pub enum TermKind<Id> {
         /// The places of its operands among the terms.
         operands: Vec<usize>,
         /// Such as the first bit of a [`Op::Slice`].
-        payload: u32,
+        payload: Payload,
     },
 }
 
@@ -263,7 +264,7 @@ impl Worker<'_> {
             let instruction = address.instruction;
             let mut input = |name: &str, operand: Option<AddressOperand>| {
                 let class = target.register_class(instruction.inputs().nth(instruction.input_named(name)?)?.class())?;
-                Some(Input { term: terms.operand(operand?, class)?, class })
+                Some(Input { term: terms.operand(operand?, class), class })
             };
             choices.push(Choice {
                 opcode: instruction.opcode(),
@@ -312,22 +313,25 @@ impl<Id: Clone> Terms<'_, Id> {
         let returned = function.operand(function.terminator(function.entry())?, 0);
         let Some((op, ty)) = wide else { return (!self.accesses.contains(&returned)).then(|| self.node(returned)) };
         let operands = vec![self.node(returned)];
-        Some(self.push(TermKind::Operation { op, operands, payload: 0 }, ty, !function[returned].is_divergent()))
+        Some(self.push(
+            TermKind::Operation { op, operands, payload: Payload::None },
+            ty,
+            !function[returned].is_divergent(),
+        ))
     }
 
-    fn operand(&mut self, operand: AddressOperand, class: RegClass) -> Option<usize> {
+    fn operand(&mut self, operand: AddressOperand, class: RegClass) -> usize {
         let int = Type::int(class.bits as u16);
-        Some(match operand {
+        match operand {
             AddressOperand::Node(node) => self.node(node),
             AddressOperand::Constant(constant) => self.push(TermKind::Constant(constant), int, true),
             AddressOperand::Plus(node, constant) => {
                 let operands = vec![self.node(node), self.push(TermKind::Constant(constant), int, true)];
                 let base = self.function[node];
                 let op = if base.ty().is_pointer() { Op::PtrAdd } else { Op::Add };
-                self.push(TermKind::Operation { op, operands, payload: 0 }, base.ty(), !base.is_divergent())
+                self.push(TermKind::Operation { op, operands, payload: Payload::None }, base.ty(), !base.is_divergent())
             }
-            AddressOperand::Unfolded(_) => return None,
-        })
+        }
     }
 
     fn node(&mut self, root: NodeId) -> usize {
@@ -347,8 +351,8 @@ impl<Id: Clone> Terms<'_, Id> {
             let node = &function[id];
             let kind = match node.op() {
                 _ if let Some(choice) = choice => TermKind::Loaded(choice),
-                Op::FrameIndex => TermKind::StackObject(self.stack_ids[node.payload() as usize].clone()),
-                Op::Argument => TermKind::Value(self.ids[node.payload() as usize].clone()),
+                Op::FrameIndex => TermKind::StackObject(self.stack_ids[node.object()].clone()),
+                Op::Argument => TermKind::Value(self.ids[node.object()].clone()),
                 Op::Constant | Op::Undef | Op::Poison => TermKind::Constant(node.signed_constant().unwrap_or(0)),
                 op => {
                     let operands = operands.iter().map(|operand| self.places[operand]).collect();

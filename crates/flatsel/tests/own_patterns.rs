@@ -1,6 +1,6 @@
 //! Patterns of one's own, compiled at run time, and functions that a `Builder` made.
 
-use flatsel::amdgpu::{AddressOperand, SelectorResult, Subtarget};
+use flatsel::amdgpu::{Accepted, AddressOperand, SelectorResult, Subtarget};
 use flatsel::dag::{AddressSpace, Builder, CallingConvention, Function, NodeId, Op, Type};
 use flatsel::matcher::{Source, SourceMap};
 use flatsel::{Options, Patterns, Selector};
@@ -23,7 +23,7 @@ fn load_through_a_divergent_pointer() -> Function {
 fn a_selector_of_one_s_own_gets_its_code_after_compiling() {
     fn plus_eight(_: &Subtarget, _: &Function, _: NodeId, address: NodeId) -> SelectorResult {
         let offset = AddressOperand::Constant(8);
-        Ok([AddressOperand::Plus(address, -8), offset, offset, offset])
+        Ok(Accepted::new(&[AddressOperand::Plus(address, -8), offset]))
     }
     let patterns = patterns(
         "def PlusEight : ComplexPattern<i64, 2, 100>;
@@ -31,9 +31,13 @@ fn a_selector_of_one_s_own_gets_its_code_after_compiling() {
     );
     let selector = |patterns| Selector::new(Options { patterns, ..Options::for_processor("gfx942") });
     assert!(selector(patterns.clone()).err().unwrap().to_string().contains("no code was given for `PlusEight`"));
-    let selector = selector(patterns.with_selector("PlusEight", plus_eight)).unwrap();
-    let selection = selector.select(load_through_a_divergent_pointer()).unwrap();
-    assert_eq!(selection.accesses().next().unwrap().address.unwrap().offset, 8);
+    let offset = |code| {
+        let selector = selector(patterns.clone().with_selector("PlusEight", code)).unwrap();
+        let selection = selector.select(load_through_a_divergent_pointer()).unwrap();
+        selection.accesses().next().unwrap().address.unwrap().offset
+    };
+    assert_eq!(offset(plus_eight), 8);
+    assert_eq!(offset(|_, _, _, _| Ok(Accepted::new(&[]))), 0, "too few operands are a refusal");
 }
 
 #[test]

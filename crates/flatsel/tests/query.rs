@@ -35,7 +35,7 @@ fn a_wide_store_comes_in_pieces_that_share_their_address() {
     assert_eq!(terms[choices[0].vaddr.unwrap().term].kind, TermKind::Value("p"));
     assert!(matches!(
         terms[choices[1].vdata.unwrap().term].kind,
-        TermKind::Operation { op: Op::Slice, payload: 128, .. }
+        TermKind::Operation { op: Op::Slice, payload: flatsel::dag::Payload::FirstBit(128), .. }
     ));
 }
 
@@ -120,7 +120,7 @@ fn evaluate(terms: &[Term<&str>], choices: &[Choice], term: usize, bytes: [u8; 8
                 Op::SExt => sign_extend(input(0), width) as u64,
                 Op::ZExt | Op::Trunc | Op::Freeze | Op::Bitcast => input(0),
                 Op::AnyExt => input(0) | !low_mask(width),
-                Op::Slice => input(0) >> payload,
+                Op::Slice => input(0) >> payload.number(),
                 Op::Shl => input(0) << input(1),
                 Op::Or => input(0) | input(1),
                 Op::And => input(0) & input(1),

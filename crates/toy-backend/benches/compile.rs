@@ -10,7 +10,7 @@ fn saxpy() -> Function {
     let global = Type::pointer(AddressSpace::GLOBAL);
     let [n, a, x, y] = [Type::I32, Type::F32, global, global].map(|ty| b.parameter(ty));
     let (body, end) = (b.block("body"), b.block("end"));
-    let (group, item) = (b.operation(Op::WorkgroupId, Type::I32, &[], Flags::empty(), 0), b.workitem_id(0, 255));
+    let (group, item) = (b.workgroup_id(0), b.workitem_id(0, 255));
     let (eight, two) = (b.constant(Type::I32, 8), b.constant(Type::I64, 2));
     let first = b.binary(Op::Shl, group, eight, Flags::NUW);
     let index = b.binary(Op::Add, first, item, Flags::NUW);

@@ -57,7 +57,7 @@ fn histogram() -> Result<Function, flatsel::dag::Error> {
         let key = element(b, keys, index, 1);
         b.load(Type::I16, key)
     });
-    let pair = b.operation(Op::Concat, Type::I16.vector(2), &halves, Flags::empty(), 0);
+    let pair = b.operation(Op::Concat, Type::I16.vector(2), &halves, Flags::empty());
     let bits = b.cast(Op::Bitcast, Type::I32, pair);
     let ones = b.call("llvm.ctpop.i32", Effects::None, Uniformity::AsOperands, Type::I32, &[bits]);
     let bin = b.binary(Op::And, ones, last_bin, Flags::empty());

@@ -1,6 +1,6 @@
 //! The toy backend's patterns, with the Rust code behind the selectors and the predicate that they name.
 
-use flatsel::amdgpu::{AddressOperand, Family, Patterns, SelectorResult, family_of};
+use flatsel::amdgpu::{Accepted, AddressOperand, Family, Patterns, SelectorResult, family_of};
 use flatsel::dag::{Function, NodeId, Op};
 
 /// The table that `build.rs` compiled from the stock patterns and `patterns/toy.td`.
@@ -20,6 +20,5 @@ fn base_and_offset(function: &Function, address: NodeId, field: u64) -> Selector
         _ => None,
     };
     let base = if constant.is_some() { function.operand(address, 0) } else { address };
-    let unused = AddressOperand::Constant(0);
-    Ok([AddressOperand::Node(base), AddressOperand::Constant(constant.unwrap_or(0) as i64), unused, unused])
+    Ok(Accepted::new(&[AddressOperand::Node(base), AddressOperand::Constant(constant.unwrap_or(0) as i64)]))
 }

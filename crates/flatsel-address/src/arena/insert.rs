@@ -182,7 +182,7 @@ impl Arena<'_> {
         // The reader gives a payload to instructions with flags that the DAG does not keep, so that none is reused.
         let is_duplicate = move |&id: &NodeId| {
             (self[id].op, self[id].ty, self[id].flags) == (*op, *ty, *flags)
-                && self.function[id].payload() == 0
+                && self.function[id].payload() == flatsel_dag::Payload::None
                 && self.operands(id).iter().zip(operands).all(is_same)
         };
         let source = rarest.into_iter().flat_map(|id| self.users(id)).copied().take(DUPLICATES_TRIED);

@@ -1,7 +1,7 @@
 //! The facts that come from the target rather than the program: an HSA grid has under 2^32 work-items along each
 //! dimension, so `workgroup id × workgroup size + work-item id` does not wrap, and a workgroup has at most 1024.
 
-use flatsel_dag::{AddressSpace, CallingConvention, Function, NodeId, Op, Type};
+use flatsel_dag::{AddressSpace, CallingConvention, Function, IntrinsicId, NodeId, Op, Type};
 
 /// The most work-items in a workgroup.
 pub(crate) const LARGEST_WORKGROUP: u32 = 1024;
@@ -51,9 +51,9 @@ fn is_size(dag: &Function, size: NodeId, dimension: u32) -> bool {
 /// The dimension whose workgroup size a value is loaded from.
 fn loaded_dimension(dag: &Function, size: NodeId) -> Option<u32> {
     let (pointer, offset) = loaded_half(dag, size)?;
-    let first = match dag.callee_name(pointer)? {
-        "llvm.amdgcn.dispatch.ptr" => PACKET_SIZES,
-        "llvm.amdgcn.implicitarg.ptr" if !dag.legacy_implicit_arguments => IMPLICIT_SIZES,
+    let first = match dag.intrinsic(pointer)? {
+        IntrinsicId::DispatchPtr => PACKET_SIZES,
+        IntrinsicId::ImplicitArgPtr if !dag.legacy_implicit_arguments => IMPLICIT_SIZES,
         _ => return None,
     };
     (0..3).find(|&dimension| offset == first + 2 * u64::from(dimension))

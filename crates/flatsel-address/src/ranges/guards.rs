@@ -226,7 +226,7 @@ fn comparisons(function: &Function, known: Known, mut found: impl FnMut(NodeId, 
                 follows(operand(if value { 1 } else { 2 }), value);
             }
             (Op::Xor, _) if is(operand(1), true) => follows(operand(0), !value),
-            (Op::Part, _) if function[id].payload() == 0 => {
+            (Op::Part, _) if function[id].member() == 0 => {
                 let source = operand(0);
                 match function[source].op() {
                     Op::If => follows(function.operand(source, 0), value),

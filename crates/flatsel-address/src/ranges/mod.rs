@@ -5,7 +5,7 @@ mod dispatch;
 mod guards;
 mod interval;
 
-use flatsel_dag::{BlockId, Flags, NodeId, Op, low_mask};
+use flatsel_dag::{BlockId, Flags, IntrinsicId, NodeId, Op, low_mask};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::bounds::{Bounds, exact_result, no_wrap_flag};
@@ -226,13 +226,13 @@ impl RangeAnalysis {
 
     fn apply_call(&mut self, arena: &Arena<'_>, bounds: &mut Bounds, id: NodeId, at: FactScope, depth: u32) {
         let bits = arena[id].ty.bits();
-        let stem = arena.function.callee_name(id).and_then(|name| name.strip_prefix("llvm.")?.rsplit_once('.'));
-        let (index, result): (usize, fn(&Bounds) -> Interval) = match stem.unwrap_or_default().0 {
-            "ctpop" | "ctlz" | "cttz" => return bounds.narrow(Interval::new(0, bits), bits, Reasons::empty()),
-            "amdgcn.mbcnt" => (1, |start| start.unsigned + Interval::new(0, 32)),
-            "abs" => (0, |value| Interval::new(0, value.signed.high.max(-value.signed.low))),
-            "usub.sat" => (0, |value| Interval::new(0, value.unsigned.high)),
-            "amdgcn.ubfe" if bits == 32 => (2, |width| Interval::new(0, (1i64 << width.unsigned.high.min(32)) - 1)),
+        let Some(intrinsic) = arena.function.intrinsic(id) else { return };
+        let (index, result): (usize, fn(&Bounds) -> Interval) = match intrinsic {
+            IntrinsicId::CountBits => return bounds.narrow(Interval::new(0, bits), bits, Reasons::empty()),
+            IntrinsicId::Mbcnt => (1, |start| start.unsigned + Interval::new(0, 32)),
+            IntrinsicId::Abs => (0, |value| Interval::new(0, value.signed.high.max(-value.signed.low))),
+            IntrinsicId::USubSat => (0, |value| Interval::new(0, value.unsigned.high)),
+            IntrinsicId::Ubfe if bits == 32 => (2, |width| Interval::new(0, (1i64 << width.unsigned.high.min(32)) - 1)),
             _ => return,
         };
         if let Some(&operand) = arena.operands(id).get(index).filter(|&&it| arena[it].ty == arena[id].ty) {

@@ -3,7 +3,7 @@
 use flatsel_dag::{Flags, Hints, NodeId, Op};
 
 use super::AddressOperand::{Constant, Node};
-use super::{AddressOperand, Context, Displaced, Refusal, SCALE_OFFSET, Segment, SelectorResult};
+use super::{Accepted, AddressOperand, Context, Displaced, Refusal, SCALE_OFFSET, Segment, SelectorResult};
 use crate::machine::is_inline_constant;
 
 /// Where the cache policy starts from.
@@ -42,7 +42,7 @@ impl Context<'_> {
                 _ => (self.registers(address)?, 0),
             },
         };
-        Ok([Node(registers.base), registers.lane, Constant(immediate), self.policy(policy, &registers)])
+        Ok(Accepted::new(&[Node(registers.base), registers.lane, Constant(immediate), self.policy(policy, &registers)]))
     }
 
     /// (saddr, voffset, cpol)
@@ -53,7 +53,7 @@ impl Context<'_> {
             }
             _ => self.registers(address)?,
         };
-        Ok([Node(registers.base), registers.lane, self.policy(policy, &registers), Constant(0)])
+        Ok(Accepted::new(&[Node(registers.base), registers.lane, self.policy(policy, &registers)]))
     }
 
     #[inline]

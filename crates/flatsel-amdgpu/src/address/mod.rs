@@ -9,6 +9,7 @@ mod registers;
 mod scratch;
 
 use flatsel_dag::{Flags, Function, NodeId, Op, Type};
+use smallvec::SmallVec;
 
 pub(crate) use global::Policy;
 pub use offset::{OffsetRange, Segment};
@@ -29,12 +30,34 @@ pub enum AddressOperand {
     Constant(i64),
     /// A value plus what was left of an offset that did not fit.
     Plus(NodeId, i64),
-    /// Not an operand: in a spare slot, it says why a constant stayed in the address.
-    Unfolded(Refusal),
 }
 
-/// A selector's operands, with anything in the slots that it does not need, or its reason for refusing.
-pub type SelectorResult = Result<[AddressOperand; 4], Refusal>;
+/// What a selector gives for an address that has its form.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Accepted {
+    /// As many operands as its `ComplexPattern` record says.
+    pub operands: SmallVec<[AddressOperand; 4]>,
+    /// Why a constant stayed in the address, if one did.
+    pub unfolded: Option<Refusal>,
+}
+
+impl Accepted {
+    /// These operands, with nothing to explain.
+    #[inline]
+    pub fn new(operands: &[AddressOperand]) -> Self {
+        Self { operands: SmallVec::from_slice(operands), unfolded: None }
+    }
+}
+
+impl AsRef<[AddressOperand]> for Accepted {
+    #[inline]
+    fn as_ref(&self) -> &[AddressOperand] {
+        &self.operands
+    }
+}
+
+/// A selector's operands, or its reason for refusing.
+pub type SelectorResult = Result<Accepted, Refusal>;
 
 /// The access that a selector runs for.
 #[derive(Clone, Copy)]
@@ -128,7 +151,7 @@ impl Context<'_> {
     /// FlatOffset, GlobalOffset and ScratchOffset: (vaddr, offset).
     #[inline]
     pub fn vector_address(self, segment: Segment, address: NodeId) -> SelectorResult {
-        let whole = |why| Ok(two(AddressOperand::Node(address), 0, why));
+        let whole = |why| Ok(register_and_offset(AddressOperand::Node(address), 0, why));
         let Some(displaced) = self.displaced(address) else { return whole(None) };
         let Displaced { sum, base, offset } = displaced;
         let node = &self.function[sum];
@@ -141,9 +164,9 @@ impl Context<'_> {
         }
         let why = Some(Refusal::OffsetOutOfRange { offset, segment });
         match self.target.split_offset(segment, offset) {
-            (immediate, 0) => Ok(two(AddressOperand::Node(base), immediate, None)),
+            (immediate, 0) => Ok(register_and_offset(AddressOperand::Node(base), immediate, None)),
             (0, _) => whole(why),
-            (immediate, rest) => Ok(two(AddressOperand::Plus(base, rest), immediate, why)),
+            (immediate, rest) => Ok(register_and_offset(AddressOperand::Plus(base, rest), immediate, why)),
         }
     }
 
@@ -154,7 +177,6 @@ impl Context<'_> {
 }
 
 #[inline]
-fn two(register: AddressOperand, offset: i64, unfolded: Option<Refusal>) -> [AddressOperand; 4] {
-    let spare = AddressOperand::Constant(0);
-    [register, AddressOperand::Constant(offset), unfolded.map_or(spare, AddressOperand::Unfolded), spare]
+fn register_and_offset(register: AddressOperand, offset: i64, unfolded: Option<Refusal>) -> Accepted {
+    Accepted { unfolded, ..Accepted::new(&[register, AddressOperand::Constant(offset)]) }
 }

@@ -60,7 +60,7 @@ pub enum Refusal {
     /// The low two bits of the registers may carry, which gfx11 gets wrong.
     Swizzle,
     /// An embedder's selector refused.
-    Other(&'static &'static str),
+    Other(&'static str),
 }
 
 impl Refusal {
@@ -103,7 +103,7 @@ impl Refusal {
                 format!("{} is not a uniform value plus a divergent one", label(address))
             }
             Self::Swizzle => format!("the low two bits of the registers may carry, which {cpu} swizzles wrongly"),
-            Self::Other(reason) => (*reason).to_owned(),
+            Self::Other(reason) => reason.to_owned(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use flatsel_dag::{AddressSpace, Function, KnownBits, NodeId};
 
 use super::{AddressOperand, Context, Policy, Segment};
-use crate::Subtarget;
+use crate::{Feature, Subtarget};
 
 /// The values that an access takes in registers, once the selectors have folded the rest of its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,13 +25,15 @@ impl Subtarget {
         };
         let with_base = match segment {
             _ if !self.has_scalar_base(segment) => None,
-            Segment::Scratch => context.scratch_scalar_and_vector(address).ok().map(|it| (it[1], it[0])),
-            _ => context.scalar_base(address, Policy::Plain).ok().map(|it| (it[0], it[1])),
+            Segment::Scratch => {
+                context.scratch_scalar_and_vector(address).ok().map(|it| (it.operands[1], it.operands[0]))
+            }
+            _ => context.scalar_base(address, Policy::Plain).ok().map(|it| (it.operands[0], it.operands[1])),
         };
         if let Some((AddressOperand::Node(base), AddressOperand::Node(vector))) = with_base {
             return AddressRegisters { vector, base: Some(base) };
         }
-        match context.vector_address(segment, address).map(|it| it[0]) {
+        match context.vector_address(segment, address).map(|it| it.operands[0]) {
             Ok(AddressOperand::Node(vector)) => AddressRegisters { vector, base: None },
             _ => AddressRegisters { vector: address, base: None },
         }
@@ -40,9 +42,9 @@ impl Subtarget {
     /// Whether a segment has a mode that adds a lane offset to a scalar base.
     pub fn has_scalar_base(&self, segment: Segment) -> bool {
         match segment {
-            Segment::Global => self.has("flat-global-insts"),
-            Segment::Flat => self.has("flat-gvs-mode"),
-            Segment::Scratch => self.has("flat-scratch-svs-mode"),
+            Segment::Global => self.has(Feature::FlatGlobalInsts),
+            Segment::Flat => self.has(Feature::FlatGvsMode),
+            Segment::Scratch => self.has(Feature::FlatScratchSvsMode),
         }
     }
 

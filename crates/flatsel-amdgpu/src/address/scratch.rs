@@ -3,7 +3,7 @@
 use flatsel_dag::{Flags, KnownBits, NodeId};
 
 use super::AddressOperand::{Constant, Node};
-use super::{Context, Displaced, Refusal, SCALE_OFFSET, Segment, SelectorResult};
+use super::{Accepted, Context, Displaced, Refusal, SCALE_OFFSET, Segment, SelectorResult};
 
 /// A valid scratch address lies below 2^30, so what is left of one without such an offset is not negative.
 fn is_small_and_negative(offset: i64) -> bool {
@@ -57,7 +57,7 @@ impl Context<'_> {
         }
         self.check_swizzle(self.function.known_bits(vector), scalar, offset)?;
         let (vector, policy) = self.scaled(vector).map_or((vector, 0), |(_, index)| (index, SCALE_OFFSET));
-        Ok([Node(vector), Node(scalar), Constant(offset), Constant(policy)])
+        Ok(Accepted::new(&[Node(vector), Node(scalar), Constant(offset), Constant(policy)]))
     }
 
     /// A uniform base, with the part of its offset that does not fit in the VGPR.
@@ -68,7 +68,7 @@ impl Context<'_> {
         let (immediate, rest) = self.target.split_offset(Segment::Scratch, displaced.offset);
         // LLVM knows nothing of the bits of the move that holds the constant.
         self.check_swizzle(KnownBits::default(), displaced.base, immediate)?;
-        Ok([Constant(rest), Node(displaced.base), Constant(immediate), Constant(0)])
+        Ok(Accepted::new(&[Constant(rest), Node(displaced.base), Constant(immediate), Constant(0)]))
     }
 
     fn check_swizzle(self, vector: KnownBits, scalar: NodeId, offset: i64) -> Result<(), Refusal> {

@@ -1,6 +1,6 @@
 //! Intrinsics that are other accesses in disguise.
 
-use flatsel_dag::{Access, AddressSpace, Callee, Editor, Effects, Flags, NodeId, Op, Type, Uniformity};
+use flatsel_dag::{Access, AddressSpace, Callee, Editor, Effects, Flags, IntrinsicId, NodeId, Op, Type, Uniformity};
 use smallvec::SmallVec;
 
 use super::combine::bits_type;
@@ -86,9 +86,8 @@ fn is_cast_from_global(editor: &Editor<'_>, pointer: NodeId) -> bool {
 
 #[inline(never)]
 fn call(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
-    let name = editor.callee_name(id)?.strip_prefix("llvm.")?;
-    let is_prefetch = name == "prefetch" || name.starts_with("prefetch.");
-    let loads_to_lds = name.starts_with("amdgcn.load.to.lds");
+    let intrinsic = editor.intrinsic(id)?;
+    let (is_prefetch, loads_to_lds) = (intrinsic == IntrinsicId::Prefetch, intrinsic == IntrinsicId::LoadToLds);
     if !is_prefetch && !loads_to_lds {
         return None;
     }

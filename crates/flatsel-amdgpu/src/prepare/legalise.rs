@@ -166,7 +166,7 @@ fn load(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId, access: Access)
     if access.extension != Extension::None {
         let plain = load_piece(editor, address, &access, access.ty, 0);
         // The freeze costs nothing, and keeps the extension from being folded into the load again.
-        let frozen = editor.node(Op::Freeze, access.ty, &[plain], flatsel_dag::Flags::empty(), 0);
+        let frozen = editor.node(Op::Freeze, access.ty, &[plain], flatsel_dag::Flags::empty());
         return editor.cast(if access.extension == Extension::Sign { Op::SExt } else { Op::ZExt }, ty, frozen);
     }
     let bytes = access.bytes();

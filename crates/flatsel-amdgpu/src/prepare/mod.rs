@@ -30,18 +30,18 @@ pub struct Report {
 pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Result<Report, Error> {
     target.adopt(function)?;
     Editor::new(function).remove_dead_nodes();
-    let mut survey = Survey::of(function);
-    if survey.has_undef || survey.has_poison && survey.has_freeze {
+    let mut pre_scan = PreScan::of(function);
+    if pre_scan.has_undef || pre_scan.has_poison && pre_scan.has_freeze {
         undef::resolve(function);
-        survey = Survey::of(function);
+        pre_scan = PreScan::of(function);
     }
     let atomics =
-        if survey.atomics.is_empty() { Vec::new() } else { atomics::expand(target, function, &survey.atomics)? };
+        if pre_scan.atomics.is_empty() { Vec::new() } else { atomics::expand(target, function, &pre_scan.atomics)? };
     if atomics.iter().any(|decision| decision.strategy != AtomicStrategy::Native) {
-        survey = Survey::of(function);
+        pre_scan = PreScan::of(function);
     }
 
-    let mut combiner = Combiner::new(target, function, rules, &survey);
+    let mut combiner = Combiner::new(target, function, rules, &pre_scan);
     let mut editor = Editor::new(function);
     // Combines go first, while wide values are whole, and again on the pieces that legalisation makes.
     combiner.run(&mut editor, Phase::Combining);
@@ -63,7 +63,7 @@ pub fn prepare(target: &Subtarget, function: &mut Function, rules: Rules) -> Res
 
 /// The nodes that a later step must know of before it comes to them, found in one walk.
 #[derive(Default)]
-struct Survey {
+struct PreScan {
     has_undef: bool,
     has_poison: bool,
     has_freeze: bool,
@@ -74,32 +74,32 @@ struct Survey {
     settled: SmallVec<[NodeId; 4]>,
 }
 
-impl Survey {
+impl PreScan {
     #[inline(always)]
     fn of(function: &Function) -> Self {
-        let mut survey = Self::default();
+        let mut pre_scan = Self::default();
         for (id, node) in function.all_nodes() {
             match node.op() {
-                Op::Undef => survey.has_undef |= function.use_count(id) > 0,
-                Op::Poison => survey.has_poison = true,
-                Op::Freeze => survey.has_freeze = true,
+                Op::Undef => pre_scan.has_undef |= function.use_count(id) > 0,
+                Op::Poison => pre_scan.has_poison = true,
+                Op::Freeze => pre_scan.has_freeze = true,
                 op if op != Op::InsertElement && !op.is_memory() || node.block().is_none() => {}
-                Op::InsertElement => survey.inserted_into.push(function.operand(id, 0)),
+                Op::InsertElement => pre_scan.inserted_into.push(function.operand(id, 0)),
                 _ => {
                     let Some((access, address)) = function.access(id).zip(function.address(id)) else { continue };
                     if access.is_atomic() {
-                        survey.atomics.push(id);
+                        pre_scan.atomics.push(id);
                     }
                     if access.hints.contains(Hints::SETTLED_ADDRESS) {
-                        survey.settled.push(address);
+                        pre_scan.settled.push(address);
                     }
                     if function.source_access(id).is_some_and(|it| it.hints.contains(Hints::SETTLED_ADDRESS)) {
-                        survey.settled.push(function.operand(id, 1));
+                        pre_scan.settled.push(function.operand(id, 1));
                     }
                 }
             }
         }
-        survey
+        pre_scan
     }
 }
 

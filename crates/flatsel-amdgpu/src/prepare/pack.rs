@@ -15,8 +15,8 @@ pub(super) fn is_of_registers(editor: &Editor<'_>, id: NodeId) -> bool {
     let ty = node.ty();
     match node.op() {
         Op::Slice => {
-            let ends_the_value = || node.payload() + ty.bits() == type_of(editor.operand(id, 0)).bits();
-            node.payload().is_multiple_of(32) && (ty.bits() > 16 || ends_the_value()) || ty.bits() > u16::MAX.into()
+            let ends_the_value = || node.first_bit() + ty.bits() == type_of(editor.operand(id, 0)).bits();
+            node.first_bit().is_multiple_of(32) && (ty.bits() > 16 || ends_the_value()) || ty.bits() > u16::MAX.into()
         }
         Op::Concat => match editor.operands(id) {
             &[low, high] if matches!(type_of(low), Type::I16 | Type::F16 | Type::BF16) => {
@@ -70,7 +70,7 @@ fn is_loaded(editor: &Editor<'_>, mut value: NodeId) -> bool {
 }
 
 fn slice(editor: &mut Editor<'_>, id: NodeId) -> NodeId {
-    let (ty, start, whole) = (editor[id].ty(), editor[id].payload(), editor.operand(id, 0));
+    let (ty, start, whole) = (editor[id].ty(), editor[id].first_bit(), editor.operand(id, 0));
     let shift = start % 32;
     let room = (editor[whole].ty().bits() - (start - shift)).min(32);
     if shift + ty.bits() > 32 {
@@ -116,7 +116,7 @@ fn concat(editor: &mut Editor<'_>, id: NodeId) -> NodeId {
             let part = if editor[part].op() == Op::Constant || is_loaded(editor, part) {
                 part
             } else {
-                editor.node(Op::Freeze, editor[part].ty(), &[part], Flags::empty(), 0)
+                editor.node(Op::Freeze, editor[part].ty(), &[part], Flags::empty())
             };
             let wide = widened(editor, if index + 1 == count { Op::AnyExt } else { Op::ZExt }, part);
             let wide = editor.with_constant(Op::Shl, wide, shift, Flags::empty());
@@ -134,7 +134,7 @@ fn extension(editor: &mut Editor<'_>, id: NodeId) -> NodeId {
         // An extension that was not folded into its load stays apart from it.
         let is_loaded = editor[value].op() == Op::Load;
         let value =
-            if is_loaded { editor.node(Op::Freeze, editor[value].ty(), &[value], Flags::empty(), 0) } else { value };
+            if is_loaded { editor.node(Op::Freeze, editor[value].ty(), &[value], Flags::empty()) } else { value };
         editor.cast(op, Type::I32, value)
     } else {
         let dword = editor.cast(Op::AnyExt, Type::I32, value);

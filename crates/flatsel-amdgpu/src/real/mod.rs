@@ -22,7 +22,7 @@ pub use memory_model::{Coherence, Counters, Operation, Step, StepKind};
 pub use non_flat::{NonFlatInstruction, Source};
 pub use operands::{Encoded, FlatInstruction, Half, PhysReg, RegisterFile, cpol};
 
-use crate::{Bank, Mode, Segment, Subtarget};
+use crate::{Bank, Feature, Mode, Segment, Subtarget};
 
 /// Processors that share a bit layout and a memory model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -201,7 +201,7 @@ impl<'t> InstructionSet<'t> {
             .filter(|row| row.list("Families").any(|name| name.string() == family_name))
             .map(|row| (row.string("Pseudo").ok_or(row.string("BasePseudo")), row))
             .collect();
-        let splits_workgroups = matches!(family, Family::Gfx90a | Family::Gfx940) && subtarget.has("tgsplit");
+        let splits_workgroups = matches!(family, Family::Gfx90a | Family::Gfx940) && subtarget.has(Feature::Tgsplit);
         let mut set = Self {
             subtarget,
             family,

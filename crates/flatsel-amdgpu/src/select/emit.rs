@@ -5,11 +5,10 @@ use flatsel_dag::{Function, NodeId, Op};
 use flatsel_matcher::{Instruction, Opcode, PatternId, Step};
 use smallvec::SmallVec;
 
-use super::copies::Copies;
-use super::operands::Value;
+use super::operands::SelectedValue;
+use super::required::{Slot, SlotKind};
 use super::structure::PhiInput;
-use super::vocabulary::{Slot, SlotKind};
-use super::{Buffers, Input, Plan};
+use super::{Buffers, Copies, Input, Plan};
 use crate::family::cache_policy;
 use crate::machine::is_inline_constant;
 use crate::{Bank, Error, InstrKind, MachineBlock, MachineFunction, MachineInstr, Operand, RegClass, Subtarget, VReg};
@@ -58,6 +57,8 @@ pub(super) fn function(
     for &block in order {
         let start = emitter.machine.instructions.len();
         emitter.copies.clear();
+        // Clearing costs as much as the largest block so far, which many small ones should not pay for.
+        emitter.copies.shrink_to(256);
         if block == function.entry() {
             emitter.arguments(is_needed);
         }
@@ -142,19 +143,19 @@ impl Emitter<'_> {
     fn pattern(&mut self, root: NodeId, pattern: PatternId, all_inputs: &[Input]) -> Option<VReg> {
         let (target, mut inputs) = (self.target, all_inputs);
         self.has_read_first_lane = false;
-        let mut earlier: SmallVec<[Value; 4]> = SmallVec::new();
+        let mut earlier: SmallVec<[SelectedValue; 4]> = SmallVec::new();
         let (mut last_instruction, first) = (None, self.machine.instructions.len());
         let mut result = None;
         for (number, (step, arguments)) in target.patterns().pattern(pattern).steps().enumerate() {
             if number > 0 {
-                earlier.push(result.unwrap_or(Value::Undefined));
+                earlier.push(result.unwrap_or(SelectedValue::Undefined));
             }
             let (own, earlier) = (inputs.split_off(..arguments.len()).unwrap_or_default(), &earlier[..]);
             result = match step {
                 Step::Instruction(instruction) => {
                     let result = self.instruction(instruction, own, earlier);
                     last_instruction = Some(self.machine.instructions.len() - 1);
-                    result.map(Value::Register)
+                    result.map(SelectedValue::Register)
                 }
                 _ => Some(self.register_step(step, own, earlier)),
             };
@@ -190,7 +191,7 @@ impl Emitter<'_> {
             let mut stays_divergent = own.iter().any(is_divergent);
             let is_wrong = match step {
                 Step::Instruction(instruction) => {
-                    stays_divergent &= instruction.opcode() != target.vocabulary.read_first_lane;
+                    stays_divergent &= instruction.opcode() != target.required.read_first_lane;
                     let mut operands = instruction.inputs().zip(own);
                     operands.any(|(operand, input)| is_scalar(operand.class()) && is_divergent(input))
                         && !instruction.implicit_operands().contains("implicit-def $m0")
@@ -207,46 +208,46 @@ impl Emitter<'_> {
 
     /// A step that is no instruction of the table.
     #[inline(never)]
-    fn register_step(&mut self, step: Step<'_>, inputs: &[Input], earlier: &[Value]) -> Value {
+    fn register_step(&mut self, step: Step<'_>, inputs: &[Input], earlier: &[SelectedValue]) -> SelectedValue {
         let target = self.target;
         let class = |record| target.register_class(record).expect("the compiler checked that it is a register class");
         if let Step::Sequence(record) = step {
             let class = class(record);
-            let mut parts: SmallVec<[(Value, u32); 4]> = SmallVec::new();
+            let mut parts: SmallVec<[(SelectedValue, u32); 4]> = SmallVec::new();
             for &input in inputs.iter() {
                 parts.push((self.input(input, earlier), class.bits / inputs.len() as u32));
             }
-            return Value::Register(self.sequence(class, &parts));
+            return SelectedValue::Register(self.sequence(class, &parts));
         }
         let value = self.input(inputs[0], earlier);
         match step {
             Step::Extract(part) => self.part(value, part.offset.into(), part.bits.into()),
-            Step::Copy(record) => Value::Register(self.register(value, class(record))),
+            Step::Copy(record) => SelectedValue::Register(self.register(value, class(record))),
             _ => value,
         }
     }
 
     /// `earlier` has the results of the steps so far.
     #[inline(always)]
-    fn input(&mut self, input: Input, earlier: &[Value]) -> Value {
+    fn input(&mut self, input: Input, earlier: &[SelectedValue]) -> SelectedValue {
         match input {
             Input::Node(id) => self.value(id),
-            Input::Constant(constant) => Value::Constant(constant),
+            Input::Constant(constant) => SelectedValue::Constant(constant),
             Input::Plus(id, constant) => self.plus(id, constant),
             Input::Step(index) => earlier[index],
-            Input::Undefined => Value::Undefined,
+            Input::Undefined => SelectedValue::Undefined,
         }
     }
 
     /// A value plus a constant, made once in a block, so that neighbouring accesses share it.
     #[inline(never)]
-    fn plus(&mut self, id: NodeId, constant: i64) -> Value {
+    fn plus(&mut self, id: NodeId, constant: i64) -> SelectedValue {
         let class = self.natural_class(id);
-        let key = Value::Sum(id, constant);
-        if let Some(known) = self.copies.get(key, class) {
-            return Value::Register(known);
+        let key = SelectedValue::Sum(id, constant);
+        if let Some(&known) = self.copies.get(&(key, class)) {
+            return SelectedValue::Register(known);
         }
-        let words = &self.target.vocabulary;
+        let words = &self.target.required;
         let opcode = match (class.is_vector(), class.bits) {
             (false, 32) => words.scalar_add,
             (false, _) => words.scalar_add_64,
@@ -254,11 +255,11 @@ impl Emitter<'_> {
             (true, _) => words.vector_add_64,
         };
         let sum = self.simple(opcode, &[Input::Node(id), Input::Constant(constant)]);
-        self.copies.insert(key, class, sum);
-        Value::Register(sum)
+        self.copies.insert((key, class), sum);
+        SelectedValue::Register(sum)
     }
 
-    /// One of the vocabulary's instructions. Inputs that are not given are 0.
+    /// One of the required instructions. Inputs that are not given are 0.
     fn simple(&mut self, opcode: Opcode, inputs: &[Input]) -> VReg {
         let result = self.instruction(self.target.patterns().instruction(opcode), inputs, &[]);
         result.unwrap_or_else(|| {
@@ -268,24 +269,26 @@ impl Emitter<'_> {
     }
 
     /// Emits an instruction, after putting each value where its operand needs it.
-    fn instruction(&mut self, instruction: Instruction<'_>, inputs: &[Input], earlier: &[Value]) -> Option<VReg> {
-        let vocabulary = &self.target.vocabulary;
+    fn instruction(
+        &mut self,
+        instruction: Instruction<'_>,
+        inputs: &[Input],
+        earlier: &[SelectedValue],
+    ) -> Option<VReg> {
+        let required = &self.target.required;
         let (outputs, operands) = (instruction.outputs(), instruction.inputs());
         // Its operands get their places first, since instructions that prepare them add their own.
         let (start, results, count) = (self.machine.operands.len(), outputs.len(), operands.len());
-        while self.machine.operands.len() < start + results + count {
-            self.machine.operands.extend_from_slice(&const { [Operand::Immediate(0); 6] });
-        }
-        self.machine.operands.truncate(start + results + count);
+        self.machine.operands.resize(start + results + count, Operand::Immediate(0));
         let mut sources = Sources::default();
         for (index, operand) in operands.enumerate() {
-            let slot = vocabulary.slot(operand.class());
-            let value = inputs.get(index).map_or(Value::Constant(0), |&input| self.input(input, earlier));
+            let slot = required.slot(operand.class());
+            let value = inputs.get(index).map_or(SelectedValue::Constant(0), |&input| self.input(input, earlier));
             self.machine.operands[start + results + index] = self.source(instruction, index, slot, value, &mut sources);
         }
         let first = self.machine.classes.next_key();
         for (index, output) in outputs.enumerate() {
-            let class = vocabulary.slot(output.class()).register_class().unwrap_or_else(|| {
+            let class = required.slot(output.class()).register_class().unwrap_or_else(|| {
                 self.fail("the patterns give an instruction a result that is no register");
                 RegClass { bank: Bank::Vgpr, bits: 32 }
             });
@@ -302,37 +305,39 @@ impl Emitter<'_> {
         instruction: Instruction<'_>,
         index: usize,
         slot: Slot,
-        value: Value,
+        value: SelectedValue,
         sources: &mut Sources,
     ) -> Operand {
         let Slot { kind, class } = slot;
         let value = match (kind, value) {
-            (SlotKind::Immediate, Value::Constant(constant @ ..0))
+            (SlotKind::Immediate, SelectedValue::Constant(constant @ ..0))
                 if instruction.input_named("cpol") == Some(index) =>
             {
                 return Operand::Immediate(cache_policy(constant));
             }
-            (SlotKind::Immediate, Value::Constant(constant)) => return Operand::Immediate(constant),
+            (SlotKind::Immediate, SelectedValue::Constant(constant)) => return Operand::Immediate(constant),
             (SlotKind::Immediate, _) => {
                 self.fail("a pattern gives an immediate operand a value that is not constant");
                 return Operand::Immediate(0);
             }
-            (_, Value::Register(register)) if self.machine.class(register) == class => return Operand::Reg(register),
+            (_, SelectedValue::Register(register)) if self.machine.class(register) == class => {
+                return Operand::Reg(register);
+            }
             _ => value.at_width(class.bits),
         };
         match (kind, value) {
-            (SlotKind::VectorSource | SlotKind::ScalarSource, Value::Constant(constant))
+            (SlotKind::VectorSource | SlotKind::ScalarSource, SelectedValue::Constant(constant))
                 if is_inline_constant(constant) =>
             {
                 Operand::Immediate(constant)
             }
-            (SlotKind::ScalarSource, Value::Constant(constant))
+            (SlotKind::ScalarSource, SelectedValue::Constant(constant))
                 if class.bits == 32 && !std::mem::replace(&mut sources.has_literal, true) =>
             {
                 Operand::Immediate(constant)
             }
             // A scratch access's scalar base is the one place where frame lowering can use an object directly.
-            (SlotKind::Register, Value::Frame(object))
+            (SlotKind::Register, SelectedValue::Frame(object))
                 if class == RegClass { bank: Bank::Sgpr, bits: 32 }
                     && instruction.input_named("saddr") == Some(index) =>
             {
@@ -353,7 +358,7 @@ impl Emitter<'_> {
     fn room_on_bus(&self, instruction: Instruction<'_>) -> usize {
         let (mut is_wide, mut fixed) = (false, 0);
         for input in instruction.inputs() {
-            let Slot { kind, class } = self.target.vocabulary.slot(input.class());
+            let Slot { kind, class } = self.target.required.slot(input.class());
             is_wide |= (kind == SlotKind::VectorSource) & (class.bits == 64);
             fixed += usize::from((kind != SlotKind::Immediate) & !class.is_vector());
         }

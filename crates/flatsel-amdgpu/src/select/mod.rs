@@ -1,19 +1,18 @@
 //! Selection: first a pattern for each node that needs one, from the last node back; then the instructions, in order.
 
 mod convention;
-mod copies;
 mod emit;
 mod operands;
+mod required;
 mod structure;
-mod vocabulary;
 
 use cranelift_entity::EntityRef;
 use flatsel_dag::{Function, NodeId, Op};
 use flatsel_matcher::{Argument, Failure, PatternId, Trace};
-pub(crate) use vocabulary::Vocabulary;
+pub(crate) use required::RequiredRecords;
+use rustc_hash::FxHashMap;
 
-use crate::{AddressOperand, Error, Family, MachineFunction, Subtarget, family_of};
-use copies::Copies;
+use crate::{AddressOperand, Error, Family, MachineFunction, RegClass, Subtarget, VReg, family_of};
 
 /// How many of the nearest patterns an error names.
 const NEAREST_PATTERNS: usize = 3;
@@ -42,6 +41,9 @@ enum Input {
     Step(usize),
     Undefined,
 }
+
+/// The registers of the present block that hold a value in a class other than its own.
+type Copies = FxHashMap<(operands::SelectedValue, RegClass), VReg>;
 
 /// Working memory that one thread can reuse from function to function.
 #[derive(Default)]
@@ -117,7 +119,6 @@ fn plan(target: &Subtarget, function: &Function, buffers: &mut Buffers) -> Resul
                         AddressOperand::Node(node) => Input::Node(node),
                         AddressOperand::Plus(node, constant) => Input::Plus(node, constant),
                         AddressOperand::Constant(value) => Input::Constant(value),
-                        AddressOperand::Unfolded(_) => Input::Undefined,
                     },
                     Argument::Immediate(value) => Input::Constant(value),
                     Argument::Step(index) => Input::Step(index),

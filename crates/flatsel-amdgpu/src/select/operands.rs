@@ -9,7 +9,7 @@ use crate::{Bank, InstrKind, Operand, RegClass, VReg};
 
 /// A value, before it is known what kind of operand will take it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Value {
+pub(super) enum SelectedValue {
     Register(VReg),
     /// Sign-extended.
     Constant(i64),
@@ -21,7 +21,7 @@ pub(super) enum Value {
     Sum(NodeId, i64),
 }
 
-impl Value {
+impl SelectedValue {
     /// The same value, with a constant cut to this many bits.
     #[inline]
     pub fn at_width(self, bits: u32) -> Self {
@@ -38,16 +38,16 @@ const fn dword(bank: Bank) -> RegClass {
 
 impl Emitter<'_> {
     #[inline]
-    pub fn value(&self, id: NodeId) -> Value {
+    pub fn value(&self, id: NodeId) -> SelectedValue {
         if let Some(register) = self.machine.value(id) {
-            return Value::Register(register);
+            return SelectedValue::Register(register);
         }
         let node = &self.function[id];
         match node.op() {
-            Op::Constant => Value::Constant(node.signed_constant().unwrap_or(0)),
-            Op::FrameIndex => Value::Frame(node.payload()),
-            Op::GlobalAddress => Value::Global(id),
-            _ => Value::Undefined,
+            Op::Constant => SelectedValue::Constant(node.signed_constant().unwrap_or(0)),
+            Op::FrameIndex => SelectedValue::Frame(node.object() as u32),
+            Op::GlobalAddress => SelectedValue::Global(id),
+            _ => SelectedValue::Undefined,
         }
     }
 
@@ -63,31 +63,31 @@ impl Emitter<'_> {
     }
 
     #[inline]
-    pub fn is_in_vector_register(&self, value: Value) -> bool {
-        matches!(value, Value::Register(register) if self.machine.class(register).is_vector())
+    pub fn is_in_vector_register(&self, value: SelectedValue) -> bool {
+        matches!(value, SelectedValue::Register(register) if self.machine.class(register).is_vector())
     }
 
     /// A register of any class that holds `value`, which is that of the node `like`.
     #[inline]
-    pub fn any_register(&mut self, value: Value, like: NodeId) -> VReg {
+    pub fn any_register(&mut self, value: SelectedValue, like: NodeId) -> VReg {
         match value {
-            Value::Register(register) => register,
+            SelectedValue::Register(register) => register,
             _ => self.register(value, self.natural_class(like)),
         }
     }
 
     /// A register of this class, or of a subclass, that holds `value`.
     #[inline(always)]
-    pub fn register(&mut self, value: Value, class: RegClass) -> VReg {
+    pub fn register(&mut self, value: SelectedValue, class: RegClass) -> VReg {
         match value {
-            Value::Register(register) if self.machine.class(register) == class => register,
+            SelectedValue::Register(register) if self.machine.class(register) == class => register,
             _ => self.convert(value, class),
         }
     }
 
     #[inline(never)]
-    fn convert(&mut self, value: Value, class: RegClass) -> VReg {
-        if let Value::Register(register) = value {
+    fn convert(&mut self, value: SelectedValue, class: RegClass) -> VReg {
+        if let SelectedValue::Register(register) = value {
             let own = &mut self.machine.classes[register];
             match (own.bank, class.bank) {
                 _ if own.bits != class.bits => {}
@@ -102,53 +102,53 @@ impl Emitter<'_> {
         let class = if class.bank == Bank::Av { RegClass { bank: Bank::Vgpr, ..class } } else { class };
         let value = value.at_width(class.bits);
         self.has_read_first_lane |= class.bank == Bank::Sgpr && self.is_in_vector_register(value);
-        if let Some(known) = self.copies.get(value, class) {
+        if let Some(&known) = self.copies.get(&(value, class)) {
             return known;
         }
         let made = self.make(value, class);
-        self.copies.insert(value, class, made);
+        self.copies.insert((value, class), made);
         made
     }
 
     /// A new register of this class that holds `value`.
-    pub fn make(&mut self, value: Value, class: RegClass) -> VReg {
-        let words = &self.target.vocabulary;
+    pub fn make(&mut self, value: SelectedValue, class: RegClass) -> VReg {
+        let words = &self.target.required;
         let move_into =
             |bank| InstrKind::Target(if bank == Bank::Vgpr { words.vector_move } else { words.scalar_move });
         let own = match value {
-            Value::Register(register) => Some((register, self.machine.class(register))),
+            SelectedValue::Register(register) => Some((register, self.machine.class(register))),
             _ => None,
         };
         match (value, own) {
-            (Value::Undefined | Value::Sum(..), _) => self.define(InstrKind::Undefined, class, &[]),
-            (Value::Global(id), _) if class == self.natural_class(id) => {
+            (SelectedValue::Undefined | SelectedValue::Sum(..), _) => self.define(InstrKind::Undefined, class, &[]),
+            (SelectedValue::Global(id), _) if class == self.natural_class(id) => {
                 let user = std::mem::replace(&mut self.node, id);
                 let address = self.define(InstrKind::Generic, class, &[]);
                 self.node = user;
                 address
             }
-            (Value::Global(id), _) => {
+            (SelectedValue::Global(id), _) => {
                 let address = self.register(value, self.natural_class(id));
-                self.register(Value::Register(address), class)
+                self.register(SelectedValue::Register(address), class)
             }
             _ if class.bits == 16 || class.bank == Bank::Agpr => {
                 let whole = self.register(value, RegClass { bank: Bank::Vgpr, bits: class.bits.max(32) });
                 let low = Operand::Part(whole, SubRegister { offset: 0, bits: 16 });
                 self.define(InstrKind::Copy, class, &[if class.bits == 16 { low } else { Operand::Reg(whole) }])
             }
-            (Value::Frame(object), _) => self.define(move_into(class.bank), class, &[Operand::Frame(object)]),
-            (Value::Constant(constant), _) if class.bits == 32 => {
+            (SelectedValue::Frame(object), _) => self.define(move_into(class.bank), class, &[Operand::Frame(object)]),
+            (SelectedValue::Constant(constant), _) if class.bits == 32 => {
                 self.define(move_into(class.bank), class, &[Operand::Immediate(constant)])
             }
             // Processors differ in how they extend a 32-bit literal, which makes no difference to these.
-            (Value::Constant(constant @ -16..=0x7fff_ffff), _) if class.bits == 64 && !class.is_vector() => {
+            (SelectedValue::Constant(constant @ -16..=0x7fff_ffff), _) if class.bits == 64 && !class.is_vector() => {
                 self.define(InstrKind::Target(words.scalar_move_64), class, &[Operand::Immediate(constant)])
             }
             (_, Some((register, RegClass { bits: 16, .. }))) => {
-                let high = self.register(Value::Undefined, RegClass { bank: Bank::Vgpr, bits: 16 });
+                let high = self.register(SelectedValue::Undefined, RegClass { bank: Bank::Vgpr, bits: 16 });
                 let whole =
                     self.define(InstrKind::Sequence, dword(Bank::Vgpr), &[Operand::Reg(register), Operand::Reg(high)]);
-                self.register(Value::Register(whole), class)
+                self.register(SelectedValue::Register(whole), class)
             }
             (_, Some((register, own))) if own.bits != class.bits => {
                 self.fail("a pattern gives an operand a register of another size");
@@ -163,7 +163,7 @@ impl Emitter<'_> {
                 self.define(InstrKind::Target(words.read_first_lane), class, &[Operand::Reg(source)])
             }
             _ => {
-                let dwords: SmallVec<[(Value, u32); 4]> =
+                let dwords: SmallVec<[(SelectedValue, u32); 4]> =
                     (0..class.dwords()).map(|index| (self.part(value, 32 * index, 32), 32)).collect();
                 self.sequence(class, &dwords)
             }
@@ -171,29 +171,31 @@ impl Emitter<'_> {
     }
 
     /// Some bits of a value: whole dwords, or half of one.
-    pub fn part(&mut self, value: Value, offset: u32, bits: u32) -> Value {
+    pub fn part(&mut self, value: SelectedValue, offset: u32, bits: u32) -> SelectedValue {
         let register = match value {
-            Value::Constant(constant) => return Value::Constant(constant >> offset.min(63)).at_width(bits),
-            Value::Register(register) if bits != 16 => register,
-            Value::Register(register) => {
+            SelectedValue::Constant(constant) => {
+                return SelectedValue::Constant(constant >> offset.min(63)).at_width(bits);
+            }
+            SelectedValue::Register(register) if bits != 16 => register,
+            SelectedValue::Register(register) => {
                 self.register(value, RegClass { bank: Bank::Vgpr, bits: self.machine.class(register).bits })
             }
-            Value::Global(id) => self.any_register(value, id),
-            Value::Frame(_) | Value::Undefined | Value::Sum(..) => return value,
+            SelectedValue::Global(id) => self.any_register(value, id),
+            SelectedValue::Frame(_) | SelectedValue::Undefined | SelectedValue::Sum(..) => return value,
         };
         let own = self.machine.class(register);
         if own.bits <= bits {
-            return Value::Register(register);
+            return SelectedValue::Register(register);
         }
         // A tuple within a tuple must be aligned, so any other one is put together from its dwords.
         if bits > 32 && (bits > 128 || !offset.is_multiple_of(bits.next_power_of_two()))
             || offset + bits > u32::from(u16::MAX)
         {
-            return Value::Register(self.gather(register, offset, bits));
+            return SelectedValue::Register(self.gather(register, offset, bits));
         }
         let part = Operand::Part(register, SubRegister { offset: offset as u16, bits: bits as u16 });
         let bank = if own.is_vector() { Bank::Vgpr } else { Bank::Sgpr };
-        Value::Register(self.define(InstrKind::Copy, RegClass { bank, bits }, &[part]))
+        SelectedValue::Register(self.define(InstrKind::Copy, RegClass { bank, bits }, &[part]))
     }
 
     fn gather(&mut self, register: VReg, offset: u32, bits: u32) -> VReg {
@@ -201,14 +203,16 @@ impl Emitter<'_> {
             self.fail("a part of a value lies beyond its first 65,535 bits");
             return register;
         }
-        let dwords: Vec<(Value, u32)> =
-            (offset..offset + bits).step_by(32).map(|at| (self.part(Value::Register(register), at, 32), 32)).collect();
+        let dwords: Vec<(SelectedValue, u32)> = (offset..offset + bits)
+            .step_by(32)
+            .map(|at| (self.part(SelectedValue::Register(register), at, 32), 32))
+            .collect();
         let bank = if self.machine.class(register).is_vector() { Bank::Vgpr } else { Bank::Sgpr };
         self.sequence(RegClass { bank, bits }, &dwords)
     }
 
     /// A register made of values of the given widths, the lowest first.
-    pub fn sequence(&mut self, class: RegClass, parts: &[(Value, u32)]) -> VReg {
+    pub fn sequence(&mut self, class: RegClass, parts: &[(SelectedValue, u32)]) -> VReg {
         let bank = if class.is_vector() { Bank::Vgpr } else { Bank::Sgpr };
         let mut inputs: SmallVec<[Operand; 4]> = SmallVec::new();
         let mut offset = 0;

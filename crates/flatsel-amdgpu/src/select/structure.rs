@@ -5,7 +5,7 @@ use flatsel_dag::{BlockId, Function, NodeId, Op, Type};
 use smallvec::SmallVec;
 
 use super::emit::Emitter;
-use super::operands::Value;
+use super::operands::SelectedValue;
 use crate::{Bank, InstrKind, Operand, RegClass, VReg};
 
 /// Whether a node is a matter of registers alone. A lane mask is not laid out as other values are, so it never is.
@@ -18,7 +18,7 @@ pub(super) fn needs_no_pattern(function: &Function, id: NodeId) -> bool {
         Op::Phi | Op::Freeze | Op::Return => true,
         Op::Bitcast | Op::LaneCopy | Op::ReadFirstLane => is_data(),
         Op::Trunc | Op::AnyExt => is_data() && !node.ty().is_vector(),
-        Op::Slice => is_data() && node.payload().is_multiple_of(32),
+        Op::Slice => is_data() && node.first_bit().is_multiple_of(32),
         Op::Concat => {
             let parts = function.operands(id);
             let is_last = |index| index + 1 == parts.len() && function[parts[index]].ty() != Type::I1;
@@ -42,36 +42,38 @@ impl Emitter<'_> {
             _ => {}
         }
         let class = self.natural_class(id);
-        let first = function.operands(id).first().map_or(Value::Undefined, |&operand| self.value(operand));
+        let first = function.operands(id).first().map_or(SelectedValue::Undefined, |&operand| self.value(operand));
         let value = match node.op() {
             Op::LaneCopy => {
                 // A copy of its own, since the point of it is to be made here.
                 let source = self.any_register(first, function.operand(id, 0));
                 let source =
                     if self.machine.class(source).bits == class.bits { source } else { self.register(first, class) };
-                Value::Register(self.define(InstrKind::Copy, class, &[Operand::Reg(source)]))
+                SelectedValue::Register(self.define(InstrKind::Copy, class, &[Operand::Reg(source)]))
             }
             Op::ReadFirstLane if function[function.operand(id, 0)].is_divergent() => {
                 // An earlier read does not serve: a call such as `llvm.amdgcn.kill` may have changed the first lane.
                 let own = self.register(first, RegClass { bank: Bank::Vgpr, ..class });
-                Value::Register(self.make(Value::Register(own), class))
+                SelectedValue::Register(self.make(SelectedValue::Register(own), class))
             }
-            Op::ReadFirstLane => Value::Register(self.register(first, class)),
+            Op::ReadFirstLane => SelectedValue::Register(self.register(first, class)),
             Op::Concat => {
                 let part = |&part: &NodeId| (self.value(part), function[part].ty().bits().next_multiple_of(32));
-                let parts: SmallVec<[(Value, u32); 4]> = function.operands(id).iter().map(part).collect();
+                let parts: SmallVec<[(SelectedValue, u32); 4]> = function.operands(id).iter().map(part).collect();
                 let in_vector = class.is_vector() || parts.iter().any(|&(part, _)| self.is_in_vector_register(part));
                 let bank = if in_vector { Bank::Vgpr } else { Bank::Sgpr };
-                Value::Register(self.sequence(RegClass { bank, ..class }, &parts))
+                SelectedValue::Register(self.sequence(RegClass { bank, ..class }, &parts))
             }
             Op::AnyExt if self.natural_class(function.operand(id, 0)).bits < class.bits => {
                 let low = self.natural_class(function.operand(id, 0)).bits;
-                Value::Register(self.sequence(class, &[(first, low), (Value::Undefined, class.bits - low)]))
+                SelectedValue::Register(
+                    self.sequence(class, &[(first, low), (SelectedValue::Undefined, class.bits - low)]),
+                )
             }
-            Op::Slice => self.part(first, node.payload(), class.bits),
+            Op::Slice => self.part(first, node.first_bit(), class.bits),
             Op::Trunc => self.part(first, 0, class.bits),
             // Two reads of an undefined register may differ, and a frozen value may not.
-            Op::Freeze if first == Value::Undefined => Value::Constant(0),
+            Op::Freeze if first == SelectedValue::Undefined => SelectedValue::Constant(0),
             _ => first,
         };
         Some(self.any_register(value, id))
@@ -83,8 +85,8 @@ impl Emitter<'_> {
         let mut inputs: SmallVec<[Operand; 8]> = SmallVec::new();
         for &operand in function.operands(id) {
             inputs.push(match self.value(operand) {
-                Value::Constant(constant) => Operand::Immediate(constant),
-                Value::Frame(object) => Operand::Frame(object),
+                SelectedValue::Constant(constant) => Operand::Immediate(constant),
+                SelectedValue::Frame(object) => Operand::Frame(object),
                 value => Operand::Reg(self.any_register(value, operand)),
             });
         }

@@ -91,7 +91,7 @@ impl Run<'_, '_> {
                 let mut objects = self.world.inputs.stack.iter().zip(function.stack_objects());
                 let astray = match root.op() {
                     Op::FrameIndex => objects
-                        .nth(root.payload() as usize)
+                        .nth(root.object())
                         .is_some_and(|(&start, object)| address < start || address + bytes > start + object.size),
                     Op::Argument => {
                         objects.any(|(&start, object)| address < start + object.size && start < address + bytes)

@@ -69,7 +69,7 @@ pub(super) fn operation(function: &Function, id: NodeId, inputs: &[Bits<Concrete
                 Some(Ordering::Less) => 2,
                 None => 3,
             };
-            exact(Concrete.bits(1, (node.payload() >> bit).into()), true)
+            exact(Concrete.bits(1, (node.payload().number() >> bit).into()), true)
         }
         Op::Call if inputs.len() == 2 && ty.has_floats() => {
             let op = match function.callee_name(id)?.strip_prefix("llvm.")?.split('.').next()? {

@@ -59,7 +59,7 @@ impl<'a> Program<'a> {
             physical: FxHashMap::default(),
         };
         for (register, argument, dword) in machine.live_ins() {
-            let lanes = &inputs.arguments[function[argument].payload() as usize];
+            let lanes = &inputs.arguments[function[argument].object()];
             let own = |lane: usize| run.padded(&lanes[lane].bits, 32 * dword + 32).slice(32 * dword, 32);
             run.physical.insert(register, std::array::from_fn(own));
         }

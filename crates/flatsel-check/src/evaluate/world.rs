@@ -83,7 +83,7 @@ impl<'i> World<'i> {
     /// The value of a node that belongs to no block.
     pub fn floating(&self, function: &Function, id: NodeId, lane: usize) -> Value {
         let node = &function[id];
-        let (width, number) = (node.ty().bits(), node.payload() as usize);
+        let (width, number) = (node.ty().bits(), node.payload().number() as usize);
         let word = |value: u64| Wide::from_words(width, |_, width| Concrete.bits(width, value)).into();
         match node.op() {
             Op::Constant => word(node.constant().unwrap_or(0)),
@@ -175,7 +175,7 @@ impl<'i> World<'i> {
                 value
             }
             Op::Part => Value::new(
-                self.inputs.noise((inputs[0].bits.low().term(), node.payload()), ty.bits()),
+                self.inputs.noise((inputs[0].bits.low().term(), node.payload().number()), ty.bits()),
                 inputs[0].has_poison(),
             ),
             Op::MemCopy | Op::MemMove | Op::MemSet => self.copy(function, id, inputs, lane)?,
@@ -346,7 +346,7 @@ fn across_lanes(
         Op::IfBreak => mask(1)? | ballot()?,
         Op::Loop => mask(0)? >> lane,
         Op::Part if matches!(function[function.operand(id, 0)].op(), Op::If | Op::Else) => {
-            if node.payload() == 0 {
+            if node.member() == 0 {
                 !mask(0)? >> lane
             } else {
                 mask(0)?

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use flatsel_amdgpu::{Bank, InstrKind, MachineInstr, Mir, Operand, PhysicalReg, VReg};
+use flatsel_amdgpu::{Bank, Feature, InstrKind, MachineInstr, Mir, Operand, PhysicalReg, VReg};
 use smallvec::SmallVec;
 
 use super::Wide;
@@ -30,7 +30,7 @@ fn illegal<T>(why: impl fmt::Display) -> Result<T, Flaw> {
 pub(crate) fn hardware(mir: Mir<'_>) -> Result<Hardware, Flaw> {
     let name = mir.target.name();
     let found = Hardware::find(name).ok_or_else(|| Flaw::Unmodelled(format!("the processor {name}")))?;
-    Ok(Hardware { sram_ecc: found.sram_ecc && mir.target.has("sramecc"), ..found })
+    Ok(Hardware { sram_ecc: found.sram_ecc && mir.target.has(Feature::Sramecc), ..found })
 }
 
 /// An instruction as MIR writes it.

@@ -131,7 +131,7 @@ pub(crate) fn arithmetic<D: Exact>(
             a.zext(width)
         }
         Op::AddrSpaceCast => cast(a, function[function.operand(id, 0)].ty().space()?, node.ty().space()?, apertures),
-        Op::InAperture if node.payload() == u32::from(AddressSpace::LDS.0) => apertures.is_shared(a),
+        Op::InAperture if node.aperture() == AddressSpace::LDS => apertures.is_shared(a),
         Op::InAperture => apertures.is_private(a),
         _ => return None,
     };
@@ -195,7 +195,7 @@ pub(crate) fn rearranged<D: Domain>(
     let joined = |parts: &[&Wide<D>]| parts.iter().flat_map(|part| part.words()).copied().collect();
     Some(match node.op() {
         Op::Bitcast | Op::LaneCopy => first.clone(),
-        Op::Slice => first.slice(node.payload(), ty.bits()),
+        Op::Slice => first.slice(node.first_bit(), ty.bits()),
         Op::Concat => joined(inputs),
         Op::ExtractElement => first.slice(element(function[function.operand(id, 0)].ty())? * ty.bits(), ty.bits()),
         Op::InsertElement => {

@@ -87,7 +87,7 @@ impl Roots {
     pub fn promised(&self, function: &Function, pointer: NodeId, everywhere: bool) -> Option<NodeId> {
         let root = self.root(pointer);
         let node = &function[root];
-        let marked = node.op() == Op::Argument && function.parameters()[node.payload() as usize].0.offsets_fit_32_bits;
+        let marked = node.op() == Op::Argument && function.parameters()[node.object()].0.offsets_fit_32_bits;
         let is_wide = matches!(node.ty().space()?, AddressSpace::FLAT | AddressSpace::GLOBAL | AddressSpace::CONSTANT);
         (is_wide && !node.is_divergent() && (everywhere || marked)).then_some(root)
     }

@@ -1,8 +1,8 @@
 //! Calls of functions, intrinsics and inline assembly.
 
 use flatsel_dag::{
-    Access, AddressSpace, Callee, Effects, Flags, Hints, NodeId, Op, Ordering, Range, RmwOp, Scope, ScopeLevel, Type,
-    Uniformity,
+    Access, AddressSpace, Callee, Effects, Flags, Hints, NodeId, Op, Ordering, Payload, Range, RmwOp, Scope,
+    ScopeLevel, Type, Uniformity,
 };
 use smallvec::SmallVec;
 
@@ -134,7 +134,7 @@ impl<'a> Reader<'_, 'a> {
             Ty::Single(Type::VOID) => Ok(Value::Void(call.into())),
             Ty::Single(_) => Ok(Value::Single(call)),
             Ty::Aggregate(_) => self.make_value(&ty, |dag, ty, _| {
-                dag.node(Op::Part, ty, &[call], Flags::empty(), numbers.next().unwrap_or(0))
+                dag.node_with(Op::Part, ty, &[call], Flags::empty(), Payload::Member(numbers.next().unwrap_or(0)))
             }),
         }
     }
@@ -206,7 +206,7 @@ impl<'a> Reader<'_, 'a> {
             (Intrinsic::Operation(op), _) => Some(self.plain(op, result, values)),
             (Intrinsic::Identity, [value, ..]) => Some(*value),
             (Intrinsic::InAperture(space), _) => {
-                Some(self.dag.node(Op::InAperture, result, values, Flags::empty(), space.0.into()))
+                Some(self.dag.node_with(Op::InAperture, result, values, Flags::empty(), Payload::Aperture(space)))
             }
             (Intrinsic::PointerMask, &[pointer, mask]) if result.element_bits() > 64 => {
                 Some(self.opaque_value("llvm.ptrmask", result, &[pointer, mask]))

@@ -114,7 +114,7 @@ impl Reader<'_, '_> {
             let (op, factor) = if shifts { (Op::Shl, stride.ilog2().into()) } else { (Op::Mul, stride) };
             let factor = self.dag.constant(word, factor);
             let factor = self.splat(ty, factor)?;
-            offset = self.dag.node(op, ty, &[offset, factor], wraps, 0);
+            offset = self.dag.node(op, ty, &[offset, factor], wraps);
         }
         Ok(self.add_offset(pointer, offset, flags & (Flags::NUW | Flags::INBOUNDS)))
     }
@@ -126,7 +126,7 @@ impl Reader<'_, '_> {
         if ty.element_bits() > 64 {
             return self.opaque_value("getelementptr", ty, &[pointer, offset]);
         }
-        self.dag.node(Op::PtrAdd, ty, &[pointer, offset], flags, self.cse_key(false))
+        self.dag.node_with(Op::PtrAdd, ty, &[pointer, offset], flags, self.cse_key(false))
     }
 
     #[inline(never)]
@@ -363,5 +363,5 @@ fn member_address(dag: &mut Editor<'_>, pointer: NodeId, offset: u64) -> NodeId 
     }
     let offset = dag.constant(Type::int(ty.bits().min(64) as u16), offset);
     let offset = dag.resize(Op::ZExt, ty.as_int(), offset);
-    dag.node(Op::PtrAdd, ty, &[pointer, offset], Flags::NUW | Flags::INBOUNDS, 0)
+    dag.node(Op::PtrAdd, ty, &[pointer, offset], Flags::NUW | Flags::INBOUNDS)
 }

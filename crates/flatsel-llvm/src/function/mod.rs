@@ -13,7 +13,8 @@ use std::sync::Arc;
 
 use cranelift_entity::packed_option::PackedOption;
 use flatsel_dag::{
-    AddressSpace, BlockId, Editor, Flags, Function, Hints, NodeId, Op, Parameter, Range, Span, StackObject, Type,
+    AddressSpace, BlockId, Editor, Flags, Function, Hints, NodeId, Op, Parameter, Payload, Range, Span, StackObject,
+    Type,
 };
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -443,15 +444,21 @@ impl<'a> Reader<'_, 'a> {
 
     /// The payload for a node of this instruction, whose operation has no use for one. Where the node does not say all
     /// that the text does, exact CSE gets a number that no other instruction has.
-    fn cse_key(&self, is_lossy: bool) -> u32 {
-        if self.cse == Cse::Exact && (is_lossy || self.attachments.has_dropped_flag) { self.start } else { 0 }
+    fn cse_key(&self, is_lossy: bool) -> Payload {
+        if self.cse == Cse::Exact && (is_lossy || self.attachments.has_dropped_flag) {
+            Payload::Distinct(self.start)
+        } else {
+            Payload::None
+        }
     }
 
     /// A value, or under exact CSE a copy of it that belongs to this instruction alone.
     fn private_copy(&mut self, value: NodeId) -> NodeId {
         match self.cse {
             Cse::ByNode => value,
-            Cse::Exact => self.dag.node(Op::Bitcast, self.type_of(value), &[value], Flags::empty(), self.start),
+            Cse::Exact => {
+                self.dag.node_with(Op::Bitcast, self.type_of(value), &[value], Flags::empty(), self.cse_key(true))
+            }
         }
     }
 

@@ -1,6 +1,6 @@
 //! Arithmetic, casts and the other operations that may be instructions or constant expressions.
 
-use flatsel_dag::{Callee, Condition, Effects, Flags, FloatCondition, Kind, NodeId, Op, Type, Uniformity};
+use flatsel_dag::{Callee, Condition, Effects, Flags, FloatCondition, Kind, NodeId, Op, Payload, Type, Uniformity};
 
 use super::{Cse, Members, Reader, Value};
 use crate::attributes::read_integer;
@@ -118,8 +118,12 @@ impl Reader<'_, '_> {
         let Some((form, allowed)) = form(word) else { return Ok(None) };
         let flags = self.flags(allowed)?;
         let payload = match form {
-            Form::Compare(Op::ICmp) => self.lexer.keyword("a comparison, such as `ult`", Condition::from_bytes)? as u32,
-            Form::Compare(_) => self.lexer.keyword("a comparison, such as `olt`", FloatCondition::from_bytes)? as u32,
+            Form::Compare(Op::ICmp) => {
+                Payload::Condition(self.lexer.keyword("a comparison, such as `ult`", Condition::from_bytes)?)
+            }
+            Form::Compare(_) => {
+                Payload::FloatCondition(self.lexer.keyword("a comparison, such as `olt`", FloatCondition::from_bytes)?)
+            }
             // Metadata such as `!fpmath` may follow, and two freezes of one value may differ.
             Form::Binary(Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem) | Form::Unary(Op::Freeze) => {
                 self.cse_key(true)
@@ -142,7 +146,7 @@ impl Reader<'_, '_> {
                 self.lexer.expect(b',')?;
                 let b = if is_constant { self.typed()? } else { self.single(ty)? };
                 let ty = if matches!(form, Form::Compare(_)) { ty.with_element(Type::I1) } else { ty };
-                Value::Single(self.dag.node(op, ty, &[a, b], flags, payload))
+                Value::Single(self.dag.node_with(op, ty, &[a, b], flags, payload))
             }
             Form::Cast(_) | Form::PointerToInteger | Form::IntegerToPointer => Value::Single(self.cast(form, flags)?),
             Form::PointerToAddress => {
@@ -153,7 +157,7 @@ impl Reader<'_, '_> {
             Form::Unary(op) => {
                 let (ty, mut members) = self.typed_value()?;
                 for member in &mut members {
-                    *member = self.dag.node(op, self.type_of(*member), &[*member], flags, payload);
+                    *member = self.dag.node_with(op, self.type_of(*member), &[*member], flags, payload);
                 }
                 self.locals.value(ty, members)
             }
@@ -183,7 +187,7 @@ impl Reader<'_, '_> {
     /// A node with no flags and no payload.
     #[inline]
     pub(super) fn plain(&mut self, op: Op, ty: Type, operands: &[NodeId]) -> NodeId {
-        self.dag.node(op, ty, operands, Flags::empty(), 0)
+        self.dag.node(op, ty, operands, Flags::empty())
     }
 
     /// A function of its operands that the DAG has no operation for.
@@ -208,7 +212,7 @@ impl Reader<'_, '_> {
             },
             Form::Cast(Op::Bitcast) if from == to => value,
             Form::Cast(op) if op != Op::Bitcast || from.space() == to.space() => {
-                self.dag.node(op, to, &[value], flags, self.cse_key(false))
+                self.dag.node_with(op, to, &[value], flags, self.cse_key(false))
             }
             Form::PointerToInteger if same_shape && from.kind() == Kind::Pointer && to.kind() == Kind::Int => {
                 let bits = self.dag.cast(Op::Bitcast, from.as_int(), value);
@@ -233,7 +237,8 @@ impl Reader<'_, '_> {
         }
         for (member, other) in members.iter_mut().zip(others) {
             let operands = [condition, *member, other];
-            *member = self.dag.node(Op::Select, self.type_of(other), &operands, Flags::empty(), self.cse_key(false));
+            *member =
+                self.dag.node_with(Op::Select, self.type_of(other), &operands, Flags::empty(), self.cse_key(false));
         }
         Ok(self.locals.value(ty, members))
     }

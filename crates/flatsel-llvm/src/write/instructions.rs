@@ -69,7 +69,7 @@ impl Writer<'_, '_> {
         }
         let mut keyword = format!("{}{}", if op == Op::PtrAdd { "getelementptr" } else { op.name() }, self.flags(id));
         if op == Op::ICmp {
-            keyword = format!("{keyword} {}", Condition::ALL[function[id].payload() as usize].name());
+            keyword = format!("{keyword} {}", Condition::ALL[function[id].payload().number() as usize].name());
         }
         let instruction = match (op, &operands[..]) {
             (Op::PtrAdd, _) => [keyword.as_bytes(), b" i8, ", &typed_list(&operands)].concat(),

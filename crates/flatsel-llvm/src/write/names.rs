@@ -130,7 +130,7 @@ impl<'a> Names<'a> {
             }
             (op @ (Op::Undef | Op::Poison), _) => op.name().into(),
             (Op::GlobalAddress, _) => {
-                format!("@{}", Quoted(function.text(function.globals()[node.payload() as usize].name)))
+                format!("@{}", Quoted(function.text(function.globals()[node.object()].name)))
             }
             _ => {
                 let here = function[user].block()?;

@@ -11,7 +11,7 @@ use super::writer::Writer;
 use super::{Result, result, typing};
 use crate::key::Operation;
 use crate::table::rows::{CheckRow, PatternRow, Slice};
-use crate::{Position, ProbeKind};
+use crate::{Position, SwitchKeyKind};
 
 pub struct Lowered {
     pub row: PatternRow,
@@ -163,25 +163,26 @@ impl Source<'_> {
         let (mut shape, mut predicates, mut selectors) = (Vec::new(), Vec::new(), Vec::new());
         for node in &self.nodes {
             let at = node.position;
-            let mut probes: Vec<(ProbeKind, &[u32])> = Vec::new();
+            let mut switch_keys: Vec<(SwitchKeyKind, &[u32])> = Vec::new();
             let (opcode, arity);
             match node.shape.kind {
                 Kind::Any => {}
                 Kind::Constant | Kind::Literal(_) => {
                     opcode = [Operation::Node(Op::Constant, 0).key()];
-                    probes.push((ProbeKind::Opcode, &opcode));
+                    switch_keys.push((SwitchKeyKind::Opcode, &opcode));
                 }
                 Kind::Operator(operation) => {
                     (opcode, arity) = ([operation.key()], [node.arity as u32]);
-                    probes.push((ProbeKind::Opcode, &opcode));
-                    probes.extend(typing::arity(operation).is_none().then_some((ProbeKind::Arity, &arity[..])));
+                    switch_keys.push((SwitchKeyKind::Opcode, &opcode));
+                    switch_keys
+                        .extend(typing::arity(operation).is_none().then_some((SwitchKeyKind::Arity, &arity[..])));
                 }
                 Kind::Selector { index, .. } => selectors.push(number(CheckRow::SELECTOR, at, index.into())),
             }
-            probes.extend(node.shape.types.as_deref().map(|types| (ProbeKind::Type, types)));
-            probes.extend(node.shape.constraints.iter().map(|(kind, values)| (*kind, &values[..])));
-            probes.sort_unstable();
-            for (kind, values) in probes {
+            switch_keys.extend(node.shape.types.as_deref().map(|types| (SwitchKeyKind::Type, types)));
+            switch_keys.extend(node.shape.constraints.iter().map(|(kind, values)| (*kind, &values[..])));
+            switch_keys.sort_unstable();
+            for (kind, values) in switch_keys {
                 if values.is_empty() {
                     return Err(self.error(format!("the fragments at {at} allow no {}", kind.name())));
                 }

@@ -51,7 +51,7 @@ impl Table {
     /// Whether no check of one pattern contradicts a check of the other.
     pub fn may_overlap(&self, a: Pattern<'_>, b: Pattern<'_>) -> bool {
         let agree = |first: Check<'_>, second: Check<'_>| match (first, second) {
-            (Check::Probe(p, x), Check::Probe(q, y)) if p == q => x.iter().any(|value| y.contains(value)),
+            (Check::SwitchKey(p, x), Check::SwitchKey(q, y)) if p == q => x.iter().any(|value| y.contains(value)),
             (Check::Constant(p, x), Check::Constant(q, y)) if p == q => {
                 // 255 and -1 are one `i8`.
                 x == y || (x < 0) != (y < 0) && [8, 16, 32].iter().any(|&bits| x.abs_diff(y) == 1 << bits)
@@ -64,7 +64,7 @@ impl Table {
     /// Whether `higher` matches every node that both `a` and `b` match, so that neither of those wins there.
     fn covers(&self, higher: Pattern<'_>, a: Pattern<'_>, b: Pattern<'_>) -> bool {
         let implies = |known: Check<'_>, wanted: Check<'_>| match (known, wanted) {
-            (Check::Probe(p, x), Check::Probe(q, y)) => p == q && x.iter().all(|value| y.contains(value)),
+            (Check::SwitchKey(p, x), Check::SwitchKey(q, y)) => p == q && x.iter().all(|value| y.contains(value)),
             (Check::Selector(p, x), Check::Selector(q, y)) => {
                 p == q && self.selectors[x].accepts == self.selectors[y].accepts
             }

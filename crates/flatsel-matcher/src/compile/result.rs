@@ -10,7 +10,7 @@ use super::shape::Kind;
 use super::writer::Writer;
 use super::{Result, typing};
 use crate::table::rows::{ArgumentRow, Slice, StepRow};
-use crate::{ProbeKind, key};
+use crate::{SwitchKeyKind, key};
 
 pub struct Emitted {
     pub steps: Slice,
@@ -89,7 +89,7 @@ impl Lowering<'_, '_, '_> {
     fn check_root(&mut self, term: Term) -> Result<()> {
         let root = &self.source.nodes[0].shape;
         let Kind::Operator(operation) = root.kind else { return Ok(()) };
-        let unused = root.constraints.iter().any(|(kind, values)| *kind == ProbeKind::Uses && values == &[0]);
+        let unused = root.constraints.iter().any(|(kind, values)| *kind == SwitchKeyKind::Uses && values == &[0]);
         match (typing::has_result(operation), term) {
             (Some(false), _) => Ok(()),
             _ if unused => Ok(()),

@@ -9,7 +9,7 @@ use flatsel_tablegen::{Dag, Error, Record, Value};
 use super::schema::{Meaning, Schema, Types, optional_int};
 use super::{MAX_VARIANTS, Result, typing};
 use crate::key::{self, Operation};
-use crate::{Position, ProbeKind};
+use crate::{Position, SwitchKeyKind};
 
 /// How deep fragments may nest in one another.
 const MAX_FRAGMENT_DEPTH: usize = 64;
@@ -38,7 +38,7 @@ pub struct Shape {
     pub names: Vec<Arc<str>>,
     /// The types that it may have, if that is limited.
     pub types: Option<Types>,
-    pub constraints: Vec<(ProbeKind, Vec<u32>)>,
+    pub constraints: Vec<(SwitchKeyKind, Vec<u32>)>,
     pub predicates: Vec<u32>,
     pub children: Vec<Shape>,
 }
@@ -66,7 +66,7 @@ impl Shape {
         self.types = Some(typing::intersect(self.types.as_ref(), types));
     }
 
-    fn constrain(&mut self, kind: ProbeKind, mut values: Vec<u32>) {
+    fn constrain(&mut self, kind: SwitchKeyKind, mut values: Vec<u32>) {
         values.sort_unstable();
         values.dedup();
         match self.constraints.iter_mut().find(|(other, _)| *other == kind) {
@@ -315,15 +315,15 @@ fn is_named_selector(shape: &Shape, name: Option<&Arc<str>>) -> bool {
 }
 
 /// What the fields of a `PatFrags` record ask of its root.
-fn constraints(record: Record<'_>) -> Result<Vec<(ProbeKind, Vec<u32>)>> {
+fn constraints(record: Record<'_>) -> Result<Vec<(SwitchKeyKind, Vec<u32>)>> {
     let is_set = |field: &str| record.get(field).is_some_and(|value| !value.is_unset());
     let mut all = Vec::new();
     if is_set("AddressSpaces") {
         let spaces = record.list("AddressSpaces")?.iter().filter_map(Value::as_int);
-        all.push((ProbeKind::Space, spaces.map(|space| space as u32).collect()));
+        all.push((SwitchKeyKind::Space, spaces.map(|space| space as u32).collect()));
     }
     if is_set("MemoryVT") {
-        all.push((ProbeKind::MemoryBits, vec![record.record("MemoryVT")?.int("Size")? as u32]));
+        all.push((SwitchKeyKind::MemoryBits, vec![record.record("MemoryVT")?.int("Size")? as u32]));
     }
     if is_set("Extensions") {
         let number = |value: &Value| match value {
@@ -333,13 +333,13 @@ fn constraints(record: Record<'_>) -> Result<Vec<(ProbeKind, Vec<u32>)>> {
         };
         let numbers = record.list("Extensions")?.iter().map(number).collect::<Option<_>>();
         let unknown = || record.field_error("Extensions", "an extension is none, any, zero, sign or truncate");
-        all.push((ProbeKind::Extension, numbers.ok_or_else(unknown)?));
+        all.push((SwitchKeyKind::Extension, numbers.ok_or_else(unknown)?));
     }
-    let switches: [(&str, ProbeKind, &[u32], &[u32]); 4] = [
-        ("IsAtomic", ProbeKind::Atomic, &[0], &[1]),
-        ("IsDivergent", ProbeKind::Divergent, &[0], &[1]),
-        ("HasNoUse", ProbeKind::Uses, &[1, 2], &[0]),
-        ("HasOneUse", ProbeKind::Uses, &[0, 2], &[1]),
+    let switches: [(&str, SwitchKeyKind, &[u32], &[u32]); 4] = [
+        ("IsAtomic", SwitchKeyKind::Atomic, &[0], &[1]),
+        ("IsDivergent", SwitchKeyKind::Divergent, &[0], &[1]),
+        ("HasNoUse", SwitchKeyKind::Uses, &[1, 2], &[0]),
+        ("HasOneUse", SwitchKeyKind::Uses, &[0, 2], &[1]),
     ];
     for (field, kind, when_clear, when_set) in switches {
         all.extend(

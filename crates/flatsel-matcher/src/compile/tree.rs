@@ -10,7 +10,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 
 use crate::table::tree::{LEAF, Switch};
-use crate::{Check, CheckId, Probe, ProbeKind, Table, key};
+use crate::{Check, CheckId, SwitchKey, SwitchKeyKind, Table, key};
 
 /// How many leaf entries there may be for each pattern.
 const ENTRIES_PER_PATTERN: usize = 16;
@@ -18,15 +18,15 @@ const ENTRIES_PER_PATTERN: usize = 16;
 const SCANNED_LITERALS: usize = 8;
 
 struct Candidate<'t> {
-    probes: Vec<(Probe, Cow<'t, [u32]>)>,
+    switch_keys: Vec<(SwitchKey, Cow<'t, [u32]>)>,
     checks: Vec<CheckId>,
 }
 
 struct Builder<'t> {
     table: &'t Table,
     candidates: Vec<Candidate<'t>>,
-    /// The probes switched on above the node that is being built.
-    path: Vec<Probe>,
+    /// The switch keys switched on above the node that is being built.
+    path: Vec<SwitchKey>,
     words: Vec<u32>,
     built: FxHashMap<Vec<u32>, u32>,
 }
@@ -35,16 +35,16 @@ struct Builder<'t> {
 pub fn build(table: &Table) -> Vec<u32> {
     let candidates = table.patterns().map(|pattern| {
         let checks: Vec<CheckId> = pattern.checks().collect();
-        let probes = checks.iter().filter_map(|&id| match table.check(id) {
-            Check::Probe(probe, values) => Some((probe, values.into())),
+        let switch_keys = checks.iter().filter_map(|&id| match table.check(id) {
+            Check::SwitchKey(switch_key, values) => Some((switch_key, values.into())),
             Check::Constant(position, value) => {
                 let mut keys = key::of_literal(value).to_vec();
                 keys.dedup();
-                Some((Probe { position, kind: ProbeKind::Literal }, keys.into()))
+                Some((SwitchKey { position, kind: SwitchKeyKind::Literal }, keys.into()))
             }
             _ => None,
         });
-        Candidate { probes: probes.collect(), checks }
+        Candidate { switch_keys: switch_keys.collect(), checks }
     });
     let mut builder = Builder {
         table,
@@ -67,30 +67,39 @@ impl Builder<'_> {
         })
     }
 
-    fn allowed(&self, pattern: u32, probe: Probe) -> Option<&[u32]> {
-        self.candidates[pattern as usize].probes.iter().find(|(its, _)| *its == probe).map(|(_, values)| &**values)
+    fn allowed(&self, pattern: u32, switch_key: SwitchKey) -> Option<&[u32]> {
+        self.candidates[pattern as usize]
+            .switch_keys
+            .iter()
+            .find(|(its, _)| *its == switch_key)
+            .map(|(_, values)| &**values)
     }
 
     /// The unread property that the most patterns ask about, if several do.
-    fn best_probe(&self, patterns: &[u32]) -> Option<Probe> {
-        let mut counts: FxHashMap<Probe, usize> = FxHashMap::default();
+    fn best_probe(&self, patterns: &[u32]) -> Option<SwitchKey> {
+        let mut counts: FxHashMap<SwitchKey, usize> = FxHashMap::default();
         for &pattern in patterns {
-            let probes = self.candidates[pattern as usize].probes.iter();
-            for &(probe, _) in probes.filter(|(probe, _)| !self.path.contains(probe)) {
-                *counts.entry(probe).or_default() += 1;
+            let switch_keys = self.candidates[pattern as usize].switch_keys.iter();
+            for &(switch_key, _) in switch_keys.filter(|(switch_key, _)| !self.path.contains(switch_key)) {
+                *counts.entry(switch_key).or_default() += 1;
             }
         }
-        counts.retain(|probe, count| *count > if probe.kind == ProbeKind::Literal { SCANNED_LITERALS } else { 1 });
-        let best = counts.into_iter().min_by_key(|&(probe, count)| (Reverse(count), probe.position.depth(), probe));
-        best.map(|(probe, _)| probe)
+        counts.retain(|switch_key, count| {
+            *count > if switch_key.kind == SwitchKeyKind::Literal { SCANNED_LITERALS } else { 1 }
+        });
+        let best = counts
+            .into_iter()
+            .min_by_key(|&(switch_key, count)| (Reverse(count), switch_key.position.depth(), switch_key));
+        best.map(|(switch_key, _)| switch_key)
     }
 
     fn switch(&mut self, patterns: &[u32], budget: usize) -> Option<Vec<u32>> {
-        let probe = self.best_probe(patterns)?;
-        let indifferent: Vec<u32> = patterns.iter().copied().filter(|&id| self.allowed(id, probe).is_none()).collect();
+        let switch_key = self.best_probe(patterns)?;
+        let indifferent: Vec<u32> =
+            patterns.iter().copied().filter(|&id| self.allowed(id, switch_key).is_none()).collect();
         let mut by_value: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
         for &pattern in patterns {
-            for &value in self.allowed(pattern, probe).unwrap_or_default() {
+            for &value in self.allowed(pattern, switch_key).unwrap_or_default() {
                 by_value.entry(value).or_default().push(pattern);
             }
         }
@@ -103,7 +112,7 @@ impl Builder<'_> {
             return None;
         }
 
-        self.path.push(probe);
+        self.path.push(switch_key);
         let default = self.node(&indifferent, budget * indifferent.len() / entries);
         let mut pairs = Vec::with_capacity(cases.len());
         for (value, own) in &cases {
@@ -115,12 +124,11 @@ impl Builder<'_> {
             pairs.push([*value, *child]);
         }
         self.path.pop();
-        Some(Switch::encode(probe, default, &pairs))
+        Some(Switch::encode(switch_key, default, pairs))
     }
 
     fn leaf(&self, patterns: &[u32]) -> Vec<u32> {
-        let is_left =
-            |id: &&CheckId| !matches!(self.table.check(**id), Check::Probe(probe, _) if self.path.contains(&probe));
+        let is_left = |id: &&CheckId| !matches!(self.table.check(**id), Check::SwitchKey(switch_key, _) if self.path.contains(&switch_key));
         let mut words = vec![LEAF, patterns.len() as u32];
         for &pattern in patterns {
             let left = self.candidates[pattern as usize].checks.iter().filter(is_left);

@@ -111,6 +111,11 @@ impl Table {
         self.selectors.iter().map(|row| self.text(row.name))
     }
 
+    /// How many operands the selector with this number gives.
+    pub fn selector_results(&self, selector: usize) -> usize {
+        self.selectors[selector].results as usize
+    }
+
     /// The names of the `NodePredicate` records, by number.
     pub fn node_predicates(&self) -> impl ExactSizeIterator<Item = &str> {
         self.node_predicates.iter().map(|&name| self.text(name))

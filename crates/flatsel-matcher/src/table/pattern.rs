@@ -4,7 +4,7 @@ use flatsel_tablegen::{FileId, Span};
 
 use super::rows::{ArgumentRow, CheckRow, PatternRow, SourceRow, StepRow};
 use super::{Data, Instruction, Opcode, Requirement, Table};
-use crate::{Check, CheckId, Position, Probe, ProbeKind};
+use crate::{Check, CheckId, Position, SwitchKey, SwitchKeyKind};
 
 /// A pattern of one table. A lower id ranks higher.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -112,8 +112,8 @@ impl Table {
             CheckRow::SAME => Check::Same(position, Position(row.detail.start)),
             CheckRow::PREDICATE => Check::Predicate(position, row.detail.start as usize),
             CheckRow::SELECTOR => Check::Selector(position, row.detail.start as usize),
-            kind => Check::Probe(
-                Probe { position, kind: ProbeKind::from_number(kind).expect("a kind of check") },
+            kind => Check::SwitchKey(
+                SwitchKey { position, kind: SwitchKeyKind::from_number(kind).expect("a kind of check") },
                 self.numbers(row.detail),
             ),
         }

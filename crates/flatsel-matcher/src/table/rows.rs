@@ -48,10 +48,10 @@ rows! {
         records: Slice,
     }
     CheckRow {
-        /// The number of a `ProbeKind`, or one of the constants below.
+        /// The number of a `SwitchKeyKind`, or one of the constants below.
         kind: u32,
         position: u32,
-        /// A probe's values in `numbers`, the halves of a constant, or one number.
+        /// A switch key's values in `numbers`, the halves of a constant, or one number.
         detail: Slice,
     }
     /// In rank order.

@@ -46,7 +46,9 @@ fn every_processor_selects_as_llc_does_at_its_limits() {
     let (patterns, module) = (Patterns::stock(), probes());
     let newer_than_llc = ["gfx1154", "gfx1170", "gfx1171", "gfx1172", "gfx11-7-generic", "gfx12-5-generic"];
     for processor in patterns.records("Processor").filter(|processor| !newer_than_llc.contains(&processor.name())) {
-        let has_scratch = flatsel::Subtarget::new(&patterns, processor.name(), "").unwrap().has("flat-scratch-insts");
+        let has_scratch = flatsel::Subtarget::new(&patterns, processor.name(), "")
+            .unwrap()
+            .has(flatsel::amdgpu::Feature::FlatScratchInsts);
         let switch = if has_scratch { "--mattr=+enable-flat-scratch" } else { "" };
         let text = output(&format!("compare -O1 --differences --mcpu={} {switch} -", processor.name()), &module);
         assert!(text.lines().count() == 1 && text.ends_with("(100.00%)\n"), "on {}:\n{text}", processor.name());

@@ -57,7 +57,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
         if let Some(pieces) = self.arguments.get(&key) {
             return pieces.clone();
         }
-        let (index, ty) = (self.node(id).payload() as usize, self.node(id).ty());
+        let (index, ty) = (self.node(id).object(), self.node(id).ty());
         let offset = self.abi.arguments.slots[index].offset;
         if self.editor.borrow().parameters()[index].0.by_reference.is_some() {
             return smallvec![Piece::new(self.argument_address(offset).id, 64)];
@@ -96,7 +96,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
     }
 
     pub fn global_address(&mut self, id: NodeId) -> Result<Term<'e, 'f>> {
-        let (index, ty) = (self.node(id).payload() as usize, self.node(id).ty());
+        let (index, ty) = (self.node(id).object(), self.node(id).ty());
         match ty.space() {
             Some(AddressSpace::LDS) => Ok(self.constant(ty, self.abi.lds.slots[index].offset.into())),
             Some(AddressSpace::GLOBAL | AddressSpace::CONSTANT) => {

@@ -124,8 +124,8 @@ impl<'e, 'f> Lowering<'e, 'f> {
         match node.op() {
             Op::Bitcast | Op::Freeze => self.pieces(operands[0]),
             Op::Trunc if !node.ty().is_vector() => Ok(Cutter::new(&self.pieces(operands[0])?).take(width)),
-            Op::Slice => self.slice(operands[0], node.payload(), width),
-            Op::Part => self.slice(operands[0], u32::from(node.payload() == 0), width),
+            Op::Slice => self.slice(operands[0], node.first_bit(), width),
+            Op::Part => self.slice(operands[0], u32::from(node.member() == 0), width),
             Op::Concat => {
                 let mut pieces = Pieces::new();
                 operands.iter().try_for_each(|&part| self.pieces(part).map(|more| append(&mut pieces, more)))?;
@@ -145,7 +145,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
                     return Err("a branch to more than two blocks".to_owned());
                 }
                 let condition = self.scalar(operands[0])?.id;
-                let keeper = self.editor.borrow_mut().node(Op::Assume, Type::VOID, &[condition], Flags::empty(), 0);
+                let keeper = self.editor.borrow_mut().node(Op::Assume, Type::VOID, &[condition], Flags::empty());
                 self.branches.push((id, keeper));
                 Ok(Pieces::new())
             }
@@ -209,7 +209,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
             _ if from.bits() > 64 || to.bits() > 64 => return Err(format!("{} on more than 64 bits", op.name())),
             Op::PtrAdd => a.binary(op, operands[1], node.flags()),
             Op::AddrSpaceCast => self.cast_pointer(a, to)?,
-            Op::InAperture => self.in_aperture(a, node.payload())?,
+            Op::InAperture => self.in_aperture(a, node.payload().number())?,
             Op::ReadFirstLane => a.first_lane(),
             _ if from.has_floats() || to.has_floats() => float::operation(node, from, operands)?,
             _ => integer::operation(node, from, operands)?,

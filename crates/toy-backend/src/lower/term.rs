@@ -4,8 +4,8 @@ use std::cell::RefCell;
 use std::ops;
 
 use flatsel::dag::{
-    Callee, Condition, Editor, Effects, Extension, Flags, FloatCondition, NodeId, Op, Type, Uniformity, low_mask,
-    sign_extend,
+    Callee, Condition, Editor, Effects, Extension, Flags, FloatCondition, NodeId, Op, Payload, Type, Uniformity,
+    low_mask, sign_extend,
 };
 use smallvec::SmallVec;
 
@@ -115,7 +115,13 @@ impl<'e, 'f> Term<'e, 'f> {
     pub fn compare_floats(self, condition: FloatCondition, other: Self) -> Self {
         Self::build(self.editor, |editor| match condition {
             FloatCondition::False | FloatCondition::True => editor.constant(Type::I1, condition as u64),
-            _ => editor.node(Op::FCmp, Type::I1, &[self.id, other.id], Flags::empty(), condition as u32),
+            _ => editor.node_with(
+                Op::FCmp,
+                Type::I1,
+                &[self.id, other.id],
+                Flags::empty(),
+                Payload::FloatCondition(condition),
+            ),
         })
     }
 
@@ -163,7 +169,7 @@ impl<'e, 'f> Term<'e, 'f> {
 
     pub fn first_lane(self) -> Self {
         self.each_dword(|dword, _| {
-            Self::build(self.editor, |editor| editor.node(Op::ReadFirstLane, Type::I32, &[dword.id], Flags::empty(), 0))
+            Self::build(self.editor, |editor| editor.node(Op::ReadFirstLane, Type::I32, &[dword.id], Flags::empty()))
         })
     }
 

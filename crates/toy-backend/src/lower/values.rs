@@ -133,11 +133,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
         let term = self.term(id);
         let value = if term.bits() == 1 { term.extend(1, false) } else { term };
         let (ty, divergent) = (value.ty(), self.node(value.id).is_divergent());
-        if divergent {
-            value.id
-        } else {
-            self.editor.borrow_mut().node(Op::LaneCopy, ty, &[value.id], Flags::empty(), 0)
-        }
+        if divergent { value.id } else { self.editor.borrow_mut().node(Op::LaneCopy, ty, &[value.id], Flags::empty()) }
     }
 
     /// The pieces of a `LaneCopy` of `value`.

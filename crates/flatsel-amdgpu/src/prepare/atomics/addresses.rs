@@ -38,5 +38,5 @@ fn repeated(editor: &mut Editor<'_>, id: NodeId, depth: u32) -> NodeId {
     for operand in operands.iter_mut() {
         *operand = repeated(editor, *operand, depth - 1);
     }
-    editor.node(node.op(), node.ty(), &operands, node.flags(), 0)
+    editor.node(node.op(), node.ty(), &operands, node.flags())
 }

@@ -1,8 +1,8 @@
 //! Carries out the strategy for an atomic.
 
 use flatsel_dag::{
-    Access, AddressSpace, BlockId, CfgEditor, Condition, Editor, Flags, Hints, NodeId, Op, Ordering, RmwOp, Type,
-    low_mask,
+    Access, AddressSpace, BlockId, CfgEditor, Condition, Editor, Flags, Hints, NodeId, Op, Ordering, Payload, RmwOp,
+    Type, low_mask,
 };
 use smallvec::{SmallVec, smallvec};
 
@@ -37,7 +37,7 @@ fn in_space(editor: &mut Editor<'_>, id: NodeId, access: Access) -> NodeId {
     let mut operands: SmallVec<[NodeId; 3]> = editor.operands(id).into();
     let pointer = &mut operands[op.address_operand().unwrap_or(0)];
     if editor[*pointer].ty().space() != Some(access.space) {
-        *pointer = editor.node(Op::AddrSpaceCast, Type::pointer(access.space), &[*pointer], Flags::empty(), 0);
+        *pointer = editor.node(Op::AddrSpaceCast, Type::pointer(access.space), &[*pointer], Flags::empty());
     }
     editor.memory(op, ty, &operands, access)
 }
@@ -111,7 +111,7 @@ impl Word {
         // Poison may fill the atomic's own bytes, but must not reach its neighbours in the word.
         let is_constant = editor[value].constant().is_some();
         let value =
-            if is_constant { value } else { editor.node(Op::Freeze, editor[value].ty(), &[value], Flags::empty(), 0) };
+            if is_constant { value } else { editor.node(Op::Freeze, editor[value].ty(), &[value], Flags::empty()) };
         let (mask, value) =
             (editor.constant(Type::I32, low_mask(self.ty.bits())), editor.cast(Op::ZExt, Type::I32, value));
         let [mask, value] = [mask, value].map(|low| editor.binary(Op::Shl, low, shift, Flags::empty()));
@@ -188,7 +188,7 @@ fn by_aperture(
         editor.jump(after);
     };
     for &space in apertures {
-        let inside = editor.node(Op::InAperture, Type::I1, &[pointer], Flags::empty(), space.0.into());
+        let inside = editor.node_with(Op::InAperture, Type::I1, &[pointer], Flags::empty(), Payload::Aperture(space));
         let (within, outside) = (editor.add_block(&format!("atomic.{space}")), editor.add_block("atomic.other"));
         editor.terminate(Op::Branch, &[inside], &[within, outside]);
         editor.goto_end(within);

@@ -146,8 +146,8 @@ fn is_native_when_global(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId
     let global = Access { space: AddressSpace::GLOBAL, ..*access };
     let address = editor.undef(Type::pointer(AddressSpace::GLOBAL));
     let trial = editor.memory(Op::AtomicRmw, access.ty, &[address, editor.operand(id, 1)], global);
-    let user = (editor.use_count(id) > 0)
-        .then(|| editor.node(Op::Freeze, access.ty, &[trial], flatsel_dag::Flags::empty(), 0));
+    let user =
+        (editor.use_count(id) > 0).then(|| editor.node(Op::Freeze, access.ty, &[trial], flatsel_dag::Flags::empty()));
     let is_native = obstacle(target, editor, trial, &global).is_none();
     for node in user.into_iter().chain([trial]) {
         editor.remove(node);

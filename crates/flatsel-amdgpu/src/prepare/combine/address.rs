@@ -60,9 +60,11 @@ impl Combiner<'_> {
         Some(editor.with_constant(editor[id].op(), base, total, flags))
     }
 
-    /// For a sum whose second term is not a constant.
     pub(super) fn constant_outermost(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (a, b) = (editor.operand(id, 0), editor.operand(id, 1));
+        if editor[b].op() == Op::Constant {
+            return None;
+        }
         let (inner, other, (value, constant)) = match lone_offset(self, editor, a) {
             Some(parts) => (a, b, parts),
             None => (b, a, lone_offset(self, editor, b)?),
@@ -77,6 +79,9 @@ impl Combiner<'_> {
     }
 
     pub(super) fn narrow_import(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+        if editor[id].op() != Op::Shl {
+            return None;
+        }
         let index = editor.operand(id, 0);
         let is_imported = editor[index].block().is_some_and(|defining| defining != editor.block());
         if !is_imported || editor[index].ty() != Type::I64 || editor.known_bits(index).active_bits(64) > 32 {
@@ -107,10 +112,12 @@ impl Combiner<'_> {
         Some(add(editor, scalar, divergent, flags))
     }
 
-    /// For a sum with a constant whose low half is 0.
     pub(super) fn high_half_add(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (value, ty) = (editor.operand(id, 0), editor[id].ty());
-        let constant = editor[editor.operand(id, 1)].constant().filter(|_| ty.bits() == 64)?;
+        let constant = editor[editor.operand(id, 1)].constant()?;
+        if ty.bits() != 64 || constant as u32 != 0 {
+            return None;
+        }
         let (low, high) = (editor.slice(Type::I32, value, 0), editor.slice(Type::I32, value, 32));
         let high = editor.with_constant(Op::Add, high, (constant >> 32) as i64, Flags::empty());
         Some(editor.concat(ty, &[low, high]))

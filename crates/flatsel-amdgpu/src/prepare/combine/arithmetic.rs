@@ -58,7 +58,7 @@ impl Combiner<'_> {
             return None;
         }
         if op == Op::SExt && editor.known_bits(value).is_non_negative(from.bits()) {
-            return Some(editor.node(Op::ZExt, ty, &[value], Flags::NNEG, 0));
+            return Some(editor.node(Op::ZExt, ty, &[value], Flags::NNEG));
         }
         let inner_op = inner_op.filter(|op| matches!(op, Op::Trunc | Op::ZExt | Op::SExt | Op::AnyExt))?;
         let source = editor.operand(value, 0);

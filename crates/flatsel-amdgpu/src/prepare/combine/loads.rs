@@ -91,7 +91,7 @@ impl Combiner<'_> {
         }
         let Some(condition) = node.condition() else {
             let value = editor.cast(if node.op() == Op::SiToFp { Op::SExt } else { Op::ZExt }, wide, load);
-            return Some(editor.node(node.op(), node.ty(), &[value], Flags::empty(), 0));
+            return Some(editor.node(node.op(), node.ty(), &[value], Flags::empty()));
         };
         let other = editor.operand(id, 1);
         editor[other].constant()?;
@@ -150,7 +150,7 @@ impl Combiner<'_> {
     pub(super) fn narrow_load(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let (ty, value) = (editor[id].ty(), editor.operand(id, 0));
         let start = match editor[id].op() {
-            Op::Slice => editor[id].payload(),
+            Op::Slice => editor[id].first_bit(),
             _ => ty.is_int().then_some(0)?,
         };
         let (narrow, first) = self.needed_dwords(editor, value, id, start, start + ty.bits())?;
@@ -211,7 +211,7 @@ impl Combiner<'_> {
         {
             return None;
         }
-        let condition = editor.node(Op::Freeze, Type::I1, &[condition], Flags::empty(), 0);
+        let condition = editor.node(Op::Freeze, Type::I1, &[condition], Flags::empty());
         let address = editor.select(condition, p, q);
         let hints = first.hints & second.hints & (Hints::NONTEMPORAL | Hints::INVARIANT)
             | (first.hints | second.hints) & Hints::VECTOR;

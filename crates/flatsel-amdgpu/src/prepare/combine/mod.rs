@@ -8,10 +8,10 @@ mod parts;
 mod redundancy;
 
 use cranelift_entity::EntityRef;
-use flatsel_dag::{Editor, Function, Node, NodeId, Op};
+use flatsel_dag::{Editor, Function, NodeId, Op};
 use rustc_hash::FxHashMap;
 
-use super::{Rule, Rules, Survey, intrinsics, legalise, local_op, pack};
+use super::{PreScan, Rule, Rules, intrinsics, legalise, local_op, pack};
 use crate::Subtarget;
 pub(super) use merge::spaces_may_alias;
 pub(super) use parts::{bits_type, parts_between};
@@ -66,13 +66,13 @@ pub(super) struct Combiner<'a> {
 type Rewrite<'a> = fn(&mut Combiner<'a>, &mut Editor<'_>, NodeId) -> Option<NodeId>;
 
 impl<'a> Combiner<'a> {
-    pub fn new(target: &'a Subtarget, function: &Function, rules: Rules, survey: &Survey) -> Self {
-        let is_plain = survey.inserted_into.is_empty() && survey.settled.is_empty();
+    pub fn new(target: &'a Subtarget, function: &Function, rules: Rules, pre_scan: &PreScan) -> Self {
+        let is_plain = pre_scan.inserted_into.is_empty() && pre_scan.settled.is_empty();
         let mut marks = vec![Marks::default(); if is_plain { 0 } else { function.node_count() }];
-        for vector in survey.inserted_into.iter() {
+        for vector in pre_scan.inserted_into.iter() {
             marks[vector.index()].feeds_insert = true;
         }
-        let mut pending = survey.settled.to_vec();
+        let mut pending = pre_scan.settled.to_vec();
         while let Some(id) = pending.pop() {
             let shapes_address =
                 matches!(function[id].op(), Op::PtrAdd | Op::Add | Op::Bitcast | Op::ZExt | Op::SExt | Op::Shl);
@@ -86,7 +86,7 @@ impl<'a> Combiner<'a> {
             marks,
             part_starts: FxHashMap::default(),
             memory: Memory::default(),
-            has_undef: survey.has_undef,
+            has_undef: pre_scan.has_undef,
             stores_seen: 0,
             reached_back: false,
             needs_legalising: false,
@@ -163,12 +163,19 @@ impl<'a> Combiner<'a> {
         let is_free = !self.marks(id).settled;
         let mut apply = |rule: Rule, rewrite: Rewrite<'a>| self.apply(editor, id, rule, rewrite);
         match op {
-            Op::PtrAdd | Op::Add => self.sum(editor, id, is_free),
+            Op::PtrAdd | Op::Add => {
+                apply(Rule::Constants, Self::constants)
+                    || is_free
+                        && (apply(Rule::MergeOffsets, Self::merge_offsets)
+                            || apply(Rule::HighHalfAdd, Self::high_half_add)
+                            || apply(Rule::ConstantOutermost, Self::constant_outermost)
+                            || apply(Rule::UniformFirst, Self::uniform_first))
+            }
             Op::Shl | Op::Mul => {
                 apply(Rule::Constants, Self::constants)
                     || is_free
                         && (apply(Rule::DistributeShift, Self::distribute_shift)
-                            || op == Op::Shl && apply(Rule::NarrowImports, Self::narrow_import)
+                            || apply(Rule::NarrowImports, Self::narrow_import)
                             || apply(Rule::NarrowShift, Self::narrow_shift))
             }
             Op::Or => apply(Rule::Constants, Self::constants) || apply(Rule::JoinLoads, Self::join_loads),
@@ -195,31 +202,6 @@ impl<'a> Combiner<'a> {
             Op::Load => apply(Rule::RedundantAccesses, Self::known_load),
             Op::Store => apply(Rule::TruncatingStores, Self::truncating_store) || self.drop_redundant_store(editor, id),
             _ => false,
-        }
-    }
-
-    /// The rules for a sum. What is added decides which of them can apply.
-    #[inline(always)]
-    fn sum(&mut self, editor: &mut Editor<'_>, id: NodeId, is_free: bool) -> bool {
-        let (a, b) = (&editor[editor.operand(id, 0)], &editor[editor.operand(id, 1)]);
-        let is_sum = |term: &Node| matches!(term.op(), Op::Add | Op::PtrAdd);
-        let (constant, has_sum) = (b.constant(), is_sum(a) | is_sum(b));
-        let may_fold = a.op() == Op::Constant || constant == Some(0);
-        let mut apply = |rule: Rule, rewrite: Rewrite<'a>| self.apply(editor, id, rule, rewrite);
-        if may_fold && apply(Rule::Constants, Self::constants) {
-            return true;
-        }
-        match constant {
-            _ if !is_free => false,
-            Some(constant) => {
-                has_sum && apply(Rule::MergeOffsets, Self::merge_offsets)
-                    || constant as u32 == 0 && apply(Rule::HighHalfAdd, Self::high_half_add)
-            }
-            None => {
-                has_sum
-                    && (apply(Rule::ConstantOutermost, Self::constant_outermost)
-                        || apply(Rule::UniformFirst, Self::uniform_first))
-            }
         }
     }
 

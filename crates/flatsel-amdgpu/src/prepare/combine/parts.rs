@@ -50,7 +50,7 @@ impl Combiner<'_> {
     }
 
     pub(super) fn slice(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
-        let (ty, start) = (editor[id].ty(), editor[id].payload());
+        let (ty, start) = (editor[id].ty(), editor[id].first_bit());
         let whole = editor.operand(id, 0);
         let end = start + ty.bits();
         let (source, offset) = match local_op(editor, whole) {
@@ -58,7 +58,7 @@ impl Combiner<'_> {
             Some(Op::Bitcast | Op::Trunc) if !editor[whole].ty().is_vector() || editor[whole].op() == Op::Bitcast => {
                 (editor.operand(whole, 0), start)
             }
-            Some(Op::Slice) => (editor.operand(whole, 0), start + editor[whole].payload()),
+            Some(Op::Slice) => (editor.operand(whole, 0), start + editor[whole].first_bit()),
             Some(Op::ZExt | Op::SExt | Op::AnyExt)
                 if editor[whole].ty().is_int() && end <= editor[editor.operand(whole, 0)].ty().bits() =>
             {
@@ -116,7 +116,7 @@ impl Combiner<'_> {
 pub(super) fn origin_of_bits(editor: &Editor<'_>, part: NodeId) -> Option<(NodeId, u32)> {
     let part = behind_bitcast(editor, part);
     let (whole, offset) = match local_op(editor, part)? {
-        Op::Slice => (editor.operand(part, 0), editor[part].payload()),
+        Op::Slice => (editor.operand(part, 0), editor[part].first_bit()),
         Op::Trunc if editor[part].ty().is_int() => {
             let wide = editor.operand(part, 0);
             let fits = |&(_, shift): &(NodeId, i64)| {

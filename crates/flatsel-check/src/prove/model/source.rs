@@ -139,7 +139,9 @@ impl<'t> Model<'_, 't> {
         data.iter().all(|&it| source[it].ty().element_bits() == size).then_some(())?;
         let (lanes, index) = (node.ty().lanes(), || number(inputs.last()?.low()).map(|it| Bits::term(it) as u32));
         let element = |at: u32| match node.op() {
-            Op::Slice => node.payload().is_multiple_of(size).then(|| defined[0].field(node.payload() / size + at, 1)),
+            Op::Slice => {
+                node.first_bit().is_multiple_of(size).then(|| defined[0].field(node.first_bit() / size + at, 1))
+            }
             Op::ExtractElement => Some(defined[0].field(index()?, 1)),
             _ => Some(if at == index()? { defined[1].low() } else { defined[0].field(at, 1) }),
         };

@@ -64,9 +64,9 @@ impl<'t> Model<'_, 't> {
         let width = width_of(node.ty());
         match (node.op(), node.signed_constant()) {
             (_, Some(value)) => Wide::constant(self.terms, width, value),
-            (Op::FrameIndex, _) => nodes::resized(&self.frame(node.payload()).into(), width, false),
+            (Op::FrameIndex, _) => nodes::resized(&self.frame(node.object() as u32).into(), width, false),
             (Op::GlobalAddress, _) if width <= 64 => {
-                let align = function.globals()[node.payload() as usize].align;
+                let align = function.globals()[node.object()].align;
                 self.aligned(Key::Node(id), width, align, || function.label(id)).into()
             }
             _ => self.input(Key::Node(id), width, || function.label(id)),
@@ -241,7 +241,7 @@ impl<'t> Model<'_, 't> {
             Op::IfBreak => (inputs[1].low() | bit(0).zext(ty.bits())).into(),
             Op::Loop => bit(0).into(),
             Op::Part if matches!(function[function.operand(id, 0)].op(), Op::If | Op::Else) => {
-                if node.payload() == 0 { !bit(0) } else { bit(0).zext(ty.bits()) }.into()
+                if node.member() == 0 { !bit(0) } else { bit(0).zext(ty.bits()) }.into()
             }
             op @ (Op::ZExt | Op::SExt | Op::Trunc) if !ty.is_vector() && ty.bits().max(types[0].bits()) > 64 => {
                 nodes::resized(&inputs[0], ty.bits(), op == Op::SExt)

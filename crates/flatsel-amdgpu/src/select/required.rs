@@ -24,7 +24,7 @@ pub(crate) enum SlotKind {
 }
 
 #[derive(Clone)]
-pub(crate) struct Vocabulary {
+pub(crate) struct RequiredRecords {
     /// By the index of the `Operand` record.
     slots: Vec<Slot>,
     pub scalar_move: Opcode,
@@ -37,7 +37,7 @@ pub(crate) struct Vocabulary {
     pub vector_add_64: Opcode,
 }
 
-impl Vocabulary {
+impl RequiredRecords {
     pub fn of(table: &Table, traits: &Traits) -> Result<Self, TargetError> {
         let mut slots = Vec::new();
         for record in table.records("Operand") {
@@ -104,7 +104,7 @@ impl Slot {
 impl Subtarget {
     /// The registers that an operand class of an instruction takes on this processor, unless it is an immediate.
     pub fn register_class(&self, operand_class: Data<'_>) -> Option<RegClass> {
-        self.vocabulary.slots.get(operand_class.index() as usize)?.register_class()
+        self.required.slots.get(operand_class.index() as usize)?.register_class()
     }
 
     /// Whether tuples of VGPRs or AGPRs must start at an even register.
