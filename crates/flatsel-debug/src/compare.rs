@@ -4,10 +4,9 @@ use std::collections::VecDeque;
 use std::hash::Hash;
 
 use flatsel::Selection;
-use flatsel::dag::{Quoted, Span};
+use flatsel::amdgpu::{InstrKind, Operand};
+use flatsel::dag::{Function, Quoted, Span};
 use rustc_hash::FxHashMap;
-
-use crate::explain::SourceText;
 
 /// A memory instruction, by what a comparison looks at.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -112,23 +111,33 @@ impl Row {
     }
 }
 
-/// Pairs the instructions of a selection with `theirs`.
-pub fn compare(text: &dyn SourceText, selection: &Selection, theirs: &[Instruction]) -> Comparison {
+/// Pairs the instructions of a selection with `theirs`. `source` is the function as it was read.
+pub fn compare(source: &Function, selection: &Selection, theirs: &[Instruction]) -> Comparison {
+    // Their MIR names the pointer of each access as the IR does, while ours may have been rewritten.
+    let mut pointers = FxHashMap::default();
+    for id in source.placed_nodes() {
+        let pointer = source.operands(id).iter().copied().find(|&it| source[it].ty().is_pointer());
+        if let Some(name) = source.address(id).or(pointer).and_then(|it| source.value_name(it)) {
+            pointers.insert(source.origin_id(id), name);
+        }
+    }
     let mut ours: Vec<(Option<Span>, Instruction)> = Vec::new();
     for access in selection.accesses() {
-        let (span, mut line) = (access.origin.map(|origin| origin.span), String::new());
-        selection.mir().write_instruction(&mut line, access.instruction);
-        let mut instruction = parse(&line).filter(|it| it.choice.is_flat()).unwrap_or_else(|| Instruction {
-            choice: Choice { name: format!("({})", access.family.name()), immediates: Vec::new() },
-            pointer: None,
-            writes: !selection.function[access.node].op().is_load(),
-        });
-        // A store names its pointer last, and anything else first.
-        let source = span.map(|span| text.excerpt(span)).unwrap_or_default();
-        let mut names =
-            source.split_once(" = ").map_or(&*source, |(_, operands)| operands).split('%').skip(1).map(value_name);
-        instruction.pointer = if source.starts_with("store") { names.last() } else { names.next() }.map(String::from);
-        ours.push((span, instruction));
+        let choice = match access.instruction.kind {
+            InstrKind::Target(opcode) => {
+                let immediate = |operand: &Operand| if let Operand::Immediate(it) = operand { Some(*it) } else { None };
+                let immediates = selection.machine.inputs(access.instruction).iter().filter_map(immediate).collect();
+                Some(Choice { name: selection.target.patterns().instruction(opcode).name().to_owned(), immediates })
+            }
+            _ => None,
+        };
+        let other = || Choice { name: format!("({})", access.family.name()), immediates: Vec::new() };
+        let instruction = Instruction {
+            choice: choice.filter(Choice::is_flat).unwrap_or_else(other),
+            pointer: pointers.get(&selection.function.origin_id(access.node)).map(|&name| name.to_owned()),
+            writes: selection.function.orders_memory(access.node) && !selection.function[access.node].op().is_load(),
+        };
+        ours.push((access.origin.map(|origin| origin.span), instruction));
     }
     ours.sort_by_key(|&(span, _)| span);
 
@@ -167,11 +176,15 @@ impl Pairing<'_> {
     fn pair_by<Key: Eq + Hash>(&mut self, key: impl Fn(&Instruction) -> Option<Key>) {
         let mut waiting: FxHashMap<Key, VecDeque<usize>> = FxHashMap::default();
         for (index, theirs) in self.theirs.iter().enumerate().filter(|&(index, _)| !self.taken[index]) {
-            key(theirs).into_iter().for_each(|key| waiting.entry(key).or_default().push_back(index));
+            if let Some(key) = key(theirs) {
+                waiting.entry(key).or_default().push_back(index);
+            }
         }
         for ((_, ours), partner) in self.ours.iter().zip(&mut self.partners).filter(|(_, partner)| partner.is_none()) {
             *partner = key(ours).and_then(|key| waiting.get_mut(&key)?.pop_front());
-            partner.iter().for_each(|&index| self.taken[index] = true);
+            if let Some(index) = *partner {
+                self.taken[index] = true;
+            }
         }
     }
 }

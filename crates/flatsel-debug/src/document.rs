@@ -4,7 +4,8 @@
 
 use std::collections::BTreeMap;
 
-use flatsel::matcher::{Pattern, Table};
+use flatsel::Options;
+use flatsel::matcher::Pattern;
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -59,15 +60,15 @@ impl Document {
     }
 
     /// Ends the file before, if there is one, and starts another.
-    pub fn start_file(&mut self, name: &str, contents: &[u8]) -> String {
-        let mut fields = format!("{{\"name\":{},", json(&name));
+    pub fn start_file(&mut self, name: &str, is_prepared: bool, contents: &[u8]) -> String {
+        let mut fields = format!("{{\"name\":{},\"prepared\":{is_prepared},", json(&name));
         if self.format == Format::Html {
             let text = String::from_utf8_lossy(contents).replace("\r\n", "\n");
             let lines = text.trim_start_matches('\u{feff}').split_terminator(['\n', '\r']);
             fields += "\"lines\":[";
-            lines
-                .enumerate()
-                .for_each(|(index, line)| fields.extend([if index == 0 { "" } else { "," }, &json(&printable(line))]));
+            for (index, line) in lines.enumerate() {
+                fields.extend([if index == 0 { "" } else { "," }, &json(&printable(line))]);
+            }
             fields += "],";
         }
         let before = if self.has_file {
@@ -89,14 +90,16 @@ impl Document {
         self.escape(text)
     }
 
-    /// Ends the document, with the patterns of `table` that it mentions. One with no file stays empty.
-    pub fn finish(self, table: &Table) -> String {
+    /// Ends the document, with the settings and the patterns that it mentions. One with no file stays empty.
+    pub fn finish(self, options: &Options) -> String {
         if !self.has_file {
             return String::new();
         }
-        let mentioned = table.patterns().filter(|pattern| self.ranks.contains(&pattern.id().index()));
+        let mentioned = options.patterns.patterns().filter(|pattern| self.ranks.contains(&pattern.id().index()));
         let patterns: BTreeMap<_, _> = mentioned.map(|it| (it.id().index(), PatternInfo::of(it))).collect();
-        format!("]}}],\"patterns\":{}}}\n{}", self.escape(json(&patterns)), self.around()[1])
+        let (level, promise) = (options.level, options.assume_32bit_offsets);
+        let settings = format!("\"level\":\"{level:?}\",\"assume_32bit_offsets\":{promise}");
+        format!("]}}],{settings},\"patterns\":{}}}\n{}", self.escape(json(&patterns)), self.around()[1])
     }
 
     /// What comes before the JSON, and after it.

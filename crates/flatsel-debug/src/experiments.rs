@@ -65,8 +65,7 @@ enum Prospect {
 }
 
 impl Prospect {
-    fn of(merit: Merit, function: &Function, pieces: &[SelectedAccess<'_>]) -> Option<Self> {
-        let node = pieces[0].node;
+    fn of(merit: Merit, function: &Function, node: NodeId, pieces: &[SelectedAccess<'_>]) -> Option<Self> {
         let (Some(access), Some(address)) = (function.access(node), function.address(node)) else {
             return Some(Self::Instructions);
         };
@@ -203,8 +202,10 @@ impl Experiments {
         let (mut lacking, mut prospects) = (BTreeMap::new(), Vec::new());
         for (&origin, pieces) in accesses {
             let Some(merits) = lacks(selection, origin, pieces).filter(|merits| !merits.is_empty()) else { continue };
-            for prospect in merits.iter().filter_map(|&merit| Prospect::of(merit, &selection.function, pieces)) {
-                prospects.extend(Some(prospect).filter(|it| !prospects.contains(it)));
+            // The first and the last piece of a copy have its two addresses.
+            for (&merit, node) in merits.iter().flat_map(|merit| [(merit, 0), (merit, pieces.len() - 1)]) {
+                let prospect = Prospect::of(merit, &selection.function, pieces[node].node, pieces);
+                prospects.extend(prospect.filter(|it| !prospects.contains(it)));
             }
             lacking.insert(origin, merits);
         }

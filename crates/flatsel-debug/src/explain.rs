@@ -2,19 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use flatsel::address::{Obstacle, Outcome};
+use flatsel::address::{Obstacle, Outcome, Report};
 use flatsel::amdgpu::{Address, AddressOperand, AtomicStrategy, Refusal, TargetError, family_of};
 use flatsel::dag::{self, NodeId, Op, OriginId, Span};
+use flatsel::llvm::SourceLocation;
 use flatsel::matcher::{Argument, Check, Failure, Trace};
 use flatsel::{Module, Options, SelectedAccess, Selection, Selector, Subtarget};
 
 use crate::address::{describe_address, spell};
-use crate::divergence;
+use crate::author::Author;
 use crate::experiments::Experiments;
 use crate::expression::tree;
 use crate::hints::remedy;
 use crate::report::{Access, Function, Loser, Piece};
 use crate::rivals::Rivals;
+use crate::symbols::demangle;
+use crate::waste::{Reason, loop_depth};
+use crate::{divergence, edits};
 
 /// The text that a module was read from.
 pub trait SourceText: Sync {
@@ -64,14 +68,15 @@ impl Explainer {
         &self.selector
     }
 
-    /// Explains the accesses on the lines that `is_wanted` accepts. `selection` is of the function numbered `index`.
+    /// Explains the accesses that `is_wanted` accepts, by their line in the IR and their place in the original program.
+    /// `selection` is of the function numbered `index`.
     pub fn function(
         &self,
         text: &dyn SourceText,
         module: &Module<'_>,
         index: usize,
         selection: &Selection,
-        is_wanted: &dyn Fn(usize) -> bool,
+        is_wanted: &dyn Fn(usize, Option<&SourceLocation>) -> bool,
     ) -> Function {
         let Selection { target, function, .. } = selection;
         let source = &module.function(index).expect("it was read before it was selected");
@@ -79,35 +84,53 @@ impl Explainer {
         let is_access = |&id: &NodeId| {
             family_of(target, source, id).is_some() || source.access(id).is_some() && source[id].op() != Op::Fence
         };
-        for origin in source.placed_nodes().filter(is_access).filter_map(|id| source.origin_id(id)) {
+        let mut source_nodes = BTreeMap::new();
+        for (origin, id) in source.placed_nodes().filter(is_access).filter_map(|id| Some((source.origin_id(id)?, id))) {
             origins.entry(origin).or_default();
+            source_nodes.entry(origin).or_insert(id);
         }
-        origins.retain(|&origin, _| is_wanted(text.line(function.origins()[origin].span)));
+        let location = |id: OriginId| module.source_location(function.origins()[id].debug_location?);
+        origins.retain(|&id, _| is_wanted(text.line(function.origins()[id].span), location(id).as_ref()));
+
+        // What the optimiser made of an access is no news if a later stage has removed that access.
+        let is_explained = |id| source.origin_id(id).and_then(|it| origins.get(&it)).is_some_and(|it| !it.is_empty());
+        let outcomes = selection.addresses.accesses.iter().filter(|(id, _)| is_explained(*id));
+        let report = Report { accesses: outcomes.cloned().collect(), ..Report::default() };
+        let author = Author::of(module, index, source);
         let mut experiments = self.experiments.run(source, selection, &origins);
-        let mut optimised = optimised(source, selection);
+        let mut edits = edits::find(&mut self.selector.worker(), source, &author, &report);
 
         let mut accesses = Vec::new();
-        for (id, selected) in &origins {
-            let origin = &function.origins()[*id];
-            let original = origin.debug_location.and_then(|location| module.source_location(location));
+        for (&id, selected) in &origins {
+            let (span, node) = (function.origins()[id].span, source_nodes.get(&id).copied());
+            let outcomes = node.map_or(&[][..], |node| outcomes_of(&report, node));
             let mut access = Access {
-                line: text.line(origin.span),
-                source: text.excerpt(origin.span),
-                original: original.map(|at| format!("{}:{}:{}", at.file, at.line, at.column)),
-                optimiser: optimised.remove(id).unwrap_or_default(),
+                line: text.line(span),
+                source: text.excerpt(span),
+                original: location(id).map(|location| location.to_string()),
+                summary: node.filter(|_| author.has_variables()).map(|node| author.summary(node)),
+                loop_depth: node.map_or(0, |node| loop_depth(source, node)),
+                reason: outcomes.iter().find_map(|(_, outcome)| Reason::of(outcome, &author)),
+                edits: node.and_then(|node| edits.remove(&node)).unwrap_or_default(),
+                optimiser: describe_outcomes(outcomes),
                 notes: Vec::new(),
                 hints: Vec::new(),
                 pieces: Vec::new(),
             };
-            notes(selection, *id, selected, &mut access);
-            access.pieces =
-                selected.iter().map(|piece| self.piece(text, selection, piece, &mut access.hints)).collect();
-            access.hints.extend(experiments.remove(id).unwrap_or_default());
+            notes(selection, id, selected, &mut access);
+            let mut remedies = Vec::new();
+            access.pieces = selected.iter().map(|piece| self.piece(text, selection, piece, &mut remedies)).collect();
+            // A selector's remedy is a change to the IR, which is of no use to an author who writes in another language.
+            if author.has_variables() {
+                remedies = access.edits.iter().map(|edit| edit.text.clone()).collect();
+            }
+            access.hints.extend(remedies.into_iter().chain(experiments.remove(&id).unwrap_or_default()));
+            translate(&mut access, &author);
             accesses.push(access);
         }
         accesses.sort_by_key(|access| access.line);
         let (name, processor) = (function.name.clone(), Some(target.name().to_owned()));
-        Function { name, line: text.line(function.span), processor, error: None, accesses }
+        Function { demangled: demangle(&name), name, line: text.line(function.span), processor, error: None, accesses }
     }
 
     fn piece(
@@ -180,16 +203,42 @@ impl Explainer {
     }
 }
 
-/// What the address optimiser has to say of each source instruction, line by line.
-fn optimised(source: &dag::Function, selection: &Selection) -> BTreeMap<OriginId, Vec<String>> {
-    let mut lines = BTreeMap::new();
-    for (access, outcome) in &selection.addresses.accesses {
-        let is_news = !matches!(outcome, Outcome::AlreadyBest | Outcome::Kept { obstacle: Obstacle::NoScalarBase, .. });
-        if let Some(origin) = source.origin_id(*access).filter(|_| is_news) {
-            lines.entry(origin).or_insert_with(|| outcome.to_string().lines().map(String::from).collect());
+/// A copy has two, for its two addresses.
+fn outcomes_of(report: &Report, access: NodeId) -> &[(NodeId, Outcome)] {
+    let all = &report.accesses;
+    &all[all.partition_point(|(id, _)| *id < access)..all.partition_point(|(id, _)| *id <= access)]
+}
+
+/// What the address optimiser has to say of an access, line by line.
+fn describe_outcomes(outcomes: &[(NodeId, Outcome)]) -> Vec<String> {
+    let is_news =
+        |it: &&Outcome| !matches!(it, Outcome::AlreadyBest | Outcome::Kept { obstacle: Obstacle::NoScalarBase, .. });
+    let mut texts: Vec<_> =
+        outcomes.iter().map(|(_, outcome)| outcome).filter(is_news).map(Outcome::to_string).collect();
+    texts.dedup();
+    if let [first, second] = &mut texts[..] {
+        first.insert_str(0, "of its two addresses, one:\n");
+        second.insert_str(0, "and the other:\n");
+    }
+    texts.iter().flat_map(|text| text.lines()).map(String::from).collect()
+}
+
+/// Puts the author's names in place of the IR's, everywhere but in the IR and the MIR themselves.
+fn translate(access: &mut Access, author: &Author<'_>) {
+    if !author.has_variables() {
+        return;
+    }
+    let mut prose: Vec<&mut String> = access.optimiser.iter_mut().collect();
+    for piece in &mut access.pieces {
+        prose.extend(piece.address.iter_mut().chain(&mut piece.unfolded));
+        prose.extend(piece.losers.iter_mut().map(|loser| &mut loser.reason));
+        for node in &mut piece.tree {
+            node.label = author.name_variables(&node.label);
         }
     }
-    lines
+    for text in prose {
+        *text = author.translate(text);
+    }
 }
 
 /// What happened to an access before matching.
@@ -203,19 +252,26 @@ fn notes(selection: &Selection, origin: OriginId, selected: &[SelectedAccess<'_>
             access.hints.extend(decision.reason.remedy().map(|remedy| format!("use {remedy}")));
         }
     }
-    let sizes: Vec<_> =
-        selected.iter().filter_map(|piece| Some(selection.function.access(piece.node)?.bytes().to_string())).collect();
+    let sizes = |loads: bool| {
+        let pieces = selected.iter().filter(|piece| selection.function[piece.node].op().is_load() == loads);
+        let sizes: Vec<_> =
+            pieces.filter_map(|it| Some(selection.function.access(it.node)?.bytes().to_string())).collect();
+        let runs = sizes.chunk_by(|a, b| a == b);
+        let runs = runs.map(|run| if run.len() > 2 { format!("{} × {}", run.len(), run[0]) } else { run.join(" + ") });
+        runs.collect::<Vec<_>>().join(" + ")
+    };
     if selected.is_empty() {
         access.notes.push(
             "it has no instruction of its own: it is unused, redundant, merged into a neighbour, or left as a call"
                 .into(),
         );
-    } else if sizes.len() > 1 && decisions.is_empty() {
-        let runs = sizes
-            .chunk_by(|a, b| a == b)
-            .map(|run| if run.len() > 2 { format!("{} × {}", run.len(), run[0]) } else { run.join(" + ") });
-        let sizes = runs.collect::<Vec<_>>().join(" + ");
-        access.notes.push(format!("it is split into accesses of {sizes} bytes, for its size or its alignment"));
+    } else if selected.len() > 1 && decisions.is_empty() {
+        access.notes.push(match [sizes(true), sizes(false)] {
+            [loads, stores] if loads.is_empty() || stores.is_empty() => {
+                format!("it is split into accesses of {loads}{stores} bytes, for its size or its alignment")
+            }
+            [loads, stores] => format!("it loads {loads} bytes and stores {stores} bytes"),
+        });
     }
 }
 

@@ -28,7 +28,9 @@ pub fn write(out: &mut String, selection: &Selection) {
     for (number, &block) in function.cfg().order().iter().enumerate() {
         let _ =
             writeln!(out, "  subgraph cluster{number} {{\n    label={};", dot_label(&[function.block_label(block)]));
-        function.block_nodes(block).for_each(|id| write_node(out, id));
+        for id in function.block_nodes(block) {
+            write_node(out, id);
+        }
         out.push_str("  }\n");
     }
     let mut floating = FxHashSet::default();

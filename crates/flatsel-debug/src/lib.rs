@@ -5,11 +5,13 @@
 //! terminals, files or other programs, and holds no second copy of how selection decides.
 
 pub mod address;
+mod author;
 pub mod check;
 pub mod compare;
 pub mod coverage;
 mod divergence;
 pub mod document;
+pub mod edits;
 pub mod experiments;
 pub mod explain;
 mod expression;
@@ -26,4 +28,5 @@ pub mod symbols;
 pub mod text;
 mod ties;
 pub mod tree;
+pub mod waste;
 mod witness;

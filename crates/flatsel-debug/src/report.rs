@@ -2,6 +2,9 @@
 
 use serde::Serialize;
 
+use crate::edits::Edit;
+use crate::waste::Reason;
+
 /// One function.
 #[derive(Default, Serialize)]
 pub struct Function {
@@ -11,6 +14,8 @@ pub struct Function {
     pub line: usize,
     /// The processor that it was selected for.
     pub processor: Option<String>,
+    /// Its name in full as its author wrote it, if that is a C++ or Rust symbol.
+    pub demangled: Option<String>,
     /// Why it was not selected.
     pub error: Option<String>,
     /// Its accesses, in source order.
@@ -26,6 +31,14 @@ pub struct Access {
     pub source: String,
     /// `file:line:column` in the original program, from debug information.
     pub original: Option<String>,
+    /// What it does in that program's terms, such as `load of a[i]`, if debug information names variables.
+    pub summary: Option<String>,
+    /// How many loops are around it.
+    pub loop_depth: u32,
+    /// Why the address optimiser left it a vector address.
+    pub reason: Option<Reason>,
+    /// The edits to that program which would give it a scalar base.
+    pub edits: Vec<Edit>,
     /// What the address optimiser did with it, or what stood in its way.
     pub optimiser: Vec<String>,
     /// What happened to it before matching.

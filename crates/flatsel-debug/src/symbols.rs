@@ -1,6 +1,9 @@
 //! The names of functions, as their authors wrote them.
 
 use cpp_demangle::{DemangleOptions, Symbol};
+use flatsel::dag::Quoted;
+
+use crate::text::printable;
 
 fn demangle_with(symbol: &str, options: &DemangleOptions) -> Option<String> {
     if !symbol.starts_with("_Z") && !symbol.starts_with("_R") {
@@ -19,7 +22,12 @@ pub fn demangle(symbol: &str) -> Option<String> {
     demangle_with(symbol, &DemangleOptions::new().no_return_type())
 }
 
-/// The same without the parameters, such as `ns::scale<float>`, or else the symbol itself.
+/// The same, or else the symbol as IR spells it, safe to print.
+pub fn display_name(symbol: &str) -> String {
+    demangle(symbol).map_or_else(|| format!("@{}", Quoted(symbol)), |name| printable(&name))
+}
+
+/// The name without the parameters, such as `ns::scale<float>`, or else the symbol itself.
 pub fn short_name(symbol: &str) -> String {
     demangle_with(symbol, &DemangleOptions::new().no_return_type().no_params()).unwrap_or_else(|| symbol.to_owned())
 }

@@ -99,7 +99,9 @@ impl TreeView {
     /// An outline. A node with several parents is written out once, and then referred to by its number.
     pub fn text(&self) -> String {
         let mut parents = vec![0; self.nodes.len()];
-        self.nodes.iter().flat_map(|node| &node.edges).for_each(|&(_, child)| parents[child] += 1);
+        for &(_, child) in self.nodes.iter().flat_map(|node| &node.edges) {
+            parents[child] += 1;
+        }
         let mut written = vec![false; self.nodes.len()];
         let mut text = String::new();
         let mut pending = Vec::from_iter(self.nodes.len().checked_sub(1).map(|root| (String::new(), root, 0)));

@@ -1,13 +1,16 @@
-//! Runs LLVM's programs with flatsel's better addresses: llc, the linker and the disassembler.
+//! Runs LLVM's programs with flatsel's better addresses: llc, the linker, the disassembler, and clang with a plugin.
 //!
 //! It links no LLVM, and holds no logic of rewriting, which is [`flatsel::Selector::rewrite`]. It may not know about
 //! terminals.
 
+mod assembly;
 mod compile;
 mod container;
 mod llc;
+pub mod plugin;
 mod program;
 
+pub use assembly::{Figures, measure};
 pub use compile::{Compiled, FileType, Job};
 pub use container::{Part, unpack};
 pub use llc::{Llc, link};

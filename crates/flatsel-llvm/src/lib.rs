@@ -14,6 +14,7 @@
 
 mod attributes;
 mod bytes;
+mod debug_info;
 mod error;
 mod function;
 mod initializer;
@@ -28,9 +29,9 @@ mod types;
 mod write;
 
 pub use attributes::{PROMISE_ATTRIBUTE, SIGNED_PROMISE_ATTRIBUTE};
+pub use debug_info::{SourceLocation, Variable};
 pub use error::Error;
 pub use function::Buffers;
-pub use metadata::SourceLocation;
 pub use module::{Module, is_bitcode};
 pub use types::IrType;
 pub use write::{Dialect, Patch};

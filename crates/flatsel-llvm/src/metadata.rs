@@ -5,21 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::attributes::{range, read_integer};
 use crate::error::{Result, fail};
-use crate::lexer::{Lexer, Name, decimal, lossy};
-use crate::limits;
-
-/// A place in the program that the IR was compiled from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourceLocation {
-    /// The file's name as the compiler was given it, which is empty if the IR does not say.
-    pub file: String,
-    /// The directory that a relative name starts from.
-    pub directory: String,
-    /// The line, from 1.
-    pub line: u32,
-    /// The column, from 1, or 0 if it is not known.
-    pub column: u32,
-}
+use crate::lexer::{Lexer, Name, decimal};
 
 /// A use of a metadata node.
 #[derive(Clone, Copy)]
@@ -64,25 +50,14 @@ impl Metadata {
         }
     }
 
-    /// The line table's entry for a `!DILocation`.
-    pub fn location(&self, text: &Lexer<'_>, number: u32) -> Option<SourceLocation> {
-        let mut node = Reference { number: None, body: *self.bodies.get(&number)? };
-        let integer = |key| u32::try_from(node.field(text, key)?.unsigned().ok()?).ok();
-        let (line, column) = (integer("line").filter(|&line| line != 0)?, integer("column").unwrap_or(0));
-        let link = |node: Reference, key| self.read_reference(&mut node.field(text, key)?).ok();
-        for _ in 0..limits::NESTING {
-            let Some(next) = link(node, "file").or_else(|| link(node, "scope")) else { break };
-            node = next;
-        }
-        let string = |key| Some(lossy(&node.field(text, key)?.string().ok()?).into_owned());
-        let (file, directory) = (string("filename").unwrap_or_default(), string("directory").unwrap_or_default());
-        Some(SourceLocation { file, directory, line, column })
+    pub fn node(&self, number: u32) -> Option<Reference> {
+        Some(Reference { number: Some(number), body: *self.bodies.get(&number)? })
     }
 }
 
 impl Reference {
     /// A cursor at the value of `key:` in a node such as `!DILocation(...)`.
-    fn field<'a>(self, text: &Lexer<'a>, key: &str) -> Option<Lexer<'a>> {
+    pub fn field<'a>(self, text: &Lexer<'a>, key: &str) -> Option<Lexer<'a>> {
         let mut lexer = text.moved_to(self.body + 1);
         lexer.word();
         lexer.expect(b'(').ok()?;

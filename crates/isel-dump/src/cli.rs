@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use flatsel::Level;
 use flatsel::amdgpu::{Rule, split_target_id};
 use flatsel::matcher::closest_name;
+use flatsel::{Level, Options};
 
 use crate::commands::Command;
 use crate::diagnostic::Failure;
@@ -20,7 +20,9 @@ Examples:
   isel-dump --mcpu=gfx1100 -O1 --emit=mir kernel.ll            LLVM 22's choices, as MIR
   isel-dump --mcpu=gfx900,gfx942,gfx1200 kernel.ll             the same accesses on three processors
   isel-dump explain --mcpu=gfx942 kernel.ll --line=12          why this access got its instruction
-  isel-dump --mcpu=gfx942 --emit=html kernel.ll -o kernel.html  all of that, as a page";
+  isel-dump --mcpu=gfx942 --emit=html kernel.ll -o kernel.html  all of that, as a page
+  isel-dump report build/*.ll                                  what a project gains, and where it could gain more
+  clang++ -O3 --offload-arch=gfx942 $(isel-dump clang-flags) app.hip";
 
 /// Selects FLAT, GLOBAL and SCRATCH instructions for AMDGPU LLVM IR.
 #[derive(Parser)]
@@ -117,16 +119,30 @@ impl TargetArgs {
     }
 }
 
-/// The arguments that say what to select, and how.
+/// The arguments that say what the address optimiser may do. `clang-flags` hands them on to the plugin as they are.
 #[derive(Args, Clone)]
-pub struct SelectionArgs {
+pub struct OptimiserArgs {
     /// 1 makes LLVM 22's choices; 2 first finds better addresses
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level_parser(), overrides_with = "level")]
     pub level: Level,
     /// Promise that each access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from
     #[arg(long = "assume-32bit-offsets")]
     pub assume_32bit_offsets: bool,
-    /// Only the function with this name
+}
+
+impl OptimiserArgs {
+    /// The default options, with these settings.
+    pub fn options(&self) -> Options {
+        Options { level: self.level, assume_32bit_offsets: self.assume_32bit_offsets, ..Options::default() }
+    }
+}
+
+/// The arguments that say what to select, and how.
+#[derive(Args, Clone)]
+pub struct SelectionArgs {
+    #[command(flatten)]
+    pub optimiser: OptimiserArgs,
+    /// Only the function with this symbol or demangled name
     #[arg(long, value_name = "NAME")]
     pub function: Vec<String>,
     /// First run llc's IR passes, to see the IR that its selector gets
@@ -210,7 +226,8 @@ impl Cli {
 /// The subcommand that a bare word is a slip for, if no file has that name.
 fn misspelt_subcommand(path: &Path) -> Option<String> {
     let word = path.to_str().filter(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic()) && !path.exists())?;
-    closest_name(word, Cli::command().get_subcommands().map(clap::Command::get_name)).map(String::from)
+    closest_name(word, Cli::command().get_subcommands().filter(|it| !it.is_hide_set()).map(clap::Command::get_name))
+        .map(String::from)
 }
 
 /// llc spells these two options with one dash.

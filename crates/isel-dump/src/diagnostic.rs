@@ -51,6 +51,11 @@ pub fn warn(message: &str) {
     print(&[Group::with_title(Level::WARNING.primary_title(message))]);
 }
 
+/// Prints a note.
+pub fn note(message: &str) {
+    print(&[Group::with_title(Level::NOTE.primary_title(message))]);
+}
+
 /// Passes on what another program has said.
 pub fn relay(messages: &str) {
     let lines: String = messages.lines().map(|line| printable(line) + "\n").collect();

@@ -8,7 +8,7 @@ use flatsel_debug::graph;
 use crate::cli::{DumpArgs, Emit};
 use crate::diagnostic::Failure;
 use crate::run::{File, each_file};
-use crate::{across, listing, report, rewrite, setup};
+use crate::{across, document, listing, rewrite, setup};
 
 /// Runs the command.
 pub fn run(args: &DumpArgs) -> Result<(), Failure> {
@@ -16,7 +16,7 @@ pub fn run(args: &DumpArgs) -> Result<(), Failure> {
         return across::run(&args.run);
     }
     if matches!(args.emit, Emit::Json | Emit::Html) {
-        return report::run(&args.run, if args.emit == Emit::Html { Format::Html } else { Format::Json });
+        return document::run(&args.run, if args.emit == Emit::Html { Format::Html } else { Format::Json });
     }
     if args.emit == Emit::Llvm {
         return rewrite::run(&args.run);

@@ -4,9 +4,10 @@ use std::fmt::Write;
 
 use clap::builder::styling::{AnsiColor, Style};
 use flatsel::amdgpu::{AtomicStrategy, Mode};
-use flatsel::dag::{OriginId, Quoted};
+use flatsel::dag::OriginId;
 use flatsel::{Module, SelectedAccess, Selection};
 use flatsel_debug::address::describe_address;
+use flatsel_debug::symbols::display_name;
 
 use crate::diagnostic::printable;
 use crate::input::Input;
@@ -22,10 +23,10 @@ pub fn write(out: &mut String, input: &Input, module: &Module<'_>, selection: &S
     let modes = || accesses.iter().filter_map(|access| Some(access.address?.mode));
     let (count, scalar) = (modes().count(), modes().filter(|&mode| mode != Mode::Vector).count());
     let plural = if count == 1 { "" } else { "s" };
-    let (name, cpu) = (Quoted(&function.name), selection.target.name());
+    let (name, cpu) = (display_name(&function.name), selection.target.name());
     let _ = writeln!(
         out,
-        "{bold}@{name}{bold:#} on {cpu}: {count} FLAT-family instruction{plural}, {scalar} with a scalar base"
+        "{bold}{name}{bold:#} on {cpu}: {count} FLAT-family instruction{plural}, {scalar} with a scalar base"
     );
 
     let width = accesses.iter().filter_map(|access| Some(access.address?.instruction.name().len())).max().unwrap_or(0);

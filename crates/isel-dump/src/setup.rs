@@ -106,13 +106,11 @@ pub fn options(target: &TargetArgs, selection: &SelectionArgs) -> Result<Options
     Ok(Options {
         processor: target.processor()?.map(String::from),
         features: target.features(),
-        level: selection.level,
-        assume_32bit_offsets: selection.assume_32bit_offsets,
         disabled_rules: selection.disable.clone(),
         patterns: patterns(&target.patterns)?,
         outside_hsa: false,
         jobs: selection.jobs.unwrap_or(0),
-        ..Options::default()
+        ..selection.optimiser.options()
     })
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use std::process::Command;
+
 use anyhow::Result;
 
 use crate::shell;
@@ -16,7 +18,10 @@ const TOOLS: &[(&str, &str)] = &[
     ("llvm-readelf-22", "llvm-22"),
     ("llvm-stress-22", "llvm-22"),
     ("llvm-tblgen-22", "llvm-22"),
+    ("clang-19", "clang-19"),
     ("clang-22", "clang-22"),
+    ("cmake", "cmake"),
+    ("python3", "python3-pip"),
     ("ld.lld-22", "lld-22"),
     ("gcc", "gcc"),
     ("python3", "python3"),
@@ -27,6 +32,11 @@ const TOOLS: &[(&str, &str)] = &[
 /// Runs them all, or those whose names contain `filter`.
 pub fn run(filter: Option<&str>, llvm_tree: Option<&Path>) -> Result<()> {
     shell::require(TOOLS)?;
+    let python_packages = shell::root().join("target/python");
+    if !python_packages.join("triton").is_dir() {
+        let install = "-m pip install --quiet --no-deps --only-binary=:all: triton==3.6.0 --target";
+        shell::run(Command::new("python3").args(install.split(' ')).arg(python_packages))?;
+    }
     let mut cargo = shell::cargo();
     if let Some(tree) = llvm_tree {
         cargo.env("FLATSEL_LLVM_TREE", tree.canonicalize()?);

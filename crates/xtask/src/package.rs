@@ -84,6 +84,16 @@ fn check_tools(folder: &Path) -> Result<()> {
         ("toyc", "run saxpy.hsaco i32:1 f32:2 f32[]:1 f32[]:5", "y = [7.0]"),
         ("toyc", "run --mcpu=gfx1200 saxpy.ll i32:2 f32:2 f32[]:1,2 f32[]:5,5", "y = [7.0, 9.0]"),
     ];
+    // The installed tool carries the plugin's source.
+    let mut flags = Command::new(folder.join("bin/isel-dump"));
+    let cache = tempfile::tempdir()?;
+    let flags = shell::output(flags.args(["clang-flags", "--clang=clang-22"]).env("XDG_CACHE_HOME", cache.path()))?;
+    let mut clang = Command::new("clang-22");
+    clang
+        .args("--target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -O3 -S -o -".split(' '))
+        .args(flags.split_whitespace());
+    let assembly = shell::output(clang.arg(shell::root().join("testdata/hip/tiles.cl")))?;
+    ensure!(!assembly.contains(", off"), "the installed plugin gave no scalar bases");
     for (tool, arguments, expected) in jobs {
         let output =
             shell::output(Command::new(folder.join("bin").join(tool)).args(arguments.split(' ')).current_dir(folder))?;

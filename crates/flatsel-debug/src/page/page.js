@@ -5,7 +5,14 @@ const byId = (id) => document.getElementById(id);
 const report = JSON.parse(byId("report").textContent);
 const list = byId("accesses");
 const entries = [];
+const groups = [];
+// The rows that the filter leaves, in the order of the list.
+let shown = [];
 let chosen = null;
+// The user's own last choice, which comes back when the filter stops hiding it.
+let wanted = null;
+// For each kind of count, the value that the list is narrowed to.
+const narrowed = new Map();
 let source = { file: null, lines: [], marked: [] };
 
 function fill(node, attributes, children) {
@@ -18,6 +25,9 @@ const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 const number = (line) => html("span", { class: "number" }, String(line));
 const faint = (text) => html("span", { class: "faint" }, text);
+// Prose marks code with backticks.
+const prose = (text) => text.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part));
+const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 
 function showFile(file) {
   if (source.file === file) return;
@@ -25,7 +35,7 @@ function showFile(file) {
   for (const entry of entries.filter((entry) => entry.file === file).reverse()) {
     const line = lines[entry.access.line - 1];
     line?.classList.add("access");
-    if (line) line.onclick = () => choose(entry, false);
+    if (line) line.onclick = () => visit(entry, false);
   }
   // The browser lays out only the chunks in view, which keeps a long file quick.
   const chunks = [];
@@ -45,50 +55,51 @@ function mark(line, style, scroll) {
   source.marked.push(row);
   if (!scroll) return;
   const pane = byId("source");
+  pane.scrollLeft = 0;
   pane.scrollTop += row.getBoundingClientRect().top - pane.getBoundingClientRect().top - pane.clientHeight * 0.6;
 }
 
-// Each subtree gets a band of its own, so nothing overlaps. Children follow their parent in `nodes`.
-function drawTree(nodes) {
-  const [letter, height, gapX, gapY] = [7.6, 38, 12, 20];
-  const clip = (text) => (text.length > 28 ? text.slice(0, 27) + "…" : text);
-  const boxes = nodes.map((node) => {
-    const label = clip(node.label);
-    const facts = [node.type, node.divergent ? "divergent" : "uniform"].filter(Boolean).join(" ") + (node.elided ? " …" : "");
-    return { label, facts, width: Math.max(label.length * letter, facts.length * letter * 0.88) + 14, left: 2, y: 2 };
-  });
-  for (let index = nodes.length - 1; index >= 0; index--) {
-    const box = boxes[index];
-    box.below = nodes[index].operands.reduce((sum, child) => sum + boxes[child].band + gapX, -gapX);
-    box.band = Math.max(box.width, box.below);
-  }
-  const middle = (box) => box.left + box.band / 2;
-  const parts = nodes.flatMap((node, index) => {
-    const box = boxes[index];
-    let left = middle(box) - box.below / 2;
-    const edges = node.operands.map((operand) => {
-      const child = Object.assign(boxes[operand], { left, y: box.y + height + gapY });
-      left += child.band + gapX;
-      return svg("path", { d: `M${middle(box)} ${box.y + height}L${middle(child)} ${child.y}` });
-    });
+// One node a line, with its operands indented below it, so that even a large tree is narrow. An access's pointer comes
+// before its other operands.
+function drawTree(nodes, entry) {
+  const [letter, height, step, indent] = [7.6, 22, 26, 20];
+  const parts = [];
+  let [row, width] = [0, 0];
+  const draw = (node, depth) => {
+    const [x, y] = [2 + depth * indent, 2 + row++ * step];
+    const label = node.label.length > 44 ? node.label.slice(0, 43) + "…" : node.label;
+    const facts = [node.type, node.divergent ? "divergent" : "uniform", node.elided && "…"].filter(Boolean).join(" ");
+    const box = (label.length + 1 + facts.length * 0.88) * letter + 14;
+    width = Math.max(width, x + box + 2);
     const styles = [node.matched && "matched", node.divergent && "divergent", node.line && "linked"];
     const group = svg("g", { class: styles.filter(Boolean).join(" ") },
       svg("title", {}, node.label + (node.line ? `, line ${node.line}` : "")),
-      svg("rect", { x: middle(box) - box.width / 2, y: box.y, width: box.width, height, rx: 5 }),
-      svg("text", { x: middle(box), y: box.y + 16 }, box.label),
-      svg("text", { x: middle(box), y: box.y + 31, class: "facts" }, box.facts));
+      svg("rect", { x, y, width: box, height, rx: 5 }),
+      svg("text", { x: x + 7, y: y + 15 }, label + " ", svg("tspan", { class: "facts" }, facts)));
     if (node.line) {
       fill(group, { tabindex: 0, role: "link" }, []);
-      group.onclick = () => {
-        for (const row of source.marked) row.classList.remove("shown");
-        mark(node.line, "shown", true);
-      };
-      group.onkeydown = (event) => void (event.key === "Enter" && group.onclick());
+      group.onclick = () => follow(node, entry);
+      group.onkeydown = (event) => void (event.key === "Enter" && follow(node, entry));
     }
-    return [...edges, group];
-  });
-  const size = { width: boxes[0].band + 4, height: Math.max(...boxes.map((box) => box.y)) + height + 2 };
+    parts.push(group);
+    const operands = node.operands.map((index) => nodes[index]);
+    if (depth === 0 && node.label.startsWith("store")) operands.reverse();
+    for (const operand of operands) {
+      parts.push(svg("path", { d: `M${x + indent / 2} ${y + height}V${2 + row * step + height / 2}h${indent / 2}` }));
+      draw(operand, depth + 1);
+    }
+  };
+  draw(nodes[0], 0);
+  const size = { width, height: row * step };
   return html("div", { class: "drawing" }, svg("svg", { ...size, role: "group", "aria-label": "Expression tree" }, parts));
+}
+
+// Opens the access that a node stands for, or else shows the node's line.
+function follow(node, entry) {
+  const other = entry.group.entries.find((other) => other.access.line === node.line);
+  if (other && node.line !== entry.access.line) return visit(other);
+  for (const row of source.marked) row.classList.remove("shown");
+  mark(node.line, "shown", true);
 }
 
 function patternRow(rank, outcome, reason) {
@@ -100,22 +111,22 @@ function patternRow(rank, outcome, reason) {
       html("code", {}, pattern.instructions.join(" + ")),
       html("div", { class: "faint" }, `${pattern.class} at ${pattern.places.join(" ← ")}`),
       html("div", { class: "faint" }, `complexity ${pattern.complexity}: ${terms}`)),
-    html("td", {}, reason));
+    html("td", {}, prose(reason)));
 }
 
 const section = (title, texts) =>
-  texts.length ? [html("h3", {}, title), html("ul", {}, texts.map((text) => html("li", {}, text)))] : [];
+  texts.length ? [html("h3", {}, title), html("ul", {}, texts.map((text) => html("li", {}, prose(text))))] : [];
 
-function describePiece(piece) {
+function describePiece(piece, entry) {
   const rows = piece.losers.map((loser) => patternRow(loser.pattern, "lost", loser.reason));
   const others = piece.excluded.reduce((sum, group) => sum + group.count, 0);
   return html("div", {},
     html("h2", {}, piece.instruction ?? `${piece.family} access`),
     piece.mir && html("pre", {}, piece.mir),
-    piece.reason && html("p", {}, piece.reason),
+    piece.reason && html("p", {}, prose(piece.reason)),
     piece.unfolded && html("p", {}, `The offset is not folded whole: ${piece.unfolded}.`),
     html("h3", {}, piece.pattern === null ? "Expression" : "Expression, with what the instruction covers in green"),
-    drawTree(piece.tree),
+    drawTree(piece.tree, entry),
     piece.pattern !== null && [
       html("h3", {}, "Patterns, in rank order"),
       html("table", {}, rows, patternRow(piece.pattern, "won", piece.address ?? "")),
@@ -125,60 +136,143 @@ function describePiece(piece) {
       html("ul", {}, piece.excluded.map((group) => html("li", {}, `${group.count}: ${group.reason}`)))));
 }
 
+// Shows an access in every pane.
 function choose(entry, scroll = true) {
-  const { access, owner } = entry;
+  const { access, group } = entry;
   chosen?.row.setAttribute("aria-selected", false);
   chosen = entry;
   entry.row.setAttribute("aria-selected", true);
   entry.row.scrollIntoView({ block: "nearest" });
   list.setAttribute("aria-activedescendant", entry.row.id);
-  history.replaceState(null, "", "#" + entry.index);
 
   showFile(entry.file);
   for (const row of source.marked.splice(0)) row.classList.remove("chosen", "used", "shown");
   for (const node of access.pieces.flatMap((piece) => piece.tree)) if (node.matched) mark(node.line, "used");
   mark(access.line, "chosen", scroll);
 
-  const original = access.original ? `, from ${access.original}` : "";
+  const inIr = `${report.files[entry.file].name}:${access.line}`;
+  const loops = access.loop_depth ? `, at loop depth ${access.loop_depth}` : "";
   byId("detail").replaceChildren(html("div", {},
-    html("p", {}, faint(`${report.files[entry.file].name}:${access.line} in @${owner.name}, for ${owner.processor}${original}`)),
+    html("h2", {}, access.original ?? inIr, access.summary && `: ${access.summary}`),
+    html("p", {}, faint(`${access.original ? inIr + " " : ""}in ${group.name}, for ${group.processor}${loops}`)),
+    access.reason && html("p", { id: "reason" }, html("b", { class: "vaddr" }, "Vector address: "), prose(access.reason.text)),
+    section("What would do better", access.hints),
     html("pre", {}, access.source),
     section("The address optimiser", access.optimiser),
     section("Before matching", access.notes),
-    section("What would do better", access.hints),
-    access.pieces.map(describePiece)));
+    access.pieces.map((piece) => describePiece(piece, entry))));
   byId("detail").scrollTop = 0;
 }
 
-const headings = [];
-report.files.forEach(({ functions }, file) => {
-  for (const owner of functions.filter((owner) => owner.accesses.length || owner.error)) {
-    const heading = { row: html("div", { class: "function", role: "presentation" }, `@${owner.name}`), entries: [] };
-    headings.push(heading);
-    list.append(heading.row);
-    if (owner.error) list.append(html("div", { class: "lost", role: "presentation", title: owner.error }, owner.error));
-    for (const access of owner.accesses) {
-      const index = entries.length;
-      const names = access.pieces.map((piece) => piece.instruction ?? piece.family).join(", ") || "removed";
-      const row = html("div", { id: "access-" + index, role: "option", "aria-selected": false },
-        number(access.line), names, faint("  " + access.source));
-      const entry = { index, file, owner, access, row, words: `${owner.name} ${row.textContent}`.toLowerCase() };
-      row.onclick = () => choose(entry);
-      entries.push(entry);
-      heading.entries.push(entry);
-      list.append(row);
+// The user's choice of an access, which the filter gives way to and the browser's history keeps.
+function visit(entry, scroll = true) {
+  if (entry !== chosen) history.pushState(null, "", entry.link);
+  wanted = entry;
+  if (entry.row.hidden) clearFilter();
+  choose(entry, scroll);
+}
+
+function addAccess(access, group, links) {
+  const modes = access.pieces.map((piece) => piece.mode ?? piece.family);
+  const mode = modes.includes("vaddr") ? "vaddr" : modes[0] ?? "removed";
+  const names = [...new Set(access.pieces.map((piece) => piece.instruction).filter(Boolean))].join(", ");
+  const place = access.original?.replace(/:\d+$/, "");
+  const what = [place && baseName(place), access.summary].filter(Boolean).join(" ");
+  const row = html("div", { id: "access-" + entries.length, role: "option", "aria-selected": false },
+    number(access.line), html("span", { class: "mode " + mode }, mode), what && what + "  ",
+    access.loop_depth && faint(`depth ${access.loop_depth}  `), faint(`${names}  ${access.source}`));
+  // A link names a file and a line, so that it holds for any page that has the access.
+  const file = report.files[group.file].name;
+  const stem = `#${encodeURIComponent(file).replaceAll("%2F", "/")}:${access.line}`;
+  links.set(stem, (links.get(stem) ?? 0) + 1);
+  const words = [file, group.name, group.symbol, place, mode, row.textContent, access.reason?.code, access.reason?.text];
+  const entry = {
+    file: group.file, group, access, row,
+    link: links.get(stem) > 1 ? `${stem}.${links.get(stem)}` : stem,
+    words: words.join(" ").toLowerCase(),
+    values: { mode, reason: access.reason?.code, place: mode === "vaddr" ? place : undefined },
+    // A vector address costs more with each loop around it.
+    waste: mode === "vaddr" ? 1 + access.loop_depth : 0,
+  };
+  row.onclick = () => visit(entry);
+  entries.push(entry);
+  group.entries.push(entry);
+}
+
+function readReport() {
+  const links = new Map();
+  report.files.forEach(({ name: path, functions }, file) => {
+    for (const { name: symbol, demangled, processor, error, accesses } of functions) {
+      if (!accesses.length && !error) continue;
+      const name = demangled ?? "@" + symbol;
+      const heading = [html("div", { class: "function", role: "presentation", title: path }, name, faint("  " + baseName(path)))];
+      if (error) heading.push(html("div", { class: "lost", role: "presentation", title: error }, error));
+      const group = { file, name, symbol, processor, heading, entries: [] };
+      groups.push(group);
+      for (const access of accesses) addAccess(access, group, links);
+      group.worst = group.entries.reduce((worst, entry) => Math.max(worst, entry.waste), 0);
+      group.wasteful = group.entries.filter((entry) => entry.waste === group.worst && entry.waste).length;
     }
+  });
+}
+
+// The groups and their entries in the order of the list.
+function ordered() {
+  if (byId("order").value === "source") return groups.map((group) => [group, group.entries]);
+  const sorted = groups.toSorted((a, b) => b.worst - a.worst || b.wasteful - a.wasteful);
+  return sorted.map((group) => [group, group.entries.toSorted((a, b) => b.waste - a.waste)]);
+}
+
+function fillList() {
+  const rows = document.createDocumentFragment();
+  for (const [group, entries] of ordered()) {
+    for (const row of [...group.heading, ...entries.map((entry) => entry.row)]) rows.append(row);
   }
-});
+  list.replaceChildren(rows);
+  filter();
+}
+
+// Counts the rows that are shown by mode, by reason, and by the place of those with a vector address.
+function showCounts() {
+  const lines = ["mode", "reason", "place"].map((kind) => {
+    const counts = new Map(narrowed.has(kind) ? [[narrowed.get(kind), 0]] : []);
+    for (const { values } of shown) if (values[kind]) counts.set(values[kind], (counts.get(values[kind]) ?? 0) + 1);
+    const buttons = [...counts].sort((a, b) => b[1] - a[1]).slice(0, 12).map(([value, count]) => {
+      const attributes = { title: value, "aria-pressed": narrowed.has(kind) };
+      const button = html("button", attributes, `${baseName(value)} `, html("b", {}, String(count)));
+      button.onclick = () => {
+        if (!narrowed.delete(kind)) narrowed.set(kind, value);
+        filter();
+        list.focus();
+      };
+      return button;
+    });
+    return buttons.length && html("div", {}, faint(kind), buttons);
+  });
+  byId("counts").replaceChildren(...lines.filter(Boolean));
+}
 
 function filter() {
   const words = byId("filter").value.toLowerCase().split(/\s+/);
-  for (const entry of entries) entry.row.hidden = !words.every((word) => entry.words.includes(word));
-  for (const { row, entries } of headings) row.hidden = entries.length > 0 && entries.every((entry) => entry.row.hidden);
-  const shown = entries.filter((entry) => !entry.row.hidden);
+  const fits = (entry) =>
+    words.every((word) => entry.words.includes(word)) && [...narrowed].every(([kind, value]) => entry.values[kind] === value);
+  for (const entry of entries) entry.row.hidden = !fits(entry);
+  for (const { heading, entries } of groups) heading[0].hidden = entries.length > 0 && entries.every((entry) => entry.row.hidden);
+  shown = ordered().flatMap(([, entries]) => entries).filter((entry) => !entry.row.hidden);
   const count = shown.length === entries.length ? shown.length : `${shown.length} of ${entries.length}`;
   byId("summary").textContent = `${count} ${entries.length === 1 ? "access" : "accesses"}`;
-  if (shown.length && chosen?.row.hidden) choose(shown[0]);
+  showCounts();
+  const next = [wanted, chosen].find((entry) => entry && !entry.row.hidden) ?? shown[0];
+  if (!chosen || !next) return;
+  if (next === chosen) return chosen.row.scrollIntoView({ block: "nearest" });
+  history.replaceState(null, "", next.link);
+  choose(next);
+}
+
+function clearFilter() {
+  byId("filter").value = "";
+  narrowed.clear();
+  filter();
 }
 
 document.onkeydown = (event) => {
@@ -188,12 +282,16 @@ document.onkeydown = (event) => {
   const steps = { ...(arrows && { ArrowDown: 1, ArrowUp: -1 }), ...(!typing && { j: 1, k: -1 }) };
   if (event.target === list) Object.assign(steps, { Home: -Infinity, End: Infinity, PageDown: 10, PageUp: -10 });
   if (event.key in steps) {
-    const shown = entries.filter((entry) => !entry.row.hidden);
     const next = shown[Math.max(0, Math.min(shown.length - 1, shown.indexOf(chosen) + steps[event.key]))];
-    if (next) choose(next);
+    if (next) visit(next);
   } else if (event.key === "/" && !typing) {
     byId("filter").focus();
-  } else if (typing && (event.key === "Enter" || event.key === "Escape")) {
+  } else if (event.key === "Escape") {
+    wanted = chosen;
+    clearFilter();
+    list.focus();
+  } else if (event.key === "Enter" && typing) {
+    wanted = chosen;
     list.focus();
   } else {
     return;
@@ -202,14 +300,31 @@ document.onkeydown = (event) => {
 };
 
 function followLink() {
-  const entry = entries[Number(location.hash.slice(1))] ?? entries[0];
-  if (entry) return choose(entry);
-  if (report.files.length) showFile(0);
-  byId("detail").append(html("p", {}, "There are no memory accesses to show."));
+  const linked = entries.find((entry) => entry.link === location.hash);
+  const entry = linked ?? chosen ?? shown[0];
+  const isLost = !linked && location.hash.length > 1;
+  const message = html("p", { class: "message", role: "alert" }, `This page has no access ${location.hash}.`);
+  if (!entry) {
+    if (report.files.length) showFile(0);
+    return byId("detail").replaceChildren(html("p", {}, "There are no memory accesses to show."));
+  }
+  wanted = linked ?? wanted;
+  if (entry.row.hidden) clearFilter();
+  history.replaceState(null, "", entry.link);
+  choose(entry);
+  if (isLost) byId("detail").prepend(message);
+}
+
+function describeSettings() {
+  const kinds = new Set(report.files.map((file) => (file.prepared ? "IR as llc's selector gets it" : "a front end's IR")));
+  return [`-${report.level}${report.assume_32bit_offsets ? " --assume-32bit-offsets" : ""}`, ...kinds].join(", ");
 }
 
 byId("filter").oninput = filter;
+byId("order").onchange = fillList;
 window.onhashchange = followLink;
 document.title = byId("title").textContent = "isel-dump: " + report.files.map((file) => file.name).join(", ");
-filter();
+byId("settings").textContent = describeSettings();
+readReport();
+fillList();
 followLink();

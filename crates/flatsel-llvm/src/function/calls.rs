@@ -105,10 +105,19 @@ impl<'a> Reader<'_, 'a> {
                 Some(self.dag.workitem_id(dimension, largest))
             }
             (Intrinsic::WorkgroupId(dimension), []) => Some(self.dag.workgroup_id(dimension, largest(range))),
+            // The node keeps neither a range nor the promise of `addrspacecast.nonnull`.
+            (Intrinsic::Operation(op), operands) => {
+                let key = if op.is_pure() { self.cse_key(range.is_some() || op == Op::AddrSpaceCast) } else { 0 };
+                Some(self.dag.node(op, result, operands, Flags::empty(), key))
+            }
             _ => self.intrinsic(kind, result, &arguments)?,
         };
         match id.filter(|&id| self.type_of(id) == result) {
-            Some(id) if self.dag[id].op().is_pure() && says_more_than_its_node(kind, range) => {
+            // An id's node keeps only the upper end of a range.
+            Some(id)
+                if matches!(kind, Intrinsic::WorkitemId(_) | Intrinsic::WorkgroupId(_))
+                    && range.is_some_and(|it| it.start != 0) =>
+            {
                 Ok(Value::Single(self.private_copy(id)))
             }
             Some(id) => self.call_result(ty, id),
@@ -203,7 +212,6 @@ impl<'a> Reader<'_, 'a> {
     fn intrinsic(&mut self, kind: Intrinsic, result: Type, arguments: &Arguments) -> Result<Option<NodeId>> {
         let values = &arguments.values[..];
         Ok(match (kind, values) {
-            (Intrinsic::Operation(op), _) => Some(self.plain(op, result, values)),
             (Intrinsic::Identity, [value, ..]) => Some(*value),
             (Intrinsic::InAperture(space), _) => {
                 Some(self.dag.node_with(Op::InAperture, result, values, Flags::empty(), Payload::Aperture(space)))
@@ -302,15 +310,6 @@ impl<'a> Reader<'_, 'a> {
 /// The largest unsigned value in a range of `i32`.
 fn largest(range: Option<Range>) -> u32 {
     range.filter(|range| range.start < range.end).map_or(u32::MAX, |range| (range.end - 1) as u32)
-}
-
-/// Whether a call is poison in more cases than the pure node that it is read as.
-fn says_more_than_its_node(kind: Intrinsic, range: Option<Range>) -> bool {
-    match kind {
-        Intrinsic::WorkitemId(_) | Intrinsic::WorkgroupId(_) => range.is_some_and(|range| range.start != 0),
-        Intrinsic::Operation(op) => op == Op::AddrSpaceCast || range.is_some(),
-        _ => false,
-    }
 }
 
 /// Whether a result has an `i1`. In scalar registers that is a mask, with a bit for each lane.

@@ -22,7 +22,7 @@ use crate::error::{Error, Result, fail};
 use crate::function::Cse;
 use crate::intrinsics::Intrinsic;
 use crate::lexer::{Lexer, Name, lossy};
-use crate::metadata::{Metadata, SourceLocation};
+use crate::metadata::Metadata;
 use crate::types::Types;
 use crate::{Buffers, function};
 
@@ -140,11 +140,6 @@ impl<'a> Module<'a> {
         buffers: &mut Buffers,
     ) -> std::result::Result<(), Error> {
         function::read(self, self.function_span(index), function, buffers, Cse::ByNode).map_err(|error| *error)
-    }
-
-    /// The place in the original program that an origin's `debug_location` names.
-    pub fn source_location(&self, debug_location: u32) -> Option<SourceLocation> {
-        self.metadata.location(&self.start, debug_location)
     }
 
     /// Whether the IR came wrapped in YAML.

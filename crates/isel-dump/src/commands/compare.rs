@@ -39,7 +39,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let mut prepared = args.run.clone();
     prepared.selection.prepare = true;
     let outcome = each_file(&prepared, |file| {
-        let input = file.input;
+        let (input, module) = (file.input, file.module);
         // With no processor, llc would go on with one that has no FLAT instructions.
         if let Some(Ok(first)) = file.functions.first().map(|&index| file.module.function(index)) {
             selector.worker().target(&first).map_err(|error| {
@@ -51,9 +51,11 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         let mir = mir.map_err(|error| llc::failure(input, error))?;
         let theirs = read_mir(&String::from_utf8_lossy(&mir));
         compared = true;
-        let add = |_, outcome: Result<&Selection, &Error>, all: &mut Vec<_>| {
+        let add = |index, outcome: Result<&Selection, &Error>, all: &mut Vec<_>| {
             let theirs = |selection: &Selection| theirs.get(&selection.function.name).map_or(&[][..], Vec::as_slice);
-            all.extend(outcome.map(|selection| compare(input, selection, theirs(selection))));
+            if let (Ok(selection), Ok(source)) = (outcome, module.function(index)) {
+                all.push(compare(&source, selection, theirs(selection)));
+            }
         };
         file.each_selection(&selector, add, |comparisons| {
             comparisons.iter().try_for_each(|comparison| {

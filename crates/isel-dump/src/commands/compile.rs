@@ -69,25 +69,25 @@ impl Args {
             _ => Err(Failure::Usage("name the output .s, .o or .hsaco, or say which it is with --filetype".into())),
         }
     }
+}
 
-    /// Refuses what would make the two runs of llc differ from one, or from what the addresses were chosen for.
-    fn check(&self) -> Result<(), Failure> {
-        if self.selection.prepare {
-            return Err(Failure::Usage("compile runs llc's IR passes itself: leave out --prepare".into()));
-        }
-        for argument in &self.llc_arguments {
-            let advice = match argument.trim_start_matches('-').split('=').next().unwrap_or_default() {
-                _ if !argument.starts_with('-') => continue,
-                "mcpu" | "mattr" | "filetype" | "o" => "give it before the `--`",
-                "start-before" | "start-after" | "stop-before" | "stop-after" | "run-pass" => {
-                    "compile stops and starts llc itself"
-                }
-                _ => continue,
-            };
-            return Err(Failure::Usage(format!("llc cannot be given {}: {advice}", printable(argument))));
-        }
-        Ok(())
+/// Refuses what would make the two runs of llc differ from one, or from what the addresses were chosen for.
+pub fn check_llc_arguments(selection: &SelectionArgs, llc_arguments: &[String]) -> Result<(), Failure> {
+    if selection.prepare {
+        return Err(Failure::Usage("this command runs llc's IR passes itself: leave out --prepare".into()));
     }
+    for argument in llc_arguments {
+        let advice = match argument.trim_start_matches('-').split('=').next().unwrap_or_default() {
+            _ if !argument.starts_with('-') => continue,
+            "mcpu" | "mattr" | "filetype" | "o" => "give it before the `--`",
+            "start-before" | "start-after" | "stop-before" | "stop-after" | "run-pass" => {
+                "this command stops and starts llc itself"
+            }
+            _ => continue,
+        };
+        return Err(Failure::Usage(format!("llc cannot be given {}: {advice}", printable(argument))));
+    }
+    Ok(())
 }
 
 /// Fails if llc's IR passes have run on a module, because running them again would break it.
@@ -104,7 +104,7 @@ pub fn require_front_end(input: &Input, module: &Module<'_>) -> Result<(), Failu
 
 /// Compiles one file through llc, with better addresses.
 pub fn run(args: &Args) -> Result<(), Failure> {
-    args.check()?;
+    check_llc_arguments(&args.selection, &args.llc_arguments)?;
     let file_type = args.file_type()?;
     let input = Input::read_one(&args.file, &args.target, &args.selection)?;
     let module = input.parse()?;

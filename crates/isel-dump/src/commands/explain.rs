@@ -1,15 +1,17 @@
 //! `isel-dump explain`
 
 use std::fmt::Write;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::builder::styling::{AnsiColor, Style};
-use flatsel::dag::Quoted;
+use flatsel::llvm::SourceLocation;
 use flatsel::matcher::Pattern;
 use flatsel_debug::explain::{Explainer, SourceText};
 use flatsel_debug::patterns::{complexity_sum, places, title};
 use flatsel_debug::report::{Access, Function, Piece};
+use flatsel_debug::symbols::display_name;
 use flatsel_debug::text::count;
 
 use crate::cli::RunArgs;
@@ -21,20 +23,50 @@ use crate::setup;
 const EXAMPLES: &str = "\
 Examples:
   isel-dump explain --mcpu=gfx942 kernel.ll --function=saxpy
-  isel-dump explain --mcpu=gfx942 -O1 kernel.ll --line=12     why llc chooses as it does";
+  isel-dump explain --mcpu=gfx942 -O1 kernel.ll --line=12     why llc chooses as it does
+  isel-dump explain kernel.ll --line=kernel.hip:17            if the IR was made with -g";
 
 /// The arguments.
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
-    /// Only the accesses on this line of the IR
-    #[arg(long, value_name = "N")]
-    line: Option<usize>,
+    /// Only the accesses on this line of the IR, or with a file's name, of the original program
+    #[arg(long, value_name = "[FILE:]N")]
+    line: Option<Line>,
     /// List every pattern that ranks higher, even those for other kinds of access
     #[arg(long)]
     all: bool,
     #[command(flatten)]
     run: RunArgs,
+}
+
+#[derive(Clone)]
+enum Line {
+    Ir(usize),
+    Original(PathBuf, u32),
+}
+
+impl std::str::FromStr for Line {
+    type Err = std::num::ParseIntError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.rsplit_once(':') {
+            Some((file, line)) => Ok(Self::Original(file.trim_start_matches("./").into(), line.parse()?)),
+            None => text.parse().map(Self::Ir),
+        }
+    }
+}
+
+impl Line {
+    /// A file may be named by any end of its path.
+    fn has(&self, ir_line: usize, location: Option<&SourceLocation>) -> bool {
+        match self {
+            Self::Ir(line) => *line == ir_line,
+            Self::Original(file, line) => {
+                location.is_some_and(|it| it.line == *line && Path::new(&it.directory).join(&it.file).ends_with(file))
+            }
+        }
+    }
 }
 
 /// Prints the explanations. With `--line`, it fails if no access is there.
@@ -47,7 +79,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     let (coloured, found) = (output.is_coloured(), AtomicBool::new(false));
     each_file(&args.run, |file| {
         let File { input, module, .. } = *file;
-        if let Some(line) = args.line {
+        if let Some(Line::Ir(line)) = args.line {
             file.functions.retain(|&index| {
                 let span = module.function_span(index);
                 (input.line(span)..=input.line_at(span.end).0).contains(&line)
@@ -55,20 +87,22 @@ pub fn run(args: &Args) -> Result<(), Failure> {
         }
         file.heading = Some(input.provenance(module));
         file.print_each(selector, &mut output, |index, selection, text| {
-            let function =
-                explainer.function(input, module, index, selection, &|line| args.line.is_none_or(|it| it == line));
+            let is_wanted = |line, at: Option<&SourceLocation>| args.line.as_ref().is_none_or(|it| it.has(line, at));
+            let function = explainer.function(input, module, index, selection, &is_wanted);
             if args.line.is_none() || !function.accesses.is_empty() {
                 found.store(true, Ordering::Relaxed);
                 Printer { text, patterns: &patterns, coloured }.function(&input.name, &function);
             }
         })
     })?;
-    match args.line {
-        Some(line) if !found.into_inner() => {
-            Err(Failure::Message(format!("no access starts on line {line}; the listing shows the line of each")))
-        }
-        _ => output.finish(),
-    }
+    Err(Failure::Message(match args.line.as_ref().filter(|_| !found.into_inner()) {
+        None => return output.finish(),
+        Some(Line::Ir(line)) => format!("no access starts on line {line}; the listing shows the line of each"),
+        Some(Line::Original(file, line)) => format!(
+            "no access comes from {}:{line}; the listing shows the place of each, if the IR was made with -g",
+            file.display()
+        ),
+    }))
 }
 
 struct Printer<'a> {
@@ -91,44 +125,57 @@ impl Printer<'_> {
     }
 
     fn function(&mut self, file: &str, function: &Function) {
-        let (processor, accesses) =
-            (function.processor.as_deref().unwrap_or_default(), count(function.accesses.len(), "access"));
-        self.line(
-            0,
-            &format!("@{}", Quoted(&function.name)),
-            Style::new().bold(),
-            &format!(" on {processor}: {accesses}"),
-        );
-        function.accesses.iter().for_each(|access| self.access(file, access));
+        let processor = function.processor.as_deref().unwrap_or_default();
+        let rest = format!(" on {processor}: {}", count(function.accesses.len(), "access"));
+        self.line(0, &display_name(&function.name), Style::new().bold(), &rest);
+        for access in &function.accesses {
+            self.access(file, access);
+        }
         self.text.push('\n');
+    }
+
+    /// A line for each text, each with the label.
+    fn lines<'t>(&mut self, label: &str, style: Style, texts: impl IntoIterator<Item = &'t String>) {
+        for text in texts {
+            self.line(2, label, style, text);
+        }
     }
 
     fn access(&mut self, file: &str, access: &Access) {
         self.text.push('\n');
-        self.line(0, &format!("{file}:{}: ", access.line), Style::new().bold(), &without_attachments(&access.source));
-        access.original.iter().for_each(|original| self.line(2, "from     ", Style::new(), original));
+        let (place, instruction) = (format!("{file}:{}: ", access.line), without_attachments(&access.source));
+        if let (Some(original), Some(summary)) = (&access.original, &access.summary) {
+            self.line(0, &format!("{}: ", printable(original)), Style::new().bold(), summary);
+            self.line(2, "IR       ", Style::new(), &(place + &instruction));
+        } else {
+            self.line(0, &place, Style::new().bold(), &instruction);
+            self.lines("from     ", Style::new(), &access.original);
+        }
         for (index, line) in access.optimiser.iter().enumerate() {
             self.line(2, if index == 0 { "-O2      " } else { "         " }, Style::new(), line);
         }
-        access.notes.iter().for_each(|note| self.line(2, "note     ", Style::new(), note));
-        access.pieces.iter().for_each(|piece| self.piece(piece));
-        access.hints.iter().for_each(|hint| self.line(2, "better   ", AnsiColor::Cyan.on_default(), hint));
+        self.lines("note     ", Style::new(), &access.notes);
+        for piece in &access.pieces {
+            self.piece(piece);
+        }
+        self.lines("better   ", AnsiColor::Cyan.on_default(), &access.hints);
     }
 
     fn piece(&mut self, piece: &Piece) {
         let result =
             piece.mir.as_deref().map(|mir| mir.split(", implicit").next().unwrap_or(mir)).or(piece.reason.as_deref());
         self.line(2, "becomes  ", Style::new().bold(), result.unwrap_or_default());
-        piece.address.iter().for_each(|address| self.line(2, "address  ", Style::new(), address));
-        piece
-            .unfolded
-            .iter()
-            .for_each(|why| self.line(2, "offset   ", Style::new(), &format!("not folded whole: {why}")));
+        self.lines("address  ", Style::new(), &piece.address);
+        if let Some(why) = &piece.unfolded {
+            self.line(2, "offset   ", Style::new(), &format!("not folded whole: {why}"));
+        }
         for loser in &piece.losers {
             self.pattern("lost     ", AnsiColor::Red, loser.pattern);
             self.line(11, "", Style::new(), &loser.reason);
         }
-        piece.pattern.into_iter().for_each(|winner| self.pattern("won      ", AnsiColor::Green, winner));
+        if let Some(winner) = piece.pattern {
+            self.pattern("won      ", AnsiColor::Green, winner);
+        }
         if !piece.excluded.is_empty() {
             let groups: Vec<_> =
                 piece.excluded.iter().map(|group| format!("{} because {}", group.count, group.reason)).collect();

@@ -1,12 +1,15 @@
 //! The subcommands, one a file.
 
 mod check;
+mod clang_flags;
 mod compare;
 mod compile;
 mod coverage;
 mod explain;
+mod for_plugin;
 mod instructions;
 mod patterns;
+mod report;
 mod tree;
 mod verify;
 
@@ -25,6 +28,13 @@ pub enum Command {
     Compare(compare::Args),
     /// Compile a front end's IR with llc, with better addresses
     Compile(compile::Args),
+    /// Print the flags that give a clang build better addresses
+    ClangFlags(clang_flags::Args),
+    /// Rewrite a module for the clang plugin
+    #[command(hide = true)]
+    ForPlugin(for_plugin::Args),
+    /// Set each kernel's final code beside plain llc's, and list the accesses that waste the most
+    Report(report::Args),
     /// Prove with cvc5 that each instruction accesses the address that its source does
     Verify(verify::Args),
     /// Cover every pattern with a witness, or show which patterns some files reach
@@ -52,6 +62,9 @@ impl Command {
             Self::Explain(args) => explain::run(args),
             Self::Compare(args) => compare::run(args),
             Self::Compile(args) => compile::run(args),
+            Self::ClangFlags(args) => clang_flags::run(args),
+            Self::ForPlugin(args) => for_plugin::run(args),
+            Self::Report(args) => report::run(args),
             Self::Verify(args) => verify::run(args),
             Self::Coverage(args) => coverage::run(args),
             Self::Check(args) => check::run(args),

@@ -74,7 +74,9 @@ impl Filter {
 pub fn run(args: &Args) -> Result<(), Failure> {
     let (patterns, passed) = args.filter.apply()?;
     let mut records = by_record(&patterns);
-    records.iter_mut().for_each(|variants| variants.retain(|variant| passed[variant.id().index()]));
+    for variants in &mut records {
+        variants.retain(|variant| passed[variant.id().index()]);
+    }
     records.retain(|variants| !variants.is_empty());
     let mut text = String::new();
     for variants in &records {

@@ -106,7 +106,7 @@ impl Verifier<'_> {
         let source = module.function(index).expect("the function has been read once");
         let (mir, hints) = (selection.mir(), &selection.addresses.lemmas[..]);
         let mut prover = self.prover()?;
-        let assume_32bit_offsets = self.args.run.selection.assume_32bit_offsets;
+        let assume_32bit_offsets = self.args.run.selection.optimiser.assume_32bit_offsets;
         let verdicts = prover.prove(Subject { source: &source, mir, hints, assume_32bit_offsets })?;
         self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(prover);
         for (number, verdict) in verdicts {

@@ -180,3 +180,20 @@ fn a_closed_pipe_ends_it_quietly() {
     let result = child.wait_with_output().unwrap();
     assert_eq!((result.status.code(), result.stderr), (Some(0), Vec::new()));
 }
+
+#[test]
+fn a_copy_and_an_unused_access_get_one_consistent_account() {
+    let text = "define amdgpu_kernel void @k(ptr addrspace(1) %a, ptr addrspace(1) %b) {
+        %t = call i32 @llvm.amdgcn.workitem.id.x()  %q = getelementptr [32 x i8], ptr addrspace(1) %b, i32 %t
+        %j = load i32, ptr addrspace(1) %q  %p = getelementptr [32 x i8], ptr addrspace(1) %a, i32 %j
+        call void @llvm.memcpy.p1.p1.i64(ptr addrspace(1) align 16 %q, ptr addrspace(1) align 16 %p, i64 32, i1 false)
+        %unused = load i32, ptr addrspace(1) %p
+        ret void }";
+    let copy = output("explain --mcpu=gfx942 --line=4 -", text);
+    assert!(
+        copy.contains("it loads 16 + 16 bytes and stores 16 + 16 bytes") && copy.contains("if you can promise"),
+        "{copy}"
+    );
+    let unused = output("explain --mcpu=gfx942 --line=5 -", text);
+    assert!(unused.contains("no instruction of its own") && !unused.contains("vector address"), "{unused}");
+}

@@ -20,7 +20,7 @@ fn run_pages(with_llc: bool) -> usize {
         let blocks = text.split("```console").skip(1).map(|rest| rest.split("```").next().unwrap());
         for session in blocks.flat_map(|block| block.split("\n$ isel-dump").skip(1)) {
             let (command, shown) = session.split_once('\n').unwrap_or((session, ""));
-            if (command.contains("compare") || command.contains("--prepare")) != with_llc {
+            if ["compare", "--prepare", "report"].iter().any(|word| command.contains(word)) != with_llc {
                 continue;
             }
             let result = run(command, "");

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::measure::Cost;
+use super::measure::{Cost, locate};
 use super::{Bench, start_table};
 use crate::shell;
 
@@ -57,10 +58,11 @@ const QUICK_ROWS: [(Job, Option<Baseline>); 13] = [
 ];
 
 /// Those that run llc or a solver, or take only kernels.
-const SLOW_ROWS: [(Job, Option<Baseline>); 4] = [
+const SLOW_ROWS: [(Job, Option<Baseline>); 5] = [
     (on_source("isel-dump compare"), None),
     (on_source("isel-dump verify"), None),
     (on_source("isel-dump compile -o out.s"), Some(LLC_O2)),
+    (on_source("isel-dump report"), Some(LLC_O2)),
     (on_source("toyc"), Some(LLC_O0)),
 ];
 
@@ -125,7 +127,32 @@ impl Bench {
         files.sort();
         ensure!(!files.is_empty(), "{} has no .ll file", folder.display());
         self.on_files("Kernels", &files, true)?;
+        if self.wants("clang") {
+            self.plugin(&files)?;
+        }
         if self.wants("toyc") { self.code_size(&files) } else { Ok(()) }
+    }
+
+    /// What the plugin adds to clang's time, for the smaller and the larger half of the files.
+    fn plugin(&self, files: &[PathBuf]) -> Result<()> {
+        start_table("clang with the plugin", &["Files", "clang", "With the plugin", "Added"]);
+        let flags = shell::output(Command::new(locate("isel-dump")).args(["clang-flags", "--clang=clang-22"]))?;
+        let plain = "clang --target=amdgcn-amd-amdhsa -nogpulib -O3 -c -o out.o";
+        let mut files = files.to_vec();
+        files.sort_by_key(|file| file.metadata().map_or(0, |metadata| metadata.len()));
+        let (small, large) = files.split_at(files.len() / 2);
+        for (name, files) in [("smaller", small), ("larger", large)] {
+            let (mut without, mut with) = (Cost::default(), Cost::default());
+            for file in files {
+                let measure = |line: &str| self.measure(line, Some(file));
+                if let (Some(old), Some(new)) = (measure(plain)?, measure(&format!("{plain} {flags}"))?) {
+                    (without, with) = (without.then(old), with.then(new));
+                }
+            }
+            let added = 100.0 * (with.cpu.div_duration_f64(without.cpu) - 1.0);
+            println!("| The {name} {} | {:.0?} | {:.0?} | {added:+.1}% |", files.len(), without.cpu, with.cpu);
+        }
+        Ok(())
     }
 
     /// Static instruction counts, over the files that all three compile.

@@ -32,9 +32,13 @@ impl std::fmt::Display for Cost {
     }
 }
 
-fn locate(program: &str) -> PathBuf {
+pub fn locate(program: &str) -> PathBuf {
     let target = std::env::var_os("CARGO_TARGET_DIR").map_or_else(|| shell::root().join("target"), PathBuf::from);
-    if program == "llc" { "llc-22".into() } else { target.join("release").join(program) }
+    if matches!(program, "llc" | "clang") {
+        format!("{program}-22").into()
+    } else {
+        target.join("release").join(program)
+    }
 }
 
 impl Bench {
@@ -42,7 +46,12 @@ impl Bench {
     pub fn command(&self, line: &str, file: Option<&Path>) -> Command {
         let mut words = line.split_whitespace();
         let mut command = Command::new(locate(words.next().unwrap_or_default()));
-        command.args(words).arg(format!("--mcpu={}", self.settings.mcpu)).args(file).current_dir(self.scratch.path());
+        let dashes = if line.starts_with("clang") { "-" } else { "--" };
+        command
+            .args(words)
+            .arg(format!("{dashes}mcpu={}", self.settings.mcpu))
+            .args(file)
+            .current_dir(self.scratch.path());
         command
     }
 

@@ -17,10 +17,10 @@ pub fn run(args: &RunArgs, format: Format) -> Result<(), Failure> {
     let mut document = Document::new(format);
     let outcome = each_file(args, |file| {
         let File { input, module, .. } = *file;
-        output.write(document.start_file(&input.name, &input.bytes))?;
+        output.write(document.start_file(&input.name, input.is_prepared(module), &input.bytes))?;
         let add = |index, outcome: Result<&Selection, &Error>, functions: &mut Functions| {
             functions.push(&match outcome {
-                Ok(selection) => explainer.function(input, module, index, selection, &|_| true),
+                Ok(selection) => explainer.function(input, module, index, selection, &|_, _| true),
                 Err(error) => Function {
                     name: module.function_name(index).into_owned(),
                     line: input.line(module.function_span(index)),
@@ -31,6 +31,6 @@ pub fn run(args: &RunArgs, format: Format) -> Result<(), Failure> {
         };
         file.each_selection(explainer.selector(), add, |functions| output.write(document.add(functions)))
     });
-    let end = document.finish(&explainer.selector().options().patterns);
+    let end = document.finish(explainer.selector().options());
     outcome.and(output.write(end)).and_then(|()| output.finish())
 }
