@@ -173,7 +173,7 @@ impl Search<'_, '_> {
                     dag.goto_before(access);
                     let limit = dag.constant(ty, 1 << bits);
                     let holds = dag.compare(Condition::Ult, value, limit);
-                    dag.node(Op::Assume, Type::VOID, &[holds], Flags::empty(), 0);
+                    dag.node(Op::Assume, Type::VOID, &[holds], Flags::empty());
                 }
             });
             let low = (!suspect.is_unsigned).then(|| format!("{subject} >= 0"));

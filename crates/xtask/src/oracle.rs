@@ -32,7 +32,7 @@ const TOOLS: &[(&str, &str)] = &[
 /// Runs them all, or those whose names contain `filter`.
 pub fn run(filter: Option<&str>, llvm_tree: Option<&Path>) -> Result<()> {
     shell::require(TOOLS)?;
-    let python_packages = shell::root().join("target/python");
+    let python_packages = shell::root().join("target/triton");
     if !python_packages.join("triton").is_dir() {
         let install = "-m pip install --quiet --no-deps --only-binary=:all: triton==3.6.0 --target";
         shell::run(Command::new("python3").args(install.split(' ')).arg(python_packages))?;

@@ -107,8 +107,9 @@ impl<'a> Reader<'_, 'a> {
             (Intrinsic::WorkgroupId(dimension), []) => Some(self.dag.workgroup_id(dimension, largest(range))),
             // The node keeps neither a range nor the promise of `addrspacecast.nonnull`.
             (Intrinsic::Operation(op), operands) => {
-                let key = if op.is_pure() { self.cse_key(range.is_some() || op == Op::AddrSpaceCast) } else { 0 };
-                Some(self.dag.node(op, result, operands, Flags::empty(), key))
+                let key =
+                    if op.is_pure() { self.cse_key(range.is_some() || op == Op::AddrSpaceCast) } else { Payload::None };
+                Some(self.dag.node_with(op, result, operands, Flags::empty(), key))
             }
             _ => self.intrinsic(kind, result, &arguments)?,
         };

@@ -102,12 +102,12 @@ fn opencl_gets_scalar_bases_from_both_releases_of_clang() {
 }
 
 #[test]
-#[ignore = "needs Triton 3.6 in target/python: run cargo xtask oracle"]
+#[ignore = "needs Triton 3.6 in target/triton: run cargo xtask oracle"]
 fn triton_gets_scalar_bases_from_its_hook() {
     let project = Project::new();
     project.write("hooked.py", &(manual("Triton").remove(0) + "import rows\n"));
     let assembly = |script: &str| {
-        let environment = format!("PYTHONPATH={ROOT}/target/python TRITON_CACHE_DIR=$PWD/cache-{script}");
+        let environment = format!("PYTHONPATH={ROOT}/target/triton TRITON_CACHE_DIR=$PWD/cache-{script}");
         scalar_bases(&project.sh(&format!("{environment} python3 {script}")).out)
     };
     assert_eq!((assembly("rows.py"), assembly("hooked.py")), ((0, 2), (2, 2)));
