@@ -47,6 +47,13 @@ foreach segment = ["flat", "global"] in {
   def : FlatselNode<"int_amdgcn_" # segment # "_atomic_fadd_v2bf16", "atomic_load_fadd_" # segment>;
 }
 
+// LLVM's C++ promotes loads and stores of one type to another. The patterns for `from` then serve flatsel's type `also`.
+class FlatselPromotion<string from, string also> : FlatselMapping<from> {
+  string Also = also;
+}
+
+def : FlatselPromotion<"v3i32", "v3f32">;
+
 // A transform in a result that only turns a constant into an immediate.
 class FlatselIdentity<string from> : FlatselMapping<from>;
 

@@ -295,7 +295,7 @@ fn term(term: &Term<i64>) -> Outcome<FlatselNode> {
             for (place, &operand) in node.operands.iter_mut().zip(operands) {
                 *place = operand as u32;
             }
-            (FlatselOp::Add as u32 + index as u32, payload.into())
+            (FlatselOp::Add as u32 + index as u32, payload.number().into())
         }
         ref other => {
             return Err(FlatselError::new(

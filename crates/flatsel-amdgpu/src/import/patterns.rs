@@ -53,9 +53,25 @@ impl<'r> Translator<'r> {
                 |class: &&str| !matches!(*class, "Requires" | "PredicateControl" | "GCNPredicateControl");
             let class = pattern.superclasses().rfind(is_pattern_class).unwrap_or_default();
             let written = [class, &self.llvm.print_as_written(source), &self.llvm.print_as_written(result)].map(quoted);
-            self.define(pattern, &format!("ImportedPat<{dags}, {}> {{ {fields} }}", written.join(", ")));
+            let promoted = self.promoted(source, &dags)?;
+            for dags in std::iter::once(dags).chain(promoted) {
+                self.define(pattern, &format!("ImportedPat<{dags}, {}> {{ {fields} }}", written.join(", ")));
+            }
         }
         Ok(())
+    }
+
+    /// The same translated pattern for another type, whose accesses LLVM's C++ promotes to a type in `source`.
+    fn promoted(&self, source: &Value, dags: &str) -> Result<Option<String>, Failure> {
+        let mut records = Vec::new();
+        source.visit_records(&mut |id| records.push(self.llvm.get(id)));
+        let promotion = records.iter().find_map(|&ty| Some((ty, self.mapped("FlatselPromotion", ty.name())?)));
+        match promotion {
+            Some((ty, mapping)) if !records.iter().any(|record| record.is_a("Intrinsic")) => {
+                Ok(Some(dags.replace(&value_type(ty)?, mapping.string("Also")?)))
+            }
+            _ => Ok(None),
+        }
     }
 
     /// A value in the source of `owner`, which is a pattern or a fragment.

@@ -19,6 +19,10 @@ define i32 @signed(ptr addrspace(1) %p) {
   %w = sext i8 %v to i32
   store volatile i32 %w, ptr addrspace(1) %p
   ret i32 %w
+}
+define <3 x float> @promoted(ptr addrspace(1) %p) {
+  %v = load <3 x float>, ptr addrspace(1) %p, align 4
+  ret <3 x float> %v
 }";
 
 const NAND: &str = "define i32 @nand(ptr addrspace(1) %p, i32 %x) {

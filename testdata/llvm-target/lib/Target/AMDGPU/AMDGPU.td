@@ -23,6 +23,7 @@ class Registers<ValueType type, bit isVector> : RegisterClass<"AMDGPU", [type], 
 
 def VGPR_32 : Registers<i32, true>;
 def VReg_64 : Registers<i64, true>;
+def VReg_96 : Registers<v3i32, true>;
 def SReg_64 : Registers<i64, false>;
 def flat_offset : Operand<i32>;
 def CPol_0 : OperandWithDefaultOps<i32, (ops (i32 0))>;

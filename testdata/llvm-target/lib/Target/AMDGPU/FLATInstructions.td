@@ -38,6 +38,11 @@ multiclass Load<string mnemonic, int opcode, SDPatternOperator node> {
 defm GLOBAL_LOAD_DWORD : Load<"global_load_dword", 20, load_global>;
 defm GLOBAL_LOAD_SBYTE : Load<"global_load_sbyte", 17, sextloadi8_global>;
 
+let mayLoad = 1 in
+  def GLOBAL_LOAD_DWORDX3 : FLAT_Pseudo<"global_load_dwordx3", (outs VReg_96:$vdst), !con((ins VReg_64:$vaddr), Modifiers)>;
+def GLOBAL_LOAD_DWORDX3_vi : FLAT_Real<22, GLOBAL_LOAD_DWORDX3>;
+def : Pat<(v3i32 (load_global (GlobalOffset i64:$vaddr, i32:$offset))), (GLOBAL_LOAD_DWORDX3 $vaddr, $offset)>;
+
 let mayStore = 1 in
   def GLOBAL_STORE_DWORD : FLAT_Pseudo<"global_store_dword", (outs), !con((ins VReg_64:$vaddr, VGPR_32:$vdata), Modifiers)>;
 def GLOBAL_STORE_DWORD_vi : FLAT_Real<28, GLOBAL_STORE_DWORD>;
