@@ -35,14 +35,9 @@ fn main() -> ExitCode {
     };
     let mut report = campaign.evaluate();
     report.failures.sort_by_key(String::len);
-    report.failures.iter().take(5).for_each(|failure| println!("{failure}"));
-    report
-        .failures
-        .iter()
-        .skip(5)
-        .take(20)
-        .filter_map(|failure| failure.lines().next())
-        .for_each(|line| println!("{line}"));
+    for (index, failure) in report.failures.iter().enumerate().take(25) {
+        println!("{}", if index < 5 { failure } else { failure.lines().next().unwrap_or_default() });
+    }
     println!("{} functions compared, {} wrong; {}", report.compared, report.failures.len(), report.tally);
     if report.failures.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }

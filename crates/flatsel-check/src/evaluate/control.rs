@@ -18,6 +18,11 @@ impl Active {
         self.0.trailing_zeros() as usize
     }
 
+    /// A value for each of these lanes, and the default for the others.
+    pub fn map<T: Default>(self, mut value: impl FnMut(usize) -> T) -> [T; LANES] {
+        std::array::from_fn(|lane| if self.0 >> lane & 1 == 1 { value(lane) } else { T::default() })
+    }
+
     pub fn filter(self, mut keep: impl FnMut(usize) -> bool) -> Self {
         Self(self.iter().filter(|&lane| keep(lane)).map(|lane| 1 << lane).sum())
     }
@@ -41,13 +46,14 @@ pub(super) fn run(
         place.push(if from != to && cfg.is_forward(from, to) { cfg.rank(to) } else { u32::MAX });
         (place, to)
     };
-    let mut waiting: [_; LANES] = Default::default();
-    lanes.iter().for_each(|lane| waiting[lane] = Some(place(function.entry(), function.entry())));
+    let mut waiting = lanes.map(|_| Some(place(function.entry(), function.entry())));
     for _ in 0..fuel {
         let Some(next) = waiting.iter().flatten().min().cloned() else { return Ok(()) };
         let active = lanes.filter(|lane| waiting[lane].as_ref() == Some(&next));
         let targets = step(next.1, active)?;
-        active.iter().for_each(|lane| waiting[lane] = targets[lane].map(|to| place(next.1, to)));
+        for lane in active.iter() {
+            waiting[lane] = targets[lane].map(|to| place(next.1, to));
+        }
     }
     Err(Stop::Invalid("a loop runs for too long"))
 }

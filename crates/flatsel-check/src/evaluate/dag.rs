@@ -8,7 +8,8 @@ use super::memory::Place;
 use super::value::{Lanes, Value};
 use super::world::World;
 use super::{BrokenPromise, LANES, Stop};
-use crate::semantics::pointers::Roots;
+use crate::isa::{Concrete, Domain};
+use crate::semantics::pointers::{Promise, Roots};
 
 /// What the source's accesses must keep to, given the pointers that they derive from.
 #[derive(Clone, Copy)]
@@ -29,7 +30,9 @@ pub(super) fn run(function: &Function, world: &mut World<'_>, provenance: Option
     let mut came_from = [function.entry(); LANES];
     control::run(function, lanes, fuel, |block, active| {
         run.enter(block, active, &came_from);
-        active.iter().for_each(|lane| came_from[lane] = block);
+        for lane in active.iter() {
+            came_from[lane] = block;
+        }
         for id in function.block_nodes(block).filter(|&id| function[id].op() != Op::Phi) {
             let operands: Vec<Lanes> = function.operands(id).iter().map(|&id| run.lanes(id, active)).collect();
             if function[id].op().is_terminator() {
@@ -37,7 +40,9 @@ pub(super) fn run(function: &Function, world: &mut World<'_>, provenance: Option
             }
             let result = run.world.execute(function, id, &operands, active)?;
             if let Some(provenance) = provenance.filter(|_| function.access(id).is_some()) {
-                active.iter().try_for_each(|lane| run.check_provenance(provenance, id, lane))?;
+                for lane in active.iter() {
+                    run.check_provenance(provenance, id, lane)?;
+                }
             }
             run.set(id, result, active);
         }
@@ -54,13 +59,13 @@ impl Run<'_, '_> {
     }
 
     fn lanes(&self, id: NodeId, active: Active) -> Lanes {
-        let mut lanes = Lanes::default();
-        active.iter().for_each(|lane| lanes[lane] = self.value(id, lane));
-        lanes
+        active.map(|lane| self.value(id, lane))
     }
 
     fn set(&mut self, id: NodeId, mut lanes: Lanes, active: Active) {
-        active.iter().for_each(|lane| self.values[id][lane] = std::mem::take(&mut lanes[lane]));
+        for lane in active.iter() {
+            self.values[id][lane] = std::mem::take(&mut lanes[lane]);
+        }
     }
 
     /// Gives all the block's phis their values at once.
@@ -69,53 +74,61 @@ impl Run<'_, '_> {
         let chosen = |phi: NodeId| {
             let mut lanes = Lanes::default();
             for (&from, &value) in function.incoming(phi).iter().zip(function.operands(phi)) {
-                let arrivals = active.filter(|lane| came_from[lane] == from);
-                arrivals.iter().for_each(|lane| lanes[lane] = self.value(value, lane));
+                for lane in active.iter().filter(|&lane| came_from[lane] == from) {
+                    lanes[lane] = self.value(value, lane);
+                }
             }
             (phi, lanes)
         };
         let phis: Vec<(NodeId, Lanes)> = function.phis(block).map(chosen).collect();
-        phis.into_iter().for_each(|(phi, lanes)| self.set(phi, lanes, active));
+        for (phi, lanes) in phis {
+            self.set(phi, lanes, active);
+        }
     }
 
     fn check_provenance(&self, provenance: Provenance<'_>, id: NodeId, lane: usize) -> Result<(), Stop> {
         let function = self.function;
         let (Some(access), Some(pointer)) = (function.access(id), function.address(id)) else { return Ok(()) };
-        let word = |id: NodeId| self.value(id, lane).bits.words().first().map_or(0, |word| word.term());
         let is_copy = matches!(function[id].op(), Op::MemCopy | Op::MemMove | Op::MemSet);
-        let bytes = if is_copy { word(function.operand(id, 2)) } else { access.bytes().into() };
+        let bytes = match is_copy {
+            true => self.value(function.operand(id, 2), lane).bits.low().term(),
+            false => access.bytes().into(),
+        };
         let source = function.source_access(id).map(|source| (source, function.operand(id, 1)));
         for (access, pointer) in [(access, pointer)].into_iter().chain(source).filter(|_| bytes > 0) {
-            let root = &function[provenance.roots.root(pointer)];
-            if let Some(address) = Place::of(access.space, word(pointer), bytes, lane)?.private_address() {
-                let mut objects = self.world.inputs.stack.iter().zip(function.stack_objects());
-                let astray = match root.op() {
-                    Op::FrameIndex => objects
-                        .nth(root.object())
-                        .is_some_and(|(&start, object)| address < start || address + bytes > start + object.size),
-                    Op::Argument => {
-                        objects.any(|(&start, object)| address < start + object.size && start < address + bytes)
-                    }
-                    _ => false,
-                };
-                if astray {
+            let promised = provenance.roots.promised(function, pointer, provenance.assume_32bit_offsets);
+            for address in self.value(pointer, lane).possibilities().unwrap_or_default() {
+                if let Some(address) = Place::of(access.space, address, bytes, lane)?.private_address()
+                    && self.leaves_object(provenance.roots.root(pointer), address, bytes)
+                {
                     return Err(Stop::Invalid("an access leaves its own object"));
                 }
-            }
-            let Some(root) = provenance.roots.promised(function, pointer, provenance.assume_32bit_offsets) else {
-                continue;
-            };
-            let offset = word(pointer).wrapping_sub(word(root));
-            if offset > (1 << 32) - bytes {
-                return Err(Stop::Promise(BrokenPromise {
-                    span: function.origin(id).map_or(function.span, |origin| origin.span),
-                    root: function.label(root),
-                    lane,
-                    offset: offset as i64,
-                    inputs: self.world.inputs.describe(function),
-                }));
+                let Some(promise @ Promise { root, .. }) = &promised else { continue };
+                let offset = address.wrapping_sub(self.value(*root, lane).defined("a promised pointer is undefined")?);
+                if !promise.is_kept(Concrete.bits(64, offset), bytes as u32).is_true() {
+                    return Err(Stop::Promise(BrokenPromise {
+                        span: function.origin(id).map_or(function.span, |origin| origin.span),
+                        root: function.label(*root),
+                        lane,
+                        offset: offset as i64,
+                        inputs: self.world.inputs.describe(function),
+                    }));
+                }
             }
         }
         Ok(())
+    }
+
+    /// Whether a private access leaves the stack object that it derives from, or enters one from an argument.
+    fn leaves_object(&self, root: NodeId, address: u64, bytes: u64) -> bool {
+        let root = &self.function[root];
+        let mut objects = self.world.inputs.stack.iter().zip(self.function.stack_objects());
+        match root.op() {
+            Op::FrameIndex => objects
+                .nth(root.object())
+                .is_some_and(|(&start, object)| address < start || address + bytes > start + object.size),
+            Op::Argument => objects.any(|(&start, object)| address < start + object.size && start < address + bytes),
+            _ => false,
+        }
     }
 }

@@ -60,7 +60,9 @@ impl Inputs {
             let lanes = std::array::from_fn(|_| if is_uniform { first.clone() } else { value() });
             inputs.arguments.push(lanes);
         }
-        (0..3).for_each(|dimension| inputs.choose_ids(rng, function, dimension));
+        for dimension in 0..3 {
+            inputs.choose_ids(rng, function, dimension);
+        }
         // Objects lie a little apart, at either end of the addresses that they may have.
         let room = |object: &flatsel_dag::StackObject| object.size.saturating_add(2 * u64::from(object.align));
         let total = function.stack_objects().iter().map(room).fold(0, u64::saturating_add);

@@ -101,7 +101,10 @@ impl Registers<Concrete> for Lane<'_, '_> {
 
     fn register(&self, register: VReg) -> Wide<Concrete> {
         let Self(run, lane) = *self;
-        run.padded(&run.registers[register][lane], run.program.mir.machine.class(register).bits)
+        let (class, value) = (run.program.mir.machine.class(register), &run.registers[register][lane]);
+        // What nothing has written differs between the lanes of a vector register.
+        let key = (register, (class.bank != Bank::Sgpr).then_some(lane));
+        value.fitted(class.bits, |width| run.world.inputs.noise(key, width).low())
     }
 
     fn physical(&self, register: PhysicalReg) -> Wide<Concrete> {
@@ -128,7 +131,11 @@ impl Run<'_, '_> {
     fn merge(bank: Bank, old: &mut Register, mut new: Register, active: Active) {
         match bank {
             Bank::Sgpr => old.fill(new[active.first()].clone()),
-            _ => active.iter().for_each(|lane| old[lane] = std::mem::take(&mut new[lane])),
+            _ => {
+                for lane in active.iter() {
+                    old[lane] = std::mem::take(&mut new[lane]);
+                }
+            }
         }
     }
 
@@ -143,8 +150,7 @@ impl Run<'_, '_> {
             }
             Some(&Operand::Tuple(first, count)) => {
                 for (register, start) in first.run(count).zip((0..).step_by(32)) {
-                    let mut dwords = Register::default();
-                    active.iter().for_each(|lane| dwords[lane] = values[lane].slice(start, 32));
+                    let dwords = active.map(|lane| values[lane].slice(start, 32));
                     self.write(Some(&Operand::Physical(register)), dwords, active);
                 }
             }
@@ -156,9 +162,7 @@ impl Run<'_, '_> {
     }
 
     fn each(&self, active: Active, value: impl Fn(&Lane<'_, '_>) -> Wide<Concrete>) -> Register {
-        let mut values = Register::default();
-        active.iter().for_each(|lane| values[lane] = value(&Lane(self, lane)));
-        values
+        active.map(|lane| value(&Lane(self, lane)))
     }
 
     fn feed_phis(&mut self, from: BlockId, targets: &Targets, active: Active) {
@@ -187,11 +191,7 @@ impl Run<'_, '_> {
     ) -> Result<Option<Targets>, Stop> {
         let Mir { function, machine, .. } = self.program.mir;
         let (inputs, results) = (machine.inputs(it), machine.results(it));
-        let joined = |lane: &Lane<'_, '_>| {
-            let mut whole = Wide::default();
-            inputs.iter().for_each(|&input| whole.append(&lane.read(input, 32)));
-            whole
-        };
+        let joined = |lane: &Lane<'_, '_>| lane.read_all(inputs);
         let values = match decoded {
             Decoded::Move | Decoded::ReadFirstLane => self.each(active, joined),
             Decoded::Undefined | Decoded::InitM0 => Register::default(),
@@ -206,7 +206,9 @@ impl Run<'_, '_> {
                     })
                 };
                 let (value, flag) = (output(0), results.get(1).map(|_| output(1)));
-                flag.into_iter().for_each(|flag| self.write(results.get(1), flag, active));
+                if let Some(flag) = flag {
+                    self.write(results.get(1), flag, active);
+                }
                 value
             }
             Decoded::Memory(memory) => {

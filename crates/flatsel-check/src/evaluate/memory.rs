@@ -135,7 +135,9 @@ impl<'i> Memory<'i> {
 
     /// Sets what memory holds from the start.
     pub fn preset(&mut self, place: Place, values: impl IntoIterator<Item = u8>) {
-        (0..).zip(values).for_each(|(offset, value)| self.byte(place.plus(offset)).value = value);
+        for (offset, value) in (0..).zip(values) {
+            self.byte(place.plus(offset)).value = value;
+        }
     }
 
     pub fn read(&mut self, place: Place, bytes: u32, by: Toucher) -> Value {
@@ -162,8 +164,14 @@ impl<'i> Memory<'i> {
 
     /// Spoils the bytes that lanes raced for in another run, and says whether there were any.
     pub fn spoil_races_of(&mut self, other: &Self) -> bool {
-        let races = other.bytes.iter().filter(|(_, byte)| byte.written && byte.plain && byte.lanes.count_ones() > 1);
-        races.map(|(&place, _)| self.byte(place).spoilt = true).count() > 0
+        let mut has_races = false;
+        for (&place, byte) in &other.bytes {
+            if byte.written && byte.plain && byte.lanes.count_ones() > 1 {
+                self.byte(place).spoilt = true;
+                has_races = true;
+            }
+        }
+        has_races
     }
 
     /// The first place where `found` is not what this memory, the source's, allows.

@@ -1,6 +1,7 @@
 //! The evaluator: runs a source function and what was made of it on the same random inputs, and compares them.
 //!
-//! The source side models poison and undefined behaviour, and a run that meets the latter is set aside as invalid.
+//! The source side models poison, `undef` and undefined behaviour, and a run that meets the last is set aside as
+//! invalid. In the candidate, `undef` is arbitrary bits that differ between lanes.
 //! The machine side has the hardware's address rules, one value for the wave in each SGPR, and arbitrary bits
 //! wherever a register is wider than its value.
 
@@ -11,6 +12,7 @@ mod inputs;
 mod intrinsics;
 mod machine;
 mod memory;
+mod undef;
 mod value;
 mod world;
 
@@ -53,9 +55,9 @@ pub enum Outcome {
     Unmodelled(String),
 }
 
-/// An access that lies outside the 4 GiB from the uniform pointer that it derives from.
+/// An access that lies outside the promised 4 GiB around the uniform pointer that it derives from.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("lane {lane} accesses offset {offset} from {root}, outside [0, 4 GiB), with {inputs}")]
+#[error("lane {lane} accesses offset {offset} from {root}, which breaks its promise, with {inputs}")]
 pub struct BrokenPromise {
     /// The access.
     pub span: Span,

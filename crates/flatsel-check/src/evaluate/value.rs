@@ -5,6 +5,7 @@ use std::fmt;
 use flatsel_dag::{Condition, Function, NodeId, Op, Type};
 use smallvec::SmallVec;
 
+use super::undef::Choices;
 use super::{LANES, Stop, float, inputs};
 use crate::isa::{Bits, Concrete, Domain};
 use crate::semantics::instructions::Flaw;
@@ -16,6 +17,8 @@ pub(super) struct Value {
     pub bits: Wide<Concrete>,
     /// A set bit for each bit that is poison.
     pub poison: Wide<Concrete>,
+    /// What it may be, if it is undefined. It then counts as poison wherever this is not looked at.
+    pub choices: Option<Choices>,
 }
 
 pub(super) type Lanes = [Value; LANES];
@@ -34,7 +37,19 @@ impl From<Bits<Concrete>> for Value {
 
 impl Value {
     pub fn new(bits: Wide<Concrete>, is_poison: bool) -> Self {
-        Self { poison: Wide::constant(Concrete, bits.width(), -i64::from(is_poison)), bits }
+        Self { poison: Wide::constant(Concrete, bits.width(), -i64::from(is_poison)), bits, choices: None }
+    }
+
+    pub fn undefined(width: u32, choices: Choices) -> Self {
+        Self { choices: Some(choices), ..Self::new(Wide::constant(Concrete, width, 0), true) }
+    }
+
+    /// Each number that a scalar may be, unless it is poison or may be anything.
+    pub fn possibilities(&self) -> Option<Vec<u64>> {
+        match &self.choices {
+            Some(Choices::OneOf(values)) => Some(values.to_vec()),
+            _ => (!self.has_poison()).then(|| vec![self.bits.low().term()]),
+        }
     }
 
     pub fn has_poison(&self) -> bool {
@@ -47,12 +62,13 @@ impl Value {
     }
 
     pub fn slice(&self, offset: u32, width: u32) -> Self {
-        Self { bits: self.bits.slice(offset, width), poison: self.poison.slice(offset, width) }
+        Self { bits: self.bits.slice(offset, width), poison: self.poison.slice(offset, width), choices: None }
     }
 
     pub fn append(&mut self, high: &Self) {
         self.bits.append(&high.bits);
         self.poison.append(&high.poison);
+        self.choices = None;
     }
 
     /// Element `index` of a value of type `ty`. A scalar stands for all elements.
@@ -91,7 +107,7 @@ pub(super) fn pure(function: &Function, id: NodeId, inputs: &[&Value]) -> Result
     };
     match (moved(|value| &value.bits), index) {
         (Some(bits), Some(index)) if index.has_poison() => return Ok(Some(Value::new(bits, true))),
-        (Some(bits), _) => return Ok(moved(|value| &value.poison).map(|poison| Value { bits, poison })),
+        (Some(bits), _) => return Ok(moved(|value| &value.poison).map(|poison| Value { bits, poison, choices: None })),
         (None, Some(_)) => return Ok(Some(Value::new(Wide::constant(Concrete, ty.bits(), 0), true))),
         (None, None) => {}
     }

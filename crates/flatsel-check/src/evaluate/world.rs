@@ -7,6 +7,7 @@ use super::control::{Active, Targets};
 use super::inputs::Inputs;
 use super::intrinsics::integer_intrinsic;
 use super::memory::{Memory, Place, Toucher};
+use super::undef::{self, Choices};
 use super::value::{self, Lanes, Value};
 use super::{LANES, Stop, float};
 use crate::isa::{Bits, Concrete, Domain};
@@ -93,7 +94,9 @@ impl<'i> World<'i> {
                 let slot = self.inputs.rng(function.text(function.globals()[number].name)).u64(1..1 << 10);
                 word(if width == 32 { slot << 19 } else { (0x9000 + slot) << 32 })
             }
-            _ => Value::new(self.inputs.noise("undef", width), true),
+            Op::Undef if self.side != Side::Source => self.inputs.noise((id, lane), width).into(),
+            Op::Undef if node.ty().is_word() => Value::undefined(width, Choices::Any),
+            _ => Value::new(self.inputs.noise((id, lane), width), true),
         }
     }
 
@@ -162,9 +165,7 @@ impl<'i> World<'i> {
                 Value::default()
             }
             Op::Assume => return Err(Stop::Invalid("an assumption is false")),
-            // Nothing says which value it picks, so what depends on that is not compared.
-            Op::Freeze if self.side == Side::Source => inputs[0].clone(),
-            Op::Freeze => inputs[0].bits.clone().into(),
+            Op::Freeze => self.frozen(id, ty, inputs[0], lane),
             Op::AnyExt => {
                 let from = function[function.operand(id, 0)].ty();
                 let mut value = Value::default();
@@ -179,12 +180,40 @@ impl<'i> World<'i> {
                 inputs[0].has_poison(),
             ),
             Op::MemCopy | Op::MemMove | Op::MemSet => self.copy(function, id, inputs, lane)?,
+            _ if let Some(value) = undef::operation(function, id, inputs)? => value,
             _ => match (function.access(id), value::pure(function, id, pure_inputs(function, id, inputs))?) {
                 (Some(access), _) => self.access(function, id, access, inputs, lane)?,
                 (None, Some(value)) => value,
                 (None, None) => self.call(function, id, inputs, lane)?,
             },
         })
+    }
+
+    /// The source may pick any value for poison, and each lane of a candidate picks its own.
+    fn frozen(&self, id: NodeId, ty: Type, value: &Value, lane: usize) -> Value {
+        if self.side != Side::Source {
+            let noise = self.inputs.noise((id, lane), value.bits.width());
+            let words = value.bits.words().iter().zip(value.poison.words()).zip(noise.words());
+            return words.map(|((&bits, &poison), &noise)| bits ^ (poison & noise)).collect::<Wide<_>>().into();
+        }
+        if ty.is_word() && value.has_poison() && value.choices.is_none() {
+            return Value::undefined(ty.bits(), Choices::Any);
+        }
+        value.clone()
+    }
+
+    /// A load or a store that may go to any of several places. Nothing is known of what it reads or leaves there.
+    fn undefined_access(&mut self, access: &Access, op: Op, addresses: &[u64], lane: usize) -> Result<(), Stop> {
+        let bytes = access.bytes();
+        for &address in addresses {
+            let (place, by) = self.place(access, &Concrete.bits(64, address).into(), bytes.into(), lane)?;
+            let by = Toucher { volatile: false, ..by };
+            let old = self.memory.read(place, bytes, by);
+            if op == Op::Store {
+                self.memory.write(place, &Value::new(old.bits, true), by);
+            }
+        }
+        Ok(())
     }
 
     fn place(&self, access: &Access, address: &Value, bytes: u64, lane: usize) -> Result<(Place, Toucher), Stop> {
@@ -212,7 +241,11 @@ impl<'i> World<'i> {
                 }
                 data = self.memory.read(from, length as u32, by);
             }
-            None => (0..length).for_each(|_| data.append(inputs[1])),
+            None => {
+                for _ in 0..length {
+                    data.append(inputs[1]);
+                }
+            }
         }
         self.memory.write(to, &data, by);
         Ok(Value::default())
@@ -227,7 +260,12 @@ impl<'i> World<'i> {
         lane: usize,
     ) -> Result<Value, Stop> {
         let (op, bits) = (function[id].op(), access.ty.bits());
-        let (place, by) = self.place(access, inputs[op.address_operand().unwrap_or(0)], access.bytes().into(), lane)?;
+        let address = inputs[op.address_operand().unwrap_or(0)];
+        if let (Op::Load | Op::Store, Some(Choices::OneOf(addresses))) = (op, &address.choices) {
+            self.undefined_access(access, op, addresses, lane)?;
+            return Ok(Value::new(Wide::constant(Concrete, function[id].ty().bits(), 0), true));
+        }
+        let (place, by) = self.place(access, address, access.bytes().into(), lane)?;
         if op == Op::Store {
             self.memory.write(place, &inputs[0].slice(0, bits), by);
             return Ok(Value::default());
@@ -336,7 +374,9 @@ fn across_lanes(
     let word = |index: usize, lane: usize| operands[index][lane].bits.low().term();
     let mask = |index: usize| operands[index][lane].defined("a lane mask is poison");
     let ballot = || {
-        active.iter().try_for_each(|lane| operands[0][lane].defined("a branch depends on poison").map(drop))?;
+        for lane in active.iter() {
+            operands[0][lane].defined("a branch depends on poison")?;
+        }
         Ok::<_, Stop>(u64::from(active.filter(|lane| word(0, lane) == 1).0))
     };
     let bits = match node.op() {

@@ -22,12 +22,18 @@ fn parameters(w: &mut Writer<'_>, has_size: bool) {
         let spaces: &[u32] = if w.is_kernel { &[0, 1, 1, 1, 4] } else { &[0, 0, 1, 1, 4, 5, 5, 5] };
         let space = if index == 0 { w.pick(&[1, 1, 1, 0]) } else { w.pick(spaces) };
         let is_uniform = w.chance(75);
-        let name = w.parameter(&pointer_type(space), is_uniform);
+        let attributes = w.maybe(70, " noundef");
+        let name = w.parameter(&(pointer_type(space) + attributes), is_uniform);
         w.pointers.push(Pointer { name, space, align: 256, is_object: false });
     }
     while w.pointers.len() < 5 && w.chance(25) {
         let name = define!(w, "alloca [{OBJECT_BYTES} x i8], align 16, addrspace(5)");
-        w.pointers.push(Pointer { name, space: 5, align: 16, is_object: true });
+        let object = Pointer { name, space: 5, align: 16, is_object: true };
+        if w.chance(30) {
+            let name = define!(w, "addrspacecast {object} to ptr");
+            w.pointers.push(Pointer { name, space: 0, ..object });
+        }
+        w.pointers.push(object);
     }
     if w.chance(8) {
         w.pointers.push(Pointer { name: "@shared".to_owned(), space: 3, align: 16, is_object: true });
@@ -35,6 +41,7 @@ fn parameters(w: &mut Writer<'_>, has_size: bool) {
     for (ty, is_uniform) in [("i64", w.chance(50)), ("i32", true), ("i32", w.chance(50))] {
         let end = w.pick(&[1024, 1 << 28, 1 << 30, (1 << 30) + 1]);
         let declared = if w.chance(25) { format!("{ty} range({ty} 0, {end})") } else { ty.to_owned() };
+        let declared = declared + w.maybe(70, " noundef");
         let name = w.parameter(&declared, is_uniform);
         w.keep(ty, name);
     }
@@ -62,8 +69,8 @@ fn parameters(w: &mut Writer<'_>, has_size: bool) {
     }
 }
 
-struct Flow<'a> {
-    w: Writer<'a>,
+pub(super) struct Flow<'a> {
+    pub w: Writer<'a>,
     /// Whether branches go through the intrinsics that llc's structuriser leaves.
     is_structured: bool,
 }
@@ -76,9 +83,9 @@ struct Arm {
 }
 
 impl Flow<'_> {
-    fn statements(&mut self, count: u32, depth: u32) {
+    pub(super) fn statements(&mut self, count: u32, depth: u32) {
         for _ in 0..count {
-            match if depth < DEEPEST_NESTING { self.w.rng.u32(..20 + 10 * depth) } else { u32::MAX } {
+            match if depth < DEEPEST_NESTING { self.w.rng.u32(..24 + 10 * depth) } else { u32::MAX } {
                 0..4 => self.branch(depth),
                 4..8 => self.repeat(depth),
                 8 => {
@@ -86,13 +93,16 @@ impl Flow<'_> {
                     let holds = define!(self.w, "icmp {} i32 {value}, {limit}", self.w.pick(&["ult", "ule", "slt"]));
                     self.w.line(format_args!("call void @llvm.assume(i1 {holds})"));
                 }
+                9 | 10 if !self.is_structured => self.partly_set_variable(),
+                11 if !self.is_structured => self.loop_with_two_latches(depth),
+                12 => self.flagged_and_plain(),
                 _ => self.w.access(),
             }
         }
     }
 
     /// A pointer that may be moved freely.
-    fn movable_pointer(&mut self) -> Pointer {
+    pub(super) fn movable_pointer(&mut self) -> Pointer {
         let movable: Vec<Pointer> = self.w.pointers.iter().filter(|it| !it.is_object).cloned().collect();
         self.w.pick(&movable)
     }
@@ -102,7 +112,11 @@ impl Flow<'_> {
         self.w.start_block(label);
         let count = self.w.rng.u32(..=2);
         self.statements(count, depth + 1);
-        let integer = if self.w.chance(25) { self.w.rng.u32(..64).to_string() } else { self.w.integer("i32", 1) };
+        let integer = match self.w.rng.u32(..20) {
+            0 => self.w.undefined(),
+            1..6 => self.w.rng.u32(..64).to_string(),
+            _ => self.w.integer("i32", 1),
+        };
         let pointer = if self.w.chance(50) { self.w.displaced(base, 64) } else { self.w.indexed(base, 16) };
         self.w.line(format_args!("br label %{to}"));
         self.w.leave_scope(scope);
@@ -231,9 +245,8 @@ impl Flow<'_> {
         if let Some(mask) = mask {
             w.line(format_args!("call void @llvm.amdgcn.end.cf.i64(i64 {mask})"));
         }
-        if let Some((values, pointers)) = scope {
-            w.values.truncate(values);
-            w.pointers.truncate(pointers);
+        if let Some(scope) = scope {
+            w.leave_scope(scope);
         }
     }
 }

@@ -12,6 +12,7 @@ mod accesses;
 mod control;
 mod matrix;
 mod runnable;
+mod traps;
 mod values;
 mod writer;
 

@@ -9,7 +9,12 @@ use crate::isa::BinaryOp;
 pub(super) type Known = BTreeMap<Term, bool>;
 
 /// How often a choice is looked at again, in case more has become known.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 6;
+
+/// Each known condition as a term that holds.
+pub(super) fn restated<'t>(terms: &'t Terms, known: &Known) -> impl Iterator<Item = Symbolic<'t>> {
+    known.iter().map(|(&fact, &holds)| if holds { terms.get(fact) } else { !terms.get(fact) })
+}
 
 pub(super) fn split<'t>(terms: &'t Terms, assumptions: impl IntoIterator<Item = Symbolic<'t>>) -> Known {
     let mut pending: Vec<(Term, bool)> = assumptions.into_iter().map(|fact| (fact.term(), true)).collect();

@@ -1,36 +1,43 @@
-//! The prover: shows with cvc5 that each selected access goes to its source's address, whenever that is not poison,
-//! and that the hardware's conditions on its operands hold.
+//! The prover: shows with cvc5 that selected instructions, or a rewritten function, access what the source does.
 //!
-//! It trusts the divergence analysis, the hardware model, that each source access is valid, and a promise. What the
-//! optimiser says about loops is only a hint, which is proved by induction before it is relied on.
+//! It trusts the hardware model, that each source access is valid, and a promise. It has its own analysis of
+//! uniformity. Whatever it is told or guesses about loops is proved by induction before it is relied on.
 
 mod facts;
 mod integers;
-mod model;
+mod iterations;
+mod lane;
+mod machine;
+mod paths;
+mod problem;
+mod refinement;
 mod search;
 mod solver;
+mod source;
+mod symbols;
 mod terms;
 #[cfg(test)]
 mod tests;
-mod turns;
 
 use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
 use flatsel_address::Lemma;
-use flatsel_amdgpu::Mir;
-use flatsel_dag::Function;
+use flatsel_amdgpu::{Mir, Subtarget};
+use flatsel_dag::{Function, NodeId};
 use rustc_hash::FxHashSet;
 
-use self::model::{Duty, Model};
+use self::problem::{Claim, Fault, Obligation};
+pub use self::refinement::Mismatch;
 use self::search::{Finding, Search};
 use self::solver::Solver;
 pub use self::solver::SolverError;
+use self::symbols::Symbols;
 use self::terms::Terms;
 use crate::semantics::instructions::{self, Flaw};
 
-/// What to prove.
+/// A function and the instructions that were selected for it.
 #[derive(Clone, Copy)]
 pub struct Subject<'a> {
     /// The finished function, as it was before any stage changed it.
@@ -41,6 +48,32 @@ pub struct Subject<'a> {
     pub hints: &'a [Lemma],
     /// Whether the promise covers every uniform pointer. It always covers the parameters that make it.
     pub assume_32bit_offsets: bool,
+}
+
+/// A function and another that is to take its place.
+#[derive(Clone, Copy)]
+pub struct Refinement<'a> {
+    /// The finished function, as it was read.
+    pub source: &'a Function,
+    /// The same with other address computations, such as its `--emit=llvm` form.
+    pub rewritten: &'a Function,
+    /// The processor, which decides what differs between the lanes of a wave.
+    pub target: &'a Subtarget,
+    /// Whether the promise covers every uniform pointer. It always covers the parameters that make it.
+    pub assume_32bit_offsets: bool,
+}
+
+/// What the prover found out about a node of a rewritten function.
+#[derive(Clone, Debug)]
+pub struct NodeVerdict {
+    /// The node: an access, or anything else that is not proved.
+    pub node: NodeId,
+    /// The source's node that it stands for.
+    pub partner: Option<NodeId>,
+    /// Whether it computes its operands otherwise than that node does.
+    pub is_changed: bool,
+    /// Whether it refines that node.
+    pub verdict: Verdict,
 }
 
 /// What the prover found out about an instruction.
@@ -67,7 +100,10 @@ pub struct Counterexample {
 impl fmt::Display for Counterexample {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.fault)?;
-        self.inputs.iter().try_for_each(|(name, value)| write!(f, "\n  {name} = {value:#x}"))
+        for (name, value) in &self.inputs {
+            write!(f, "\n  {name} = {value:#x}")?;
+        }
+        Ok(())
     }
 }
 
@@ -93,20 +129,53 @@ impl Prover {
                 return Ok(accesses.map(|(index, _)| (index, flawed(&flaw))).collect());
             }
         };
-        // Proofs first assume every invariant. If one that they used cannot be proved, they start again without it.
-        let mut rejected = FxHashSet::default();
+        // One variable first stands for a phi on both sides. Where that cannot be proved, the proofs start again.
+        let mut unshared = FxHashSet::default();
         loop {
             let terms = Terms::default();
-            let model = Model::build(&terms, subject, hardware, &rejected);
-            let mut search = Search::new(&model, &mut self.solver, self.time_limit);
-            let verdicts = model.duties.iter().map(|(index, duty)| Ok((*index, verdict(&mut search, duty)?)));
+            let symbols = Symbols::new(&terms);
+            let (problem, obligations) = machine::model(&symbols, subject, hardware, &unshared);
+            let mut search = Search::new(&problem, &mut self.solver, self.time_limit);
+            let verdicts = obligations.iter().map(|(index, it)| Ok((*index, verdict(&mut search, it)?)));
             let verdicts = verdicts.collect::<Result<_, SolverError>>()?;
-            let failed = search.unproved_invariants()?;
+            let failed = search.wrongly_shared_phis()?;
             if failed.is_empty() {
                 return Ok(verdicts);
             }
-            drop(model);
-            rejected.extend(failed);
+            unshared.extend(failed);
+        }
+    }
+
+    /// A verdict on each access of a rewritten function: that in every lane it goes where the source's could go. The
+    /// verdicts rest on its other operands being right too, and any node for which that is not proved has its own.
+    pub fn prove_rewritten(
+        &mut self,
+        subject: Refinement<'_>,
+    ) -> Result<Result<Vec<NodeVerdict>, Mismatch>, SolverError> {
+        let mut unshared = FxHashSet::default();
+        loop {
+            let terms = Terms::default();
+            let symbols = Symbols::new(&terms);
+            let (problem, obligations) = match refinement::model(&symbols, subject, &unshared) {
+                Ok(model) => model,
+                Err(mismatch) => return Ok(Err(mismatch)),
+            };
+            let mut search = Search::new(&problem, &mut self.solver, self.time_limit);
+            search.rely_on_all_shared_phis();
+            let failed = search.wrongly_shared_phis()?;
+            if !failed.is_empty() {
+                unshared.extend(failed);
+                continue;
+            }
+            let mut verdicts = Vec::new();
+            for it in &obligations {
+                let (verdict, is_changed) =
+                    (verdict(&mut search, &it.obligation)?, !it.obligation.as_ref().is_ok_and(Vec::is_empty));
+                if it.is_access || verdict != Verdict::Proved {
+                    verdicts.push(NodeVerdict { node: it.node, partner: it.partner, is_changed, verdict });
+                }
+            }
+            return Ok(Ok(verdicts));
         }
     }
 }
@@ -118,24 +187,37 @@ fn flawed(flaw: &Flaw) -> Verdict {
     }
 }
 
-fn verdict<'t>(search: &mut Search<'_, 't>, duty: &Duty<'t>) -> Result<Verdict, SolverError> {
-    let (addresses, goals) = match duty {
-        Duty::Prove { addresses, goals } => (addresses, goals),
-        Duty::Flawed(flaw) => return Ok(flawed(flaw)),
+fn verdict<'t>(search: &mut Search<'_, 't>, obligation: &Obligation<'t>) -> Result<Verdict, SolverError> {
+    let claims = match obligation {
+        Ok(claims) => claims,
+        Err(flaw) => return Ok(flawed(flaw)),
     };
     let mut verdict = Verdict::Proved;
-    for (condition, goal) in goals {
-        match search.decide(goal, addresses)? {
+    for claim in claims {
+        match search.decide(claim)? {
             Finding::Proved => {}
             Finding::Unknown(why) => verdict = Verdict::Unknown(why.to_owned()),
-            Finding::Refuted([found, expected], inputs) => {
-                let fault = match condition {
-                    Some(condition) => format!("the access to {expected:#x} breaks a rule: {condition}"),
-                    None => format!("the instruction accesses {found:#x}, and the source {expected:#x}"),
-                };
-                return Ok(Verdict::Refuted(Counterexample { fault, inputs }));
+            Finding::Refuted(values, inputs) => {
+                return Ok(Verdict::Refuted(Counterexample { fault: describe(claim, values), inputs }));
             }
         }
     }
     Ok(verdict)
+}
+
+fn describe(&Claim { fault, noun, .. }: &Claim<'_>, [found, expected]: [u64; 2]) -> String {
+    match fault {
+        Fault::Differs if noun == "address" => {
+            format!("the instruction accesses {found:#x}, and the source {expected:#x}")
+        }
+        Fault::Differs => format!("the {noun} is {found:#x}, and the source's is {expected:#x}"),
+        Fault::DiffersByUndef(..) => {
+            format!(
+                "a value may be undef and differ at each use; the {noun} is then {found:#x}, which the source's cannot be"
+            )
+        }
+        Fault::Poison => format!("the {noun} is poison, and the source's is {expected:#x}"),
+        Fault::Undefined => format!("the {noun} is poison or {found:#x}, and the behaviour undefined"),
+        Fault::Breaks(condition) => format!("the access to {expected:#x} breaks a rule: {condition}"),
+    }
 }

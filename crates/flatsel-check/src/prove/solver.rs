@@ -154,18 +154,21 @@ impl Solver {
         self.ask("QF_LIA", commands, Vec::new(), limit)
     }
 
-    /// Whether the conditions can have these values, and if so what the terms in `shown` then are.
+    /// Whether the conditions can have these values, and if so what the terms in `shown` then are. They must have them
+    /// for every value of the variables in `universal`, on which nothing that is shown depends.
     pub fn bit_vectors(
         &mut self,
         terms: &Terms,
         known: &Known,
+        universal: &[Term],
         shown: &[Term],
         limit: Duration,
     ) -> Result<Answer, SolverError> {
         let context = &self.context;
         let name = |term: Term| context.atom(term.to_string());
         let bit = |value: bool| context.binary(1, u8::from(value));
-        let mut commands = Vec::new();
+        let (mut commands, mut bound, mut bindings) = (Vec::new(), Vec::new(), Vec::new());
+        let mut quantified: BTreeSet<Term> = universal.iter().copied().collect();
         for term in terms.cone(known.keys().chain(shown).copied(), u32::MAX) {
             let width = terms.get(term).width();
             let sort = context.bit_vec_sort(context.numeral(width));
@@ -175,6 +178,10 @@ impl Solver {
             };
             let as_bit = |holds: SExpr| context.ite(holds, bit(true), bit(false));
             let body = match terms.shape(term) {
+                Shape::Variable(_) if quantified.contains(&term) => {
+                    bound.push(context.list(vec![name(term), sort]));
+                    continue;
+                }
                 Shape::Variable(_) => {
                     commands.push(self.apply("declare-const", [name(term), sort]));
                     continue;
@@ -199,11 +206,29 @@ impl Solver {
                 Shape::Extend(a, signed) => extended(name(a), width - terms.get(a).width(), signed),
                 Shape::Concat(high, low) => context.concat(name(high), name(low)),
             };
-            commands.push(self.define(name(term), sort, body));
+            if terms.shape(term).operands().iter().any(|it| quantified.contains(it)) {
+                quantified.insert(term);
+                bindings.push(context.list(vec![context.list(vec![name(term), body])]));
+            } else {
+                commands.push(self.define(name(term), sort, body));
+            }
         }
-        commands.extend(known.iter().map(|(&term, &value)| self.apply("assert", [context.eq(name(term), bit(value))])));
+        let mut for_all = context.true_();
+        for (&term, &value) in known {
+            let holds = context.eq(name(term), bit(value));
+            if quantified.contains(&term) {
+                for_all = context.and(for_all, holds);
+            } else {
+                commands.push(self.apply("assert", [holds]));
+            }
+        }
+        let logic = if bound.is_empty() { "QF_BV" } else { "BV" };
+        if !bound.is_empty() {
+            let body = bindings.into_iter().rfold(for_all, |body, binding| self.apply("let", [binding, body]));
+            commands.push(self.apply("assert", [self.apply("forall", [context.list(bound), body])]));
+        }
         let shown = shown.iter().copied().map(name).collect();
-        self.ask("QF_BV", commands, shown, limit)
+        self.ask(logic, commands, shown, limit)
     }
 }
 

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::isa::{BinaryOp, Bits, Comparison, Concrete, Domain};
+use crate::semantics::Wide;
 use crate::semantics::nodes::Exact;
 
 /// A term's operands have smaller ids than it has.
@@ -15,6 +16,8 @@ pub(super) struct Term(u32);
 entity_impl!(Term, "t");
 
 pub(super) type Symbolic<'t> = Bits<&'t Terms>;
+/// A value of any width.
+pub(super) type Bundle<'t> = Wide<&'t Terms>;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Shape {
@@ -47,6 +50,21 @@ impl Shape {
             Self::Extend(a, signed) => Self::Extend(other(a), signed),
             Self::Concat(high, low) => Self::Concat(other(high), other(low)),
         }
+    }
+
+    /// The same operation in any domain, on the operands that `operand` gives. A variable has none.
+    pub fn apply<D: Exact>(self, domain: D, width: u32, operand: impl Fn(Term) -> Bits<D>) -> Option<Bits<D>> {
+        Some(match self {
+            Self::Constant(bits) => domain.bits(width, bits),
+            Self::Variable(_) => return None,
+            Self::Binary(op, a, b) => operand(a).binary(op, operand(b)),
+            Self::Compare(op, a, b) => Bits::new(domain, 1, domain.compare(op, operand(a), operand(b))),
+            Self::Fits(op, signed, a, b) => domain.fits(op, signed, operand(a), operand(b)),
+            Self::Select(condition, a, b) => operand(condition).select(operand(a), operand(b)),
+            Self::Extract(a, low) => operand(a).extract(low, width),
+            Self::Extend(a, signed) => operand(a).resize(width, signed),
+            Self::Concat(high, low) => operand(high).concat(operand(low)),
+        })
     }
 
     pub fn operands(self) -> SmallVec<[Term; 3]> {
@@ -87,6 +105,16 @@ impl Terms {
 
     pub fn truth(&self, value: bool) -> Symbolic<'_> {
         self.bits(1, value.into())
+    }
+
+    /// That every condition holds.
+    pub fn all<'t>(&'t self, conditions: impl IntoIterator<Item = Symbolic<'t>>) -> Symbolic<'t> {
+        conditions.into_iter().fold(self.truth(true), |all, one| all & one)
+    }
+
+    /// The variables in some terms.
+    pub fn variables(&self, roots: impl IntoIterator<Item = Term>) -> impl Iterator<Item = Term> {
+        self.cone(roots, u32::MAX).into_iter().filter(|&term| matches!(self.shape(term), Shape::Variable(_)))
     }
 
     /// The terms at most `depth` steps below the roots, operands first.
@@ -142,6 +170,58 @@ impl Terms {
             _ => self.get(self.intern(Shape::Concat(high.term(), low.term()), width)),
         })
     }
+}
+
+/// Terms to put in the place of others.
+pub(super) struct Substitution<'t> {
+    terms: &'t Terms,
+    replacements: FxHashMap<Term, Symbolic<'t>>,
+}
+
+impl<'t> Substitution<'t> {
+    pub fn new(terms: &'t Terms) -> Self {
+        Self { terms, replacements: FxHashMap::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.replacements.is_empty()
+    }
+
+    pub fn replace(&mut self, old: Symbolic<'t>, new: Symbolic<'t>) {
+        self.replacements.insert(old.term(), new);
+    }
+
+    /// Replaces a variable by a value that equals it, in the other replacements too, unless that would be circular.
+    pub fn eliminate(&mut self, variable: Symbolic<'t>, value: Symbolic<'t>) {
+        let value = self.apply(value);
+        let is_circular = self.terms.cone([value.term()], u32::MAX).contains(&variable.term());
+        if is_circular || self.replacements.contains_key(&variable.term()) {
+            return;
+        }
+        let mut only = Self::new(self.terms);
+        only.replace(variable, value);
+        for replacement in self.replacements.values_mut() {
+            *replacement = only.apply(*replacement);
+        }
+        self.replace(variable, value);
+    }
+
+    pub fn apply(&self, root: Symbolic<'t>) -> Symbolic<'t> {
+        let (terms, mut changed) = (self.terms, self.replacements.clone());
+        for term in if self.is_empty() { Vec::new() } else { terms.cone([root.term()], u32::MAX) } {
+            let shape = terms.shape(term);
+            if !changed.contains_key(&term) && shape.operands().iter().any(|it| changed.contains_key(it)) {
+                let operand = |it| changed.get(&it).copied().unwrap_or_else(|| terms.get(it));
+                let rebuilt = shape.apply(terms, terms.get(term).width(), operand);
+                changed.extend(rebuilt.map(|it| (term, it)));
+            }
+        }
+        changed.get(&root.term()).copied().unwrap_or(root)
+    }
+}
+
+pub(super) fn selected<'t>(condition: Symbolic<'t>, then: &Bundle<'t>, otherwise: &Bundle<'t>) -> Bundle<'t> {
+    then.words().iter().zip(otherwise.words()).map(|(&a, &b)| condition.select(a, b)).collect()
 }
 
 pub(super) fn shape(value: Symbolic<'_>) -> Shape {

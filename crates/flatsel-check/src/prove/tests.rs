@@ -52,17 +52,9 @@ fn all_inputs() -> impl Iterator<Item = [Bits<Concrete>; 2]> {
 }
 
 fn value(terms: &Terms, term: Term, inputs: [Bits<Concrete>; 2]) -> Bits<Concrete> {
-    let (of, width) = (|term| value(terms, term, inputs), terms.get(term).width());
     match terms.shape(term) {
-        Shape::Constant(bits) => Concrete.bits(width, bits),
         Shape::Variable(number) => inputs[number],
-        Shape::Binary(op, a, b) => of(a).binary(op, of(b)),
-        Shape::Compare(op, a, b) => Concrete.bits(1, Concrete.compare(op, of(a), of(b))),
-        Shape::Fits(op, signed, a, b) => Concrete.fits(op, signed, of(a), of(b)),
-        Shape::Select(condition, a, b) => of(if of(condition).is_true() { a } else { b }),
-        Shape::Extract(a, low) => of(a).extract(low, width),
-        Shape::Extend(a, signed) => of(a).resize(width, signed),
-        Shape::Concat(high, low) => of(high).concat(of(low)),
+        shape => shape.apply(Concrete, terms.get(term).width(), |it| value(terms, it, inputs)).unwrap(),
     }
 }
 

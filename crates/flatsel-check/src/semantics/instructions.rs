@@ -6,8 +6,10 @@ use flatsel_amdgpu::{Bank, Feature, InstrKind, MachineInstr, Mir, Operand, Physi
 use smallvec::SmallVec;
 
 use super::Wide;
+use super::pointers::is_private_to_flat;
 use crate::isa::{
-    Action, Address, AddressOperands, Alu, Apertures, Bits, Domain, Hardware, MemoryInstruction, Placement, Role,
+    Action, Address, AddressOperands, Alu, Apertures, Bits, Domain, Generation, Hardware, MemoryInstruction, Placement,
+    Role,
 };
 
 /// The bit of the cache policy that scales the lane offset.
@@ -61,6 +63,15 @@ pub(crate) trait Registers<D: Domain> {
             Operand::Frame(object) => self.frame(object).into(),
             Operand::Block(_) => Wide::default(),
         }
+    }
+
+    /// The bits of some operands side by side, the first lowest.
+    fn read_all(&self, operands: &[Operand]) -> Wide<D> {
+        let mut whole = Wide::default();
+        for &operand in operands {
+            whole.append(&self.read(operand, 32));
+        }
+        whole
     }
 }
 
@@ -156,6 +167,14 @@ pub(crate) fn decode<D: Domain>(mir: Mir<'_>, hardware: Hardware, it: &MachineIn
         InstrKind::Phi => return keep_banks().map(|()| Decoded::Phi),
         InstrKind::Undefined => return Ok(Decoded::Undefined),
         InstrKind::Return => return Ok(Decoded::Return),
+        InstrKind::Generic
+            if hardware.generation == Generation::Gfx125 && is_private_to_flat(mir.function, it.node) =>
+        {
+            return match results.iter().all(is_vector) {
+                true => Ok(Decoded::Generic),
+                false => illegal("a flat address of private memory holds the lane's number, so no SGPR can hold it"),
+            };
+        }
         InstrKind::Generic => return Ok(Decoded::Generic),
         InstrKind::Target(opcode) => mir.target.patterns().instruction(opcode),
     };

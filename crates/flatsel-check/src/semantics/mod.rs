@@ -1,8 +1,10 @@
 //! What nodes and machine instructions mean in one lane, written once for the evaluator and the prover.
 
+pub(crate) mod definedness;
 pub(crate) mod instructions;
 pub(crate) mod nodes;
 pub(crate) mod pointers;
+pub(crate) mod uniformity;
 mod wide;
 
 pub(crate) use wide::Wide;

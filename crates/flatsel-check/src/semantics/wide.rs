@@ -23,7 +23,9 @@ impl<D: Domain> From<Bits<D>> for Wide<D> {
 impl<D: Domain> FromIterator<Bits<D>> for Wide<D> {
     fn from_iter<I: IntoIterator<Item = Bits<D>>>(parts: I) -> Self {
         let mut whole = Self::default();
-        parts.into_iter().for_each(|part| whole.push(part));
+        for part in parts {
+            whole.push(part);
+        }
         whole
     }
 }
@@ -76,7 +78,9 @@ impl<D: Domain> Wide<D> {
     }
 
     pub fn append(&mut self, high: &Self) {
-        high.0.iter().for_each(|&word| self.push(word));
+        for &word in &high.0 {
+            self.push(word);
+        }
     }
 
     /// Cuts the value to `width`, or extends it with the bits that `fill` gives for a width.

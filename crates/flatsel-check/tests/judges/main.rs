@@ -5,4 +5,6 @@ mod evaluator;
 mod faults;
 #[cfg(feature = "prove")]
 mod prover;
+#[cfg(feature = "prove")]
+mod refinement;
 mod structured;

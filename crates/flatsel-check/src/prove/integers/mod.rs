@@ -37,15 +37,7 @@ pub(super) fn negation(terms: &Terms, known: &Known, goal: Term, depth: u32) -> 
     let mut last = None;
     // A comparison bounds a value that has been translated before it, so a second pass can make use of it.
     for _ in 0..2 {
-        let mut pass = Translation {
-            terms,
-            known,
-            limits: &limits,
-            system: System::default(),
-            values: FxHashMap::default(),
-            readings: FxHashMap::default(),
-        };
-        cone.iter().for_each(|&term| pass.translate(term));
+        let mut pass = Translation::of(terms, known, &limits, &cone);
         let found = pass.limits();
         let denial = pass.system.not(pass.values[&goal].truth);
         pass.system.assertions.push(denial);
@@ -60,11 +52,19 @@ pub(super) fn negation(terms: &Terms, known: &Known, goal: Term, depth: u32) -> 
     last
 }
 
+/// The least and the greatest that a term can be where some facts hold, read as unsigned and as signed.
+pub(super) fn bounds(terms: &Terms, known: &Known, term: Term, depth: u32) -> [(BigInt, BigInt); 2] {
+    let cone = terms.cone(known.keys().copied().chain([term]), depth);
+    let limits = Translation::of(terms, known, &Limits::default(), &cone).limits();
+    Translation::of(terms, known, &limits, &cone).values[&term].readings.clone().map(|it| (it.low, it.high))
+}
+
 /// Bounds on the unsigned or signed reading of terms.
 type Limits = FxHashMap<Term, Vec<(bool, BigInt, BigInt)>>;
 
+/// A term as integers.
 #[derive(Clone)]
-struct Value {
+struct Translated {
     /// Unsigned, then signed.
     readings: [Number; 2],
     /// The bits that may be 1.
@@ -78,7 +78,7 @@ struct Translation<'a> {
     known: &'a Known,
     limits: &'a Limits,
     system: System,
-    values: FxHashMap<Term, Value>,
+    values: FxHashMap<Term, Translated>,
     /// For each class of congruent polynomials, width and sign, the reading that was found first.
     readings: FxHashMap<(Polynomial, u32, bool), Number>,
 }
@@ -92,7 +92,17 @@ fn range(width: u32, signed: bool) -> (BigInt, BigInt) {
     (low.clone(), low + power(width) - 1)
 }
 
-impl Translation<'_> {
+impl<'a> Translation<'a> {
+    /// Translates terms, each of which comes after its operands.
+    fn of(terms: &'a Terms, known: &'a Known, limits: &'a Limits, cone: &[Term]) -> Self {
+        let (system, values, readings) = Default::default();
+        let mut this = Self { terms, known, limits, system, values, readings };
+        for &term in cone {
+            this.translate(term);
+        }
+        this
+    }
+
     fn read(&self, term: Term, signed: bool) -> Number {
         self.values[&term].readings[usize::from(signed)].clone()
     }
@@ -186,7 +196,7 @@ impl Translation<'_> {
         let zeros = coefficients.values().chain([constant]).filter_map(BigInt::trailing_zeros).min().unwrap_or(64);
         ones &= low_mask(readings[0].high.bits() as u32) & !low_mask(zeros.min(64) as u32);
         let truth = truth.unwrap_or_else(|| self.system.truth(false));
-        self.values.insert(term, Value { readings, ones, truth });
+        self.values.insert(term, Translated { readings, ones, truth });
     }
 
     /// The formula of a term that compares or combines conditions.

@@ -33,11 +33,15 @@ pub(in crate::prove) struct Polynomial {
 impl Polynomial {
     fn add_monomial(&mut self, unknown: Unknown, coefficient: BigInt) {
         let sum = self.coefficients.remove(&unknown).unwrap_or_default() + coefficient;
-        self.coefficients.extend((sum != BigInt::ZERO).then_some((unknown, sum)));
+        if sum != BigInt::ZERO {
+            self.coefficients.insert(unknown, sum);
+        }
     }
 
     fn add_multiple(&mut self, other: &Self, factor: &BigInt) {
-        other.coefficients.iter().for_each(|(&unknown, own)| self.add_monomial(unknown, own * factor));
+        for (&unknown, own) in &other.coefficients {
+            self.add_monomial(unknown, own * factor);
+        }
         self.constant += &other.constant * factor;
     }
 
@@ -219,7 +223,9 @@ impl System {
         let (low, high) = product_bounds(a, b);
         let whole = self.bounded(polynomial);
         let limits = self.stated_within(&whole, &low, &high);
-        products.into_iter().for_each(|product| self.definitions[product].extend(limits));
+        for product in products {
+            self.definitions[product].extend(limits);
+        }
         whole.within(low, high)
     }
 

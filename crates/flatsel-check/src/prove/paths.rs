@@ -1,19 +1,19 @@
-//! What is known at each place in the source, from the branches and assumptions on the way there.
+//! What is known at each point of a function, from the branches and assumptions on the way there.
 
 use cranelift_entity::SecondaryMap;
 use flatsel_dag::{BlockId, Function, NodeId, Op};
 use rustc_hash::FxHashMap;
 
-use crate::prove::terms::{Symbolic, Terms};
+use super::terms::{Bundle, Symbolic, Terms, selected};
 
-/// A list of facts, by its last one. Places that follow share it.
+/// A list of facts, by its last one. Scopes that follow share it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(in crate::prove) struct Place(Option<usize>);
+pub(super) struct Scope(Option<usize>);
 
 /// The kinds of fact, from the likeliest to be needed.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::prove) enum Evidence {
-    /// What the goal itself is given.
+pub(super) enum Evidence {
+    /// What the goal itself is given, and which loops the lane is in.
     Own,
     /// A branch or an assumption.
     Guard,
@@ -21,10 +21,10 @@ pub(in crate::prove) enum Evidence {
     Remote,
 }
 
-pub(in crate::prove) struct Paths<'t> {
+pub(super) struct Paths<'t> {
     terms: &'t Terms,
-    facts: Vec<(Place, Symbolic<'t>, Evidence)>,
-    ends: SecondaryMap<BlockId, Place>,
+    facts: Vec<(Scope, Symbolic<'t>, Evidence)>,
+    ends: SecondaryMap<BlockId, Scope>,
     /// The condition on which a block goes to another.
     edges: FxHashMap<(BlockId, BlockId), Symbolic<'t>>,
     /// The condition on which a lane in a block's immediate dominator gets to the block by an edge.
@@ -39,27 +39,27 @@ impl<'t> Paths<'t> {
         Self { terms, facts: Vec::new(), ends: SecondaryMap::new(), edges, gates, entries }
     }
 
-    pub fn assume(&mut self, place: Place, fact: Symbolic<'t>, evidence: Evidence) -> Place {
+    pub fn assume(&mut self, scope: Scope, fact: Symbolic<'t>, evidence: Evidence) -> Scope {
         if fact.term() == self.terms.truth(true).term() {
-            return place;
+            return scope;
         }
-        self.facts.push((place, fact, evidence));
-        Place(Some(self.facts.len() - 1))
+        self.facts.push((scope, fact, evidence));
+        Scope(Some(self.facts.len() - 1))
     }
 
-    /// The facts that hold at `place` but not yet at the earlier place `since`.
-    pub fn facts(&self, place: Place, since: Place) -> impl Iterator<Item = (Symbolic<'t>, Evidence)> {
-        let places = std::iter::successors(Some(place), |place| Some(self.facts[place.0?].0));
-        places
-            .take_while(move |&place| place != since)
-            .filter_map(|place| place.0)
+    /// The facts that hold at `scope` but not yet at the earlier scope `since`.
+    pub fn facts(&self, scope: Scope, since: Scope) -> impl Iterator<Item = (Symbolic<'t>, Evidence)> {
+        let scopes = std::iter::successors(Some(scope), |scope| Some(self.facts[scope.0?].0));
+        scopes
+            .take_while(move |&scope| scope != since)
+            .filter_map(|scope| scope.0)
             .map(|it| (self.facts[it].1, self.facts[it].2))
     }
 
-    /// The place at the start of a block, after all the blocks with forward edges to it.
-    pub fn enter(&mut self, function: &Function, block: BlockId) -> Place {
+    /// The scope at the start of a block, after all the blocks with forward edges to it.
+    pub fn enter(&mut self, function: &Function, block: BlockId) -> Scope {
         let cfg = function.cfg();
-        let Some(above) = cfg.immediate_dominator(block) else { return Place::default() };
+        let Some(above) = cfg.immediate_dominator(block) else { return Scope::default() };
         let ways: Vec<BlockId> =
             cfg.predecessors(block).iter().copied().filter(|&from| !cfg.dominates(block, from)).collect();
         if ways.len() > 1 && cfg.is_irreducible() {
@@ -84,7 +84,7 @@ impl<'t> Paths<'t> {
         &mut self,
         function: &Function,
         terminator: NodeId,
-        place: Place,
+        scope: Scope,
         operands: &[(Symbolic<'t>, Symbolic<'t>)],
     ) {
         let Some(block) = function[terminator].block() else { return };
@@ -104,16 +104,24 @@ impl<'t> Paths<'t> {
         for (&to, condition) in successors.iter().zip(conditions) {
             self.edges.entry((block, to)).and_modify(|edge| *edge = *edge | condition).or_insert(condition);
         }
-        self.ends[block] = operands.first().map_or(place, |&(_, defined)| self.assume(place, defined, Evidence::Guard));
+        self.ends[block] = operands.first().map_or(scope, |&(_, defined)| self.assume(scope, defined, Evidence::Guard));
     }
 
-    /// The place at the end of a block, and the condition on which it goes to another.
-    pub fn edge(&self, from: BlockId, to: BlockId) -> Option<(Place, Symbolic<'t>)> {
+    /// The scope at the end of a block, and the condition on which it goes to another.
+    pub fn edge(&self, from: BlockId, to: BlockId) -> Option<(Scope, Symbolic<'t>)> {
         Some((self.ends[from], *self.edges.get(&(from, to))?))
     }
 
-    /// Whether a lane came to a join by this edge. None for a back edge, and where cycles have several entries.
-    pub fn gate(&self, from: BlockId, to: BlockId) -> Option<Symbolic<'t>> {
-        self.gates.get(&(from, to)).copied()
+    /// The choice among values that come to a block from these predecessors. There is none if one comes by a back
+    /// edge, or at a join in a function whose cycles have several entries.
+    pub fn chosen(&self, block: BlockId, mut inputs: Vec<(BlockId, Bundle<'t>)>) -> Option<Bundle<'t>> {
+        inputs.sort_by_key(|input| input.0);
+        inputs.dedup_by_key(|input| input.0);
+        let mut result = None;
+        for (from, value) in inputs {
+            let gate = *self.gates.get(&(from, block))?;
+            result = Some(result.map_or_else(|| value.clone(), |rest| selected(gate, &value, &rest)));
+        }
+        result
     }
 }

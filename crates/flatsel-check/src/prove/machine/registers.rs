@@ -1,13 +1,13 @@
 //! The terms of machine registers, from what each instruction does.
 
 use flatsel_amdgpu::{Bank, MachineInstr, Operand, PhysicalReg, VReg};
-use flatsel_dag::{NodeId, Op, Type};
+use flatsel_dag::{BlockId, NodeId, Op, Type};
 use smallvec::SmallVec;
 
-use super::values::Key;
-use super::{Bundle, InvariantId, Model, Role};
+use super::Model;
 use crate::isa::{self, Action, Address, Domain, MemoryInstruction};
-use crate::prove::terms::{Symbolic, Term, Terms};
+use crate::prove::symbols::{Key, Role};
+use crate::prove::terms::{Bundle, Symbolic, Term, Terms, number};
 use crate::semantics::Wide;
 use crate::semantics::instructions::{self, Decoded, Flaw, MemoryOperands, Registers};
 use crate::semantics::nodes::width_of;
@@ -18,6 +18,8 @@ pub(super) struct Register<'t> {
     /// Whether lanes may hold different values in it.
     is_divergent: bool,
     is_undefined: bool,
+    /// Where it is written, unless it gets the same value every time.
+    block: Option<BlockId>,
 }
 
 /// A FLAT-family instruction, or one that is illegal.
@@ -66,6 +68,17 @@ impl<'t> Model<'_, 't> {
         value.clone()
     }
 
+    /// What a lane reads from a register in a block, and whether lanes may read different values.
+    pub(super) fn read(&mut self, register: VReg, block: BlockId) -> (Bundle<'t>, bool) {
+        let (value, held) = (self.register(register), &self.registers[register]);
+        let is_stale = held.block.is_some_and(|written| self.divergence.is_stale(written, block));
+        match self.subject.mir.machine.class(register).bank {
+            // It holds what the last lanes to leave the loop computed.
+            Bank::Sgpr if is_stale => (self.symbols.first_lane(self.source_blocks[block], &value), false),
+            _ => (value, held.is_divergent || is_stale),
+        }
+    }
+
     /// The values of operands, and whether any may be divergent.
     fn inputs(&mut self, operands: &[Operand]) -> (Inputs<'t>, bool) {
         let (mut values, mut is_divergent) = (SmallVec::new(), false);
@@ -76,19 +89,20 @@ impl<'t> Model<'_, 't> {
         for operand in operands.iter().flat_map(singly) {
             match operand {
                 Operand::Reg(register) | Operand::Part(register, _) => {
-                    values.push((Operand::Reg(register), self.register(register)));
-                    is_divergent |= self.registers[register].is_divergent;
+                    let (value, differs) = self.read(register, self.block);
+                    values.push((Operand::Reg(register), value));
+                    is_divergent |= differs;
                 }
-                Operand::Frame(object) => values.push((operand, self.frame(object).into())),
+                Operand::Frame(object) => values.push((operand, self.symbols.frame(self.prepared, object).into())),
                 Operand::Physical(register) => {
                     let live_in = self.subject.mir.machine.live_ins().find(|it| it.0 == register);
                     let value = live_in.map_or(self.terms.variable(32).into(), |(_, argument, dword)| {
-                        let whole = self.floating(self.prepared, argument);
-                        self.padded(argument, &whole, 32 * dword + 32).slice(32 * dword, 32)
+                        let whole = self.symbols.floating(self.prepared, argument);
+                        self.symbols.padded(argument, &whole, 32 * dword + 32).slice(32 * dword, 32)
                     });
                     values.push((operand, value));
-                    is_divergent |= register.bank != Bank::Sgpr
-                        || live_in.is_some_and(|it| self.subject.source[it.1].is_divergent());
+                    is_divergent |=
+                        register.bank != Bank::Sgpr || live_in.is_some_and(|it| self.divergence.is_divergent(it.1));
                 }
                 _ => {}
             }
@@ -103,35 +117,39 @@ impl<'t> Model<'_, 't> {
         let class = machine.class(register);
         let mut value = match class.bank {
             Bank::Mask if value.width() == 1 => value.low().sext(class.bits).into(),
-            _ => self.padded(it.node, value, class.bits),
+            _ => self.symbols.padded(it.node, value, class.bits),
         };
         if is_divergent && class.bank == Bank::Sgpr {
-            let block = self.prepared[it.node].block().and_then(|block| self.homes[block]);
-            value = (0..class.dwords()).map(|dword| self.first_lane(block, value.field(32 * dword, 32))).collect();
+            value = self.symbols.first_lane(self.source_blocks[self.block], &value);
         }
-        self.registers[register] =
-            Register { value, is_divergent: is_divergent && class.bank != Bank::Sgpr, is_undefined: false };
+        let node = &self.prepared[it.node];
+        // A mask describes the whole wave, whenever it is read.
+        let is_mask = matches!(node.op(), Op::IfBreak | Op::If | Op::Else)
+            || node.op() == Op::Part && self.prepared[self.prepared.operand(it.node, 0)].op() != Op::Call;
+        let is_constant = value.words().iter().all(|&word| number(word).is_some());
+        let block = (!node.op().is_floating() && !is_mask && !is_constant).then_some(self.block);
+        let is_divergent = is_divergent && class.bank != Bank::Sgpr;
+        self.registers[register] = Register { value, is_divergent, is_undefined: false, block };
     }
 
     pub(super) fn add_instruction(&mut self, index: usize) {
         let (mir, prepared) = (self.subject.mir, self.prepared);
         let it = &mir.machine.instructions()[index];
         let (operands, node) = (mir.machine.inputs(it), &prepared[it.node]);
+        let is_divergent = self.divergence.is_divergent(it.node);
         let decoded = instructions::decode(mir, self.hardware, it);
         if let Ok(Decoded::Phi) = decoded {
             let value = self.machine_phi(it.node, operands);
-            return self.write(it, 0, &value, node.is_divergent());
+            return self.write(it, 0, &value, is_divergent);
         }
         let (inputs, any_divergent) = self.inputs(operands);
         match decoded {
             Ok(Decoded::Move | Decoded::ReadFirstLane) => {
-                let mut whole = Wide::default();
-                operands.iter().for_each(|&operand| whole.append(&inputs.read(operand, 32)));
+                let whole = inputs.read_all(operands);
                 let is_scalar = node.ty().is_word() && whole.width() == 64;
                 let bitwise = is_scalar.then(|| self.terms.as_bitwise(whole.low())).flatten().map(Wide::from);
                 let whole = bitwise.or_else(|| self.as_product(it.node, &whole)).unwrap_or(whole);
-                // A uniform value in a loop is a different one for each lane that has left.
-                self.write(it, 0, &whole, any_divergent || node.op() == Op::LaneCopy);
+                self.write(it, 0, &whole, any_divergent);
             }
             Ok(Decoded::Alu(alu, sources)) => {
                 for (result, value) in instructions::apply(&alu, &sources, &inputs).into_iter().flatten().enumerate() {
@@ -139,8 +157,8 @@ impl<'t> Model<'_, 't> {
                 }
             }
             Ok(Decoded::Generic) if node.op().is_floating() => {
-                let value = self.floating(prepared, it.node);
-                self.write(it, 0, &value, node.is_divergent());
+                let value = self.symbols.floating(prepared, it.node);
+                self.write(it, 0, &value, is_divergent);
             }
             Ok(Decoded::Generic) if !mir.machine.results(it).is_empty() => {
                 let value = |(&id, &operand): (&NodeId, &Operand)| {
@@ -149,11 +167,15 @@ impl<'t> Model<'_, 't> {
                 };
                 let values: Vec<Bundle<'t>> = prepared.operands(it.node).iter().zip(operands).map(value).collect();
                 let value = self.generic(it.node, &values);
-                self.write(it, 0, &value, node.is_divergent());
+                self.write(it, 0, &value, is_divergent);
             }
             Ok(Decoded::Memory(memory)) => self.add_access(index, &memory, &inputs),
             Ok(Decoded::Undefined) => {
                 if let &[Operand::Reg(result)] = mir.machine.results(it) {
+                    if node.op() == Op::Undef {
+                        let value = self.symbols.floating(prepared, it.node);
+                        self.write(it, 0, &value, false);
+                    }
                     self.registers[result].is_undefined = true;
                 }
             }
@@ -162,7 +184,9 @@ impl<'t> Model<'_, 't> {
                 for (result, &operand) in mir.machine.results(it).iter().enumerate() {
                     let Operand::Reg(register) = operand else { continue };
                     let value = self.register(register);
-                    self.roles.extend(value.words().iter().map(|word| (word.term(), Role::Loose)));
+                    for &word in value.words() {
+                        self.symbols.set_role(word, Role::Unmodelled);
+                    }
                     self.write(it, result, &value, any_divergent);
                 }
                 if it.accesses_memory || matches!(flaw, Flaw::Illegal(_)) {
@@ -175,9 +199,11 @@ impl<'t> Model<'_, 't> {
     /// The 64-bit product that a node asks for, if `value` is just what long multiplication of its halves gives.
     fn as_product(&mut self, id: NodeId, value: &Bundle<'t>) -> Option<Bundle<'t>> {
         let (prepared, machine) = (self.prepared, self.subject.mir.machine);
-        (prepared[id].op() == Op::Mul && prepared[id].ty() == Type::I64 && value.width() == 64).then_some(())?;
+        if prepared[id].op() != Op::Mul || prepared[id].ty() != Type::I64 || value.width() != 64 {
+            return None;
+        }
         let [a, b] = [0, 1].map(|index| match prepared.operand(id, index) {
-            operand if prepared[operand].op().is_floating() => Some(self.floating(prepared, operand).low()),
+            operand if prepared[operand].op().is_floating() => Some(self.symbols.floating(prepared, operand).low()),
             operand => machine.value(operand).map(|register| self.register(register).low().zext(64)),
         });
         let (a, b) = a.zip(b)?;
@@ -192,21 +218,24 @@ impl<'t> Model<'_, 't> {
             if let &[Operand::Reg(input), Operand::Block(from)] = pair { Some((from, input)) } else { None }
         };
         let registers = self.in_source_blocks(operands.chunks(2).filter_map(pair));
-        let value = |register: &Register<'t>| {
-            (!register.is_undefined).then(|| register.value.fitted(width, |width| self.terms.variable(width)))
-        };
-        let inputs = registers.iter().map(|&(from, input)| (from, value(&self.registers[input]))).collect();
+        let mut inputs = Vec::new();
+        for &(from, input) in &registers {
+            // An input that comes by a back edge has no value yet, and must not be given one.
+            let Register { is_undefined, block, .. } = self.registers[input];
+            let value = if block.is_some() { self.read(input, from).0 } else { self.registers[input].value.clone() };
+            inputs.push((from, (!is_undefined).then(|| value.fitted(width, |width| self.terms.variable(width)))));
+        }
         self.joined(phi, inputs).unwrap_or_else(|| {
             self.machine_phis.insert(phi, registers);
-            let is_apart = self.rejected.contains(&InvariantId::SamePhi(phi));
-            self.looping(if is_apart { Key::MachinePhi(phi) } else { Key::Node(phi) }, width)
+            let is_apart = self.unshared.contains(&phi);
+            self.symbols.unmodelled(if is_apart { Key::MachinePhi(phi) } else { Key::Node(phi) }, width)
         })
     }
 
     fn add_access(&mut self, index: usize, memory: &MemoryOperands, inputs: &Inputs<'t>) {
         let it = &self.subject.mir.machine.instructions()[index];
         let operand = |role| memory.operand(role).map(|operand| inputs.read(operand, 32).low());
-        let address = memory.address(self.hardware, inputs, self.apertures);
+        let address = memory.address(self.hardware, inputs, self.symbols.apertures);
         let access = address.map(|address| (memory.instruction, address));
         self.selected.push(Selected { index, access, lane: operand(isa::Role::Vaddr).map(|lane| lane.term()) });
         let value = match memory.instruction.action {
@@ -218,8 +247,8 @@ impl<'t> Model<'_, 't> {
                     loaded
                 }
             }
-            _ => self.open(self.prepared, it.node),
+            _ => self.opaque(it.node),
         };
-        self.write(it, 0, &value, self.prepared[it.node].is_divergent());
+        self.write(it, 0, &value, self.divergence.is_divergent(it.node));
     }
 }

@@ -3,26 +3,13 @@
 use flatsel_address::Lemma;
 use flatsel_dag::{BlockId, NodeId, Op, low_mask};
 
-use super::values::Key;
-use super::{Bundle, Evidence, Goal, Model, Role};
-use crate::prove::terms::Symbolic;
+use super::Model;
+use crate::prove::paths::{Evidence, Scope};
+use crate::prove::problem::{Goal, Invariant, Origin};
+use crate::prove::source::only_latch;
+use crate::prove::symbols::{Key, Role};
+use crate::prove::terms::{Bundle, Symbolic};
 use crate::semantics::nodes::width_of;
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(in crate::prove) enum InvariantId {
-    /// That the machine's phi equals the source's, so that one variable can stand for both.
-    SamePhi(NodeId),
-    /// The hint with this number.
-    Hint(usize),
-}
-
-pub(in crate::prove) struct Invariant<'t> {
-    pub id: InvariantId,
-    pub claim: Symbolic<'t>,
-    /// With which kind of fact it is offered to a proof.
-    pub evidence: Evidence,
-    pub goals: Vec<Goal<'t>>,
-}
 
 /// One element of a source phi in a loop's header. A scalar is its own element 0.
 #[derive(Clone, Copy)]
@@ -35,26 +22,26 @@ impl<'t> Model<'_, 't> {
     pub(super) fn add_invariants(&mut self) {
         let source = self.subject.source;
         for phi in source.cfg().order().iter().flat_map(|&block| source.phis(block)) {
-            if !self.variables.contains_key(&Key::Defined(phi)) {
+            if self.symbols.find(&Key::Defined(phi)).is_none() {
                 continue;
             }
-            let id = InvariantId::SamePhi(phi);
-            if self.machine_phis.contains_key(&phi) && !self.rejected.contains(&id) {
+            if self.machine_phis.contains_key(&phi) && !self.unshared.contains(&phi) {
+                let (yes, no) = (self.terms.truth(true), self.terms.truth(false));
                 // Without goals for every edge, it cannot be proved.
-                let goals = self.same_phi(phi).unwrap_or_else(|| vec![self.plain_goal(self.terms.truth(false))]);
-                self.offer(phi, Invariant { id, claim: self.terms.truth(true), evidence: Evidence::Own, goals });
+                let goals = self.same_phi(phi).unwrap_or_else(|| vec![Goal::new(no, yes, Scope::default())]);
+                let about = self.source.lane.value(phi).bits.words().iter().map(|word| word.term()).collect();
+                let (origin, evidence) = (Origin::SharedPhi(phi), Evidence::Own);
+                self.invariants.push(Invariant { claim: yes, goals, origin, evidence, about, equation: None });
             }
-            self.note_turns(Key::Node(phi), phi, |model, from| Some(model.source_input(phi, from)?.0));
-            self.note_turns(Key::Defined(phi), phi, |model, from| Some(model.source_input(phi, from)?.1));
+            self.note_inputs(Key::Node(phi), phi, |model, from| Some(model.source_input(phi, from)?.0));
+            self.note_inputs(Key::Defined(phi), phi, |model, from| Some(model.source_input(phi, from)?.1));
         }
         for phi in self.machine_phis.keys().copied().collect::<Vec<_>>() {
             let key = if self.is_source(phi) { Key::MachinePhi(phi) } else { Key::Node(phi) };
-            self.note_turns(key, phi, |model, from| model.machine_input(phi, from));
+            self.note_inputs(key, phi, |model, from| model.machine_input(phi, from));
         }
-        for (index, hint) in self.subject.hints.iter().enumerate() {
-            if !self.rejected.contains(&InvariantId::Hint(index)) {
-                self.add_hint(InvariantId::Hint(index), hint);
-            }
+        for hint in self.subject.hints {
+            self.add_hint(hint);
         }
     }
 
@@ -63,6 +50,10 @@ impl<'t> Model<'_, 't> {
         let (size, mut goals) = (width_of(ty.element()), Vec::new());
         for index in 0..ty.lanes() {
             goals.extend(self.induction(Element { phi, index }, phi, |model, from| {
+                // The source may take whatever the machine has for an `undef`.
+                if model.subject.source[model.source_operand(phi, from)?].op() == Op::Undef {
+                    return Some(model.terms.truth(true));
+                }
                 let (machine, source) = (model.machine_input(phi, from)?, model.source_input(phi, from)?.0);
                 let [machine, source] = [machine, source].map(|whole| whole.slice(index * size, size));
                 machine.words().iter().zip(source.words()).map(|(&a, &b)| a.equals(b)).reduce(|all, one| all & one)
@@ -75,7 +66,7 @@ impl<'t> Model<'_, 't> {
         if self.is_source(id) {
             return self.subject.source[id].block();
         }
-        self.homes[self.prepared[self.prepared.resolve(id)].block()?]
+        self.source_blocks[self.prepared[self.prepared.resolve(id)].block()?]
     }
 
     /// The block from which a phi's loop is entered, if there is just one.
@@ -86,49 +77,35 @@ impl<'t> Model<'_, 't> {
         if let ([entry], true) = (&entries[..], is_in_header) { Some(**entry) } else { None }
     }
 
-    /// The block from which a loop goes round again, if there is just one.
-    fn only_latch(&self, header: BlockId) -> Option<BlockId> {
-        let cfg = self.subject.source.cfg();
-        let mut latches = cfg.predecessors(header).iter().filter(|&&from| cfg.dominates(header, from));
-        latches.next().copied().filter(|_| latches.next().is_none())
-    }
-
-    /// That a lane gets to the end of a loop's body and goes round again.
-    pub(in crate::prove) fn repeats(&self, header: BlockId) -> Option<Symbolic<'t>> {
-        let (place, edge) = self.paths.edge(self.only_latch(header)?, header)?;
-        Some(self.paths.facts(place, Default::default()).fold(edge, |all, (fact, _)| all & fact))
-    }
-
     /// Notes the first and the next value of a phi's variables, which `input` gives for each edge.
-    fn note_turns(
+    fn note_inputs(
         &mut self,
         key: Key,
         phi: NodeId,
         input: impl Fn(&mut Self, BlockId) -> Option<Bundle<'t>>,
     ) -> Option<()> {
         let (header, first) = (self.block_of(phi)?, input(self, self.only_entry(phi)?)?);
-        let next = self.only_latch(header).and_then(|from| input(self, from)).unwrap_or_default();
-        for (index, (word, &first)) in self.variables.get(&key)?.words().iter().zip(first.words()).enumerate() {
-            self.roles.insert(word.term(), Role::Looping { header, first, next: next.words().get(index).copied() });
+        let next = only_latch(self.subject.source, header).and_then(|from| input(self, from)).unwrap_or_default();
+        for (index, (&word, &first)) in self.symbols.find(&key)?.words().iter().zip(first.words()).enumerate() {
+            self.symbols.set_role(word, Role::Looping { header, first, next: next.words().get(index).copied() });
         }
         Some(())
     }
 
     /// What an edge gives a source phi, and which of its elements are not poison.
     fn source_input(&mut self, phi: NodeId, from: BlockId) -> Option<(Bundle<'t>, Bundle<'t>)> {
+        let value = self.source.lane.value(self.source_operand(phi, from)?);
+        Some((value.bits, value.defined))
+    }
+
+    fn source_operand(&self, phi: NodeId, from: BlockId) -> Option<NodeId> {
         let source = self.subject.source;
-        let input = source.operand(phi, source.incoming(phi).iter().position(|&it| it == from)?);
-        Some((self.source(input), self.defined_elements(input)))
+        Some(source.operand(phi, source.incoming(phi).iter().position(|&it| it == from)?))
     }
 
     fn machine_input(&mut self, phi: NodeId, from: BlockId) -> Option<Bundle<'t>> {
         let &(_, register) = self.machine_phis.get(&phi)?.iter().find(|input| input.0 == from)?;
-        Some(self.register(register).slice(0, width_of(self.prepared[phi].ty())))
-    }
-
-    fn plain_goal(&self, claim: Symbolic<'t>) -> Goal<'t> {
-        let yes = self.terms.truth(true);
-        Goal { claim, made_from: Vec::new(), given: yes, place: Default::default(), promises: yes }
+        Some(self.read(register, from).0.slice(0, width_of(self.prepared[phi].ty())))
     }
 
     /// The goals that `claim` holds on each edge into an element's block, unless the edge brings it poison.
@@ -141,20 +118,14 @@ impl<'t> Model<'_, 't> {
     ) -> Option<Vec<Goal<'t>>> {
         let (source, header) = (self.subject.source, self.block_of(element.phi)?);
         let goal = |&from: &BlockId| {
-            let ((place, edge), (_, defined)) = (self.paths.edge(from, header)?, self.source_input(element.phi, from)?);
+            let ((scope, edge), (_, defined)) =
+                (self.source.lane.paths.edge(from, header)?, self.source_input(element.phi, from)?);
             let claim = claim(self, from)?;
             let mut made_from = self.machine_input(machine, from).unwrap_or_default().words().to_vec();
             made_from.push(claim);
-            Some(Goal { made_from, given: edge & defined.field(element.index, 1), place, ..self.plain_goal(claim) })
+            Some(Goal { made_from, ..Goal::new(claim, edge & defined.field(element.index, 1), scope) })
         };
         source.cfg().predecessors(header).iter().map(goal).collect()
-    }
-
-    fn offer(&mut self, phi: NodeId, invariant: Invariant<'t>) {
-        for word in self.source_values[phi].words() {
-            self.invariants_of.entry(word.term()).or_default().push(self.invariants.len());
-        }
-        self.invariants.push(invariant);
     }
 
     /// The element of a loop's phi that a hint means by `id`. It has at most 64 bits.
@@ -168,8 +139,7 @@ impl<'t> Model<'_, 't> {
         } else {
             self.subject.hints.iter().find_map(named)?
         };
-        let ty =
-            self.variables.contains_key(&Key::Defined(element.phi)).then(|| self.subject.source[element.phi].ty())?;
+        let ty = self.symbols.find(&Key::Defined(element.phi)).map(|_| self.subject.source[element.phi].ty())?;
         (ty.element().is_word() && element.index < ty.lanes()).then_some(element)
     }
 
@@ -181,46 +151,47 @@ impl<'t> Model<'_, 't> {
     ) -> Option<(Symbolic<'t>, Symbolic<'t>)> {
         let (value, defined) = match edge {
             Some(from) => self.source_input(phi, from)?,
-            None => (self.source(phi), self.defined_elements(phi)),
+            None => (self.source.lane.value(phi).bits, self.source.lane.value(phi).defined),
         };
         let size = self.subject.source[phi].ty().element_bits();
         Some((value.field(index * size, size), defined.field(index, 1)))
     }
 
     /// A hint that cannot even be stated is passed over. A join needs none, as its value is known exactly.
-    fn add_hint(&mut self, id: InvariantId, hint: &Lemma) -> Option<()> {
+    fn add_hint(&mut self, hint: &Lemma) -> Option<()> {
         let (&Lemma::Bounds { phi, .. }
         | &Lemma::Aligned { phi, .. }
         | &Lemma::Element { phi, .. }
         | &Lemma::Equal { phi, .. }) = hint;
         if let (&Lemma::Aligned { zeros, .. }, None) = (hint, self.element(phi)) {
-            return self.add_machine_alignment(id, phi, zeros);
+            return self.add_machine_alignment(phi, zeros);
         }
         let element = self.element(phi).filter(|_| !self.subject.source.cfg().is_irreducible())?;
         let claim = !self.element_value(element, None)?.1 | self.hinted(hint, element, None)?;
         let goals = self.induction(element, phi, |model, from| model.hinted(hint, element, Some(from)))?;
+        let word = (element.index * self.subject.source[element.phi].ty().element_bits() / 64) as usize;
         let evidence = if let Lemma::Bounds { .. } = hint { Evidence::Guard } else { Evidence::Own };
-        self.offer(element.phi, Invariant { id, claim, evidence, goals });
+        let about = vec![self.source.lane.value(element.phi).bits.words()[word].term()];
+        self.invariants.push(Invariant { claim, goals, origin: Origin::Hint, evidence, about, equation: None });
         Some(())
     }
 
     /// That a phi which only the machine has keeps its low bits zero.
-    fn add_machine_alignment(&mut self, id: InvariantId, phi: NodeId, zeros: u32) -> Option<()> {
+    fn add_machine_alignment(&mut self, phi: NodeId, zeros: u32) -> Option<()> {
         let (cfg, header) = (self.subject.source.cfg(), self.block_of(phi)?);
-        (self.machine_phis.contains_key(&phi) && !self.is_source(phi) && !cfg.is_irreducible()).then_some(())?;
+        if !self.machine_phis.contains_key(&phi) || self.is_source(phi) || cfg.is_irreducible() {
+            return None;
+        }
         let value = self.at_header(phi, header, None)?;
         let goal = |&from: &BlockId| {
-            let ((place, given), input) = (self.paths.edge(from, header)?, self.machine_input(phi, from)?.low());
-            Some(Goal { made_from: vec![input], given, place, ..self.plain_goal((input & low_mask(zeros)).is_zero()) })
+            let ((scope, given), input) =
+                (self.source.lane.paths.edge(from, header)?, self.machine_input(phi, from)?.low());
+            Some(Goal { made_from: vec![input], ..Goal::new((input & low_mask(zeros)).is_zero(), given, scope) })
         };
         let goals = cfg.predecessors(header).iter().map(goal).collect::<Option<_>>()?;
-        self.invariants_of.entry(value.term()).or_default().push(self.invariants.len());
-        self.invariants.push(Invariant {
-            id,
-            claim: (value & low_mask(zeros)).is_zero(),
-            evidence: Evidence::Own,
-            goals,
-        });
+        let (claim, about) = ((value & low_mask(zeros)).is_zero(), vec![value.term()]);
+        let (origin, evidence) = (Origin::Hint, Evidence::Own);
+        self.invariants.push(Invariant { claim, goals, origin, evidence, about, equation: None });
         Some(())
     }
 
@@ -262,7 +233,7 @@ impl<'t> Model<'_, 't> {
         let value = match (edge.filter(|_| is_own), is_source) {
             (Some(from), true) => self.source_input(id, from)?.0,
             (Some(from), false) => self.machine_input(id, from)?,
-            (None, true) => self.source(id),
+            (None, true) => self.source.lane.value(id).bits,
             (None, false) => self.prepared_value(id)?,
         };
         Some(value.low())
