@@ -4,7 +4,7 @@ use cranelift_entity::SecondaryMap;
 use flatsel_dag::{BlockId, Function, NodeId, Op};
 
 use super::control::{self, Active};
-use super::memory::Place;
+use super::memory::Location;
 use super::value::{Lanes, Value};
 use super::world::World;
 use super::{BrokenPromise, LANES, Stop};
@@ -98,7 +98,7 @@ impl Run<'_, '_> {
         for (access, pointer) in [(access, pointer)].into_iter().chain(source).filter(|_| bytes > 0) {
             let promised = provenance.roots.promised(function, pointer, provenance.assume_32bit_offsets);
             for address in self.value(pointer, lane).possibilities().unwrap_or_default() {
-                if let Some(address) = Place::of(access.space, address, bytes, lane)?.private_address()
+                if let Some(address) = Location::of(access.space, address, bytes, lane)?.private_address()
                     && self.leaves_object(provenance.roots.root(pointer), address, bytes)
                 {
                     return Err(Stop::Invalid("an access leaves its own object"));

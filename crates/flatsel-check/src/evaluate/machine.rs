@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::control::{self, Active, Targets};
 use super::inputs::apertures;
-use super::memory::{Place, Toucher};
+use super::memory::{Accessor, Location};
 use super::value::{Lanes, Value};
 use super::world::World;
 use super::{LANES, Stop};
@@ -266,8 +266,8 @@ impl Run<'_, '_> {
             Segment::Global => AddressSpace::GLOBAL,
             Segment::Scratch => AddressSpace::PRIVATE,
         };
-        let place = || Place::of(space, address, bytes.into(), lane);
-        let by = Toucher { lane, atomic: false, volatile: false };
+        let place = || Location::of(space, address, bytes.into(), lane);
+        let by = Accessor { lane, atomic: false, volatile: false };
         let world = &mut *self.world;
         let kind = match instruction.action {
             Action::Load(load) => {

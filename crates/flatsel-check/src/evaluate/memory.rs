@@ -23,12 +23,12 @@ enum Region {
 
 /// The place of a byte.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(super) struct Location {
     region: Region,
     address: u64,
 }
 
-impl Place {
+impl Location {
     /// Where a lane's access of `bytes` bytes goes, if that is a valid place.
     pub fn of(space: AddressSpace, address: u64, bytes: u64, lane: usize) -> Result<Self, Stop> {
         let last = address.checked_add(bytes.max(1) - 1).ok_or(Stop::Invalid("an access wraps round memory"))?;
@@ -74,7 +74,7 @@ impl Place {
     }
 }
 
-impl fmt::Display for Place {
+impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.region {
             Region::Global => write!(f, "global address {:#x}", self.address),
@@ -86,7 +86,7 @@ impl fmt::Display for Place {
 
 /// Who makes an access, and how.
 #[derive(Clone, Copy)]
-pub(super) struct Toucher {
+pub(super) struct Accessor {
     pub lane: usize,
     pub atomic: bool,
     pub volatile: bool,
@@ -109,7 +109,7 @@ struct Byte {
 
 pub(super) struct Memory<'i> {
     inputs: &'i Inputs,
-    bytes: FxHashMap<Place, Byte>,
+    bytes: FxHashMap<Location, Byte>,
 }
 
 impl<'i> Memory<'i> {
@@ -117,15 +117,15 @@ impl<'i> Memory<'i> {
         Self { inputs, bytes: FxHashMap::default() }
     }
 
-    fn untouched(inputs: &Inputs, place: Place) -> Byte {
+    fn untouched(inputs: &Inputs, place: Location) -> Byte {
         Byte { value: inputs.dword(place.aligned(4)).to_le_bytes()[place.address as usize % 4], ..Byte::default() }
     }
 
-    fn byte(&mut self, place: Place) -> &mut Byte {
+    fn byte(&mut self, place: Location) -> &mut Byte {
         self.bytes.entry(place).or_insert_with(|| Self::untouched(self.inputs, place))
     }
 
-    fn touch(&mut self, place: Place, by: Toucher) -> &mut Byte {
+    fn touch(&mut self, place: Location, by: Accessor) -> &mut Byte {
         let byte = self.byte(place);
         byte.lanes |= 1 << by.lane;
         byte.plain |= !by.atomic;
@@ -134,13 +134,13 @@ impl<'i> Memory<'i> {
     }
 
     /// Sets what memory holds from the start.
-    pub fn preset(&mut self, place: Place, values: impl IntoIterator<Item = u8>) {
+    pub fn preset(&mut self, place: Location, values: impl IntoIterator<Item = u8>) {
         for (offset, value) in (0..).zip(values) {
             self.byte(place.plus(offset)).value = value;
         }
     }
 
-    pub fn read(&mut self, place: Place, bytes: u32, by: Toucher) -> Value {
+    pub fn read(&mut self, place: Location, bytes: u32, by: Accessor) -> Value {
         let mut value = Value::default();
         for offset in 0..bytes {
             let byte = *self.touch(place.plus(offset), by);
@@ -151,7 +151,7 @@ impl<'i> Memory<'i> {
     }
 
     /// The bits that fill up the last byte are poison.
-    pub fn write(&mut self, place: Place, value: &Value, by: Toucher) {
+    pub fn write(&mut self, place: Location, value: &Value, by: Accessor) {
         let width = value.bits.width();
         for offset in 0..width.div_ceil(8) {
             let bits = (width - 8 * offset).min(8);
@@ -177,8 +177,8 @@ impl<'i> Memory<'i> {
     /// The first place where `found` is not what this memory, the source's, allows.
     pub fn difference(&self, found: &Self) -> Option<String> {
         let touched = self.bytes.iter().filter(|(_, byte)| byte.lanes != 0);
-        let near: FxHashSet<Place> = touched.map(|(place, _)| place.aligned(WIDEST_LOAD)).collect();
-        let fault = |&place: &Place| {
+        let near: FxHashSet<Location> = touched.map(|(place, _)| place.aligned(WIDEST_LOAD)).collect();
+        let fault = |&place: &Location| {
             let at = |memory: &Self| memory.bytes.get(&place).copied();
             let [own, found] = [self, found].map(|it| at(it).unwrap_or_else(|| Self::untouched(self.inputs, place)));
             let what = if found.lanes != 0 && !near.contains(&place.aligned(WIDEST_LOAD)) {

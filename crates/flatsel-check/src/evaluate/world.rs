@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::control::{Active, Targets};
 use super::inputs::Inputs;
 use super::intrinsics::integer_intrinsic;
-use super::memory::{Memory, Place, Toucher};
+use super::memory::{Accessor, Location, Memory};
 use super::undef::{self, Choices};
 use super::value::{self, Lanes, Value};
 use super::{LANES, Stop, float};
@@ -48,7 +48,7 @@ impl<'i> World<'i> {
         let mut memory = Memory::new(inputs);
         for (address, (_, offset)) in DISPATCH_ADDRESSES.into_iter().zip(DISPATCH_POINTERS) {
             let sizes = inputs.workgroup_size.into_iter().flat_map(|size| (size as u16).to_le_bytes());
-            memory.preset(Place::global(address + offset), sizes);
+            memory.preset(Location::global(address + offset), sizes);
         }
         Self { inputs, side, memory, events: Default::default() }
     }
@@ -207,7 +207,7 @@ impl<'i> World<'i> {
         let bytes = access.bytes();
         for &address in addresses {
             let (place, by) = self.place(access, &Concrete.bits(64, address).into(), bytes.into(), lane)?;
-            let by = Toucher { volatile: false, ..by };
+            let by = Accessor { volatile: false, ..by };
             let old = self.memory.read(place, bytes, by);
             if op == Op::Store {
                 self.memory.write(place, &Value::new(old.bits, true), by);
@@ -216,13 +216,13 @@ impl<'i> World<'i> {
         Ok(())
     }
 
-    fn place(&self, access: &Access, address: &Value, bytes: u64, lane: usize) -> Result<(Place, Toucher), Stop> {
+    fn place(&self, access: &Access, address: &Value, bytes: u64, lane: usize) -> Result<(Location, Accessor), Stop> {
         let address = address.defined("an address is poison")?;
         if !address.is_multiple_of(access.align.into()) {
             return Err(Stop::Invalid("an address is less aligned than its access says"));
         }
-        let by = Toucher { lane, atomic: access.is_atomic(), volatile: access.is_volatile() };
-        Ok((Place::of(access.space, address, bytes, lane)?, by))
+        let by = Accessor { lane, atomic: access.is_atomic(), volatile: access.is_volatile() };
+        Ok((Location::of(access.space, address, bytes, lane)?, by))
     }
 
     fn copy(&mut self, function: &Function, id: NodeId, inputs: &[&Value], lane: usize) -> Result<Value, Stop> {
@@ -329,7 +329,7 @@ impl<'i> World<'i> {
                 }
                 IntrinsicAccess::Atomic(atomic) => {
                     let (place, by) = self.place(&access, inputs[0], ty.bytes().into(), lane)?;
-                    let by = Toucher { atomic: true, ..by };
+                    let by = Accessor { atomic: true, ..by };
                     let (old, data) = (self.memory.read(place, ty.bytes(), by), inputs[1]);
                     let new = atomic.apply(old.bits.low(), data.bits.low(), data.bits.low());
                     self.memory.write(place, &Value::new(new.into(), old.has_poison() || data.has_poison()), by);

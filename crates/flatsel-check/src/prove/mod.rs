@@ -4,6 +4,7 @@
 //! uniformity. Whatever it is told or guesses about loops is proved by induction before it is relied on.
 
 mod facts;
+mod guesses;
 mod integers;
 mod iterations;
 mod lane;

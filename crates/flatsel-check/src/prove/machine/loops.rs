@@ -4,6 +4,8 @@ use flatsel_address::Lemma;
 use flatsel_dag::{BlockId, NodeId, Op, low_mask};
 
 use super::Model;
+use crate::prove::guesses::{self, Entry, Loop, Phi};
+use crate::prove::lane::LaneValue;
 use crate::prove::paths::{Evidence, Scope};
 use crate::prove::problem::{Goal, Invariant, Origin};
 use crate::prove::source::only_latch;
@@ -43,6 +45,37 @@ impl<'t> Model<'_, 't> {
         for hint in self.subject.hints {
             self.add_hint(hint);
         }
+        let loops: Vec<_> =
+            self.loops.clone().into_iter().filter_map(|(header, entry)| self.unexplained(header, entry)).collect();
+        self.invariants.extend(guesses::guesses(&self.source.lane, &self.source.lane.paths, &loops));
+    }
+
+    /// A loop to make guesses about, if the machine has a phi in it that no hint relates to the source's.
+    fn unexplained(&mut self, header: BlockId, entry: Entry<'t>) -> Option<Loop<'t>> {
+        let (source, prepared) = (self.subject.source, self.prepared);
+        let latches = guesses::latches(source, header);
+        let explains = |hint: &Lemma, id: NodeId| match hint {
+            Lemma::Equal { terms, .. } => terms.iter().any(|term| term.node == id),
+            hint => matches!(*hint, Lemma::Element { phi, .. } if phi == id),
+        };
+        let mut phis = Vec::new();
+        for id in prepared.phis(header) {
+            if self.is_source(id) || self.subject.hints.iter().any(|hint| explains(hint, id)) {
+                continue;
+            }
+            let (symbols, ty) = (self.symbols, prepared[id].ty());
+            let plain = |bits| LaneValue::plain(symbols, ty, bits);
+            let (value, first) =
+                (plain(self.prepared_value(id)?), plain(self.machine_input(id, self.only_entry(id)?)?));
+            let next = latches.iter().map(|&latch| self.machine_input(id, latch).map(plain)).collect::<Option<_>>()?;
+            phis.push(Phi { ty, is_added: true, value, first, next });
+        }
+        if phis.is_empty() {
+            return None;
+        }
+        phis.extend(source.phis(header).filter_map(|id| Phi::of(&self.source.lane, id, &latches, false)));
+        let latches = latches.iter().map(|&latch| self.source.lane.paths.edge(latch, header)).collect::<Option<_>>()?;
+        Some(Loop { header, entry, latches, phis })
     }
 
     fn same_phi(&mut self, phi: NodeId) -> Option<Vec<Goal<'t>>> {
@@ -226,7 +259,7 @@ impl<'t> Model<'_, 't> {
         let known = is_source || (id.as_u32() as usize) < prepared.node_count();
         let node = known.then(|| if is_source { source[id] } else { prepared[prepared.resolve(id)] })?;
         let is_own = node.op() == Op::Phi && node.block() == Some(header);
-        let is_above = |home: BlockId| home != header && source.cfg().dominates(home, header);
+        let is_above = |block: BlockId| block != header && source.cfg().dominates(block, header);
         if !node.ty().is_word() || !(is_own || node.op().is_floating() || self.block_of(id).is_some_and(is_above)) {
             return None;
         }

@@ -14,6 +14,7 @@ use flatsel_dag::{BlockId, Function, NodeId, OriginId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Subject;
+use super::guesses::{self, Entry};
 use super::problem::{Invariant, Obligation, Problem};
 use super::source::Source;
 use super::symbols::Symbols;
@@ -37,6 +38,8 @@ struct Model<'a, 't> {
     divergence: Divergence<'a>,
     hardware: Hardware,
     invariants: Vec<Invariant<'t>>,
+    /// The header of each loop, with the way into it.
+    loops: Vec<(BlockId, Entry<'t>)>,
     /// The phis that have turned out not to be provably equal in the source and the machine.
     unshared: &'a FxHashSet<NodeId>,
     prepared_values: SecondaryMap<NodeId, Bundle<'t>>,
@@ -107,6 +110,7 @@ impl<'a, 't> Model<'a, 't> {
             divergence: Divergence::of(prepared, rules),
             hardware,
             invariants: Vec::new(),
+            loops: Vec::new(),
             unshared,
             prepared_values: SecondaryMap::new(),
             registers: SecondaryMap::new(),
@@ -133,6 +137,11 @@ impl<'a, 't> Model<'a, 't> {
         // The source comes last in each block, since it reads what it does not model from the prepared function.
         for &block in source.cfg().order() {
             let mut scope = self.source.enter(block);
+            if !guesses::latches(source, block).is_empty() && !source.cfg().is_irreducible() {
+                let (entry, inside) = Entry::new(self.terms, &mut self.source.lane.paths, scope);
+                self.loops.push((block, entry));
+                scope = inside;
+            }
             for part in &parts[block] {
                 self.block = part.id;
                 for id in prepared.block_nodes(part.id) {

@@ -101,8 +101,8 @@ impl<'t> Model<'_, 't> {
                         self.symbols.padded(argument, &whole, 32 * dword + 32).slice(32 * dword, 32)
                     });
                     values.push((operand, value));
-                    is_divergent |=
-                        register.bank != Bank::Sgpr || live_in.is_some_and(|it| self.divergence.is_divergent(it.1));
+                    is_divergent |= register.bank != Bank::Sgpr
+                        || live_in.is_some_and(|it| self.source_divergence.is_divergent(it.1));
                 }
                 _ => {}
             }

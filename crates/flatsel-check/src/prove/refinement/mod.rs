@@ -5,9 +5,9 @@
 //! see the same memory, so a pair shares one variable for its result.
 //!
 //! The rewritten function may have other pure operations and phis, further blocks, and several copies of a loop behind
-//! a uniform branch. Nothing is taken from whoever wrote it: [`invariants`] guesses what relates the loops.
+//! a uniform branch. Nothing is taken from whoever wrote it: what relates the loops is guessed and proved here.
 
-mod invariants;
+mod loops;
 mod obligations;
 mod pairing;
 mod undef;
@@ -18,6 +18,7 @@ use rustc_hash::FxHashSet;
 
 use self::pairing::{Pairing, has_hidden_flag, is_header};
 use super::Refinement;
+use super::guesses::Entry;
 use super::lane::{Lane, LaneValue};
 use super::paths::{Evidence, Scope};
 use super::problem::{Invariant, Obligation, Problem};
@@ -50,15 +51,6 @@ pub(super) struct NodeObligation<'t> {
     pub obligation: Obligation<'t>,
 }
 
-/// A loop of the rewritten function.
-struct Loop<'t> {
-    header: BlockId,
-    /// The scope on the way in.
-    entry: Scope,
-    /// A variable that holds once the lane has entered it. Its invariants say nothing until then.
-    is_entered: Symbolic<'t>,
-}
-
 struct Model<'a, 't> {
     terms: &'t Terms,
     symbols: &'a Symbols<'t>,
@@ -74,7 +66,8 @@ struct Model<'a, 't> {
     divergence: Divergence<'a>,
     /// The scope just before each node.
     scopes: SecondaryMap<NodeId, Scope>,
-    loops: Vec<Loop<'t>>,
+    /// The header of each loop, with the way into it.
+    loops: Vec<(BlockId, Entry<'t>)>,
     /// For each `undef` that the source freezes, the variable of that use and the one of its other uses.
     frozen_uses: Vec<[Symbolic<'t>; 2]>,
     invariants: Vec<Invariant<'t>>,
@@ -165,9 +158,9 @@ impl<'a, 't> Model<'a, 't> {
                 scope = self.lane.paths.assume(scope, self.source.workgroup_fits(), Evidence::Guard);
             }
             if is_header(rewritten, block) && !rewritten.cfg().is_irreducible() {
-                let is_entered = self.terms.variable(1);
-                self.loops.push(Loop { header: block, entry: scope, is_entered });
-                scope = self.lane.paths.assume(scope, is_entered, Evidence::Own);
+                let (entry, inside) = Entry::new(self.terms, &mut self.lane.paths, scope);
+                self.loops.push((block, entry));
+                scope = inside;
             }
             for id in rewritten.block_nodes(block) {
                 self.scopes[id] = scope;

@@ -4,18 +4,16 @@
 
 use std::hash::BuildHasher;
 
-use flatsel_dag::{BlockId, Kind, NodeId, Type, low_mask};
+use flatsel_dag::{BlockId, Function, Kind, NodeId, Type, low_mask};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::pairing::incoming;
-use super::{Loop, Model};
+use super::lane::{Lane, LaneValue};
+use super::paths::{Evidence, Paths, Scope};
+use super::problem::{Goal, Invariant, Origin};
+use super::symbols::{Role, Symbols};
+use super::terms::{Shape, Substitution, Symbolic, Term, Terms, negated, shape};
+use super::{facts, integers};
 use crate::isa::{Bits, Comparison, Concrete, Domain};
-use crate::prove::lane::{Lane, LaneValue};
-use crate::prove::paths::{Evidence, Scope};
-use crate::prove::problem::{Goal, Invariant, Origin};
-use crate::prove::symbols::{Role, Symbols};
-use crate::prove::terms::{Shape, Substitution, Symbolic, Term, negated, shape};
-use crate::prove::{facts, integers};
 
 const SAMPLES: u64 = 12;
 /// The longest vector whose elements are looked at.
@@ -23,14 +21,67 @@ const MOST_ELEMENTS: u32 = 4;
 /// How deep the bounds of a phi's next value are looked for.
 const BOUNDS_DEPTH: u32 = 12;
 
-/// A phi of a loop's header, in either function.
-struct Phi<'t> {
-    ty: Type,
-    is_added: bool,
-    value: LaneValue<'t>,
-    first: LaneValue<'t>,
+/// The way into a loop.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<'t> {
+    pub scope: Scope,
+    /// A variable that holds once the lane has entered the loop. Its invariants say nothing until then.
+    pub is_entered: Symbolic<'t>,
+}
+
+impl<'t> Entry<'t> {
+    /// Enters a loop from a scope, and gives the scope inside it.
+    pub fn new(terms: &'t Terms, paths: &mut Paths<'t>, scope: Scope) -> (Self, Scope) {
+        let is_entered = terms.variable(1);
+        (Self { scope, is_entered }, paths.assume(scope, is_entered, Evidence::Own))
+    }
+}
+
+/// A loop of the source, or a copy of one.
+pub(super) struct Loop<'t> {
+    /// Its header in the source.
+    pub header: BlockId,
+    pub entry: Entry<'t>,
+    /// For each back edge, the scope at its start and the condition on which it is taken.
+    pub latches: Vec<(Scope, Symbolic<'t>)>,
+    pub phis: Vec<Phi<'t>>,
+}
+
+/// A phi of a loop's header.
+pub(super) struct Phi<'t> {
+    pub ty: Type,
+    /// Whether the source does not have it.
+    pub is_added: bool,
+    pub value: LaneValue<'t>,
+    pub first: LaneValue<'t>,
     /// What each back edge brings it.
-    next: Vec<LaneValue<'t>>,
+    pub next: Vec<LaneValue<'t>>,
+}
+
+impl<'t> Phi<'t> {
+    /// A phi of a lane's function, whose back edges come from these blocks.
+    pub fn of(lane: &Lane<'_, 't>, id: NodeId, latches: &[BlockId], is_added: bool) -> Option<Self> {
+        let (function, block) = (lane.function, lane.function[id].block()?);
+        let inputs: Vec<_> = function.incoming(id).iter().copied().zip(lane.operands(id)).collect();
+        let entries: Vec<_> = inputs.iter().filter(|it| function.cfg().is_forward(it.0, block)).cloned().collect();
+        let next = latches.iter().map(|&latch| Some(inputs.iter().find(|it| it.0 == latch)?.1.clone()));
+        let (ty, first, next) = (function[id].ty(), lane.chosen(block, &entries)?, next.collect::<Option<_>>()?);
+        Some(Self { ty, is_added, value: lane.value(id), first, next })
+    }
+
+    /// Tells counterexamples and samples how its variables start and advance.
+    pub fn note_inputs(&self, symbols: &Symbols<'t>, header: BlockId) {
+        for (index, (word, first)) in words(&self.value).into_iter().zip(words(&self.first)).enumerate() {
+            let next = if let [only] = &self.next[..] { Some(words(only)[index]) } else { None };
+            symbols.set_role(word, Role::Looping { header, first, next });
+        }
+    }
+}
+
+/// The blocks from which a loop goes round again.
+pub(super) fn latches(function: &Function, header: BlockId) -> Vec<BlockId> {
+    let cfg = function.cfg();
+    cfg.predecessors(header).iter().copied().filter(|&from| !cfg.is_forward(from, header)).collect()
 }
 
 /// One integer or pointer that a loop carries: a phi, or an element of one.
@@ -58,7 +109,9 @@ struct Edge<'t> {
 }
 
 struct Guesser<'m, 'a, 't> {
-    model: &'m Model<'a, 't>,
+    terms: &'t Terms,
+    source: &'m Lane<'a, 't>,
+    paths: &'m Paths<'t>,
     is_entered: Symbolic<'t>,
     /// The way in, and then the back edges.
     edges: Vec<Edge<'t>>,
@@ -92,102 +145,63 @@ impl Sample {
     }
 }
 
-impl<'t> Model<'_, 't> {
-    pub(super) fn guess_invariants(&mut self) {
-        let phis: Vec<Vec<Phi<'t>>> = self.loops.iter().map(|it| self.phis(it.header)).collect();
-        for (it, phis) in self.loops.iter().zip(&phis) {
-            for phi in phis {
-                self.note_inputs(self.pairing.position(it.header).block, phi);
+/// Guesses about some loops, whose scopes are those of `paths`.
+pub(super) fn guesses<'t>(source: &Lane<'_, 't>, paths: &Paths<'t>, loops: &[Loop<'t>]) -> Vec<Invariant<'t>> {
+    let (symbols, mut guesses) = (source.symbols, Vec::new());
+    let mut samples: Vec<Sample> = (0..SAMPLES).map(|seed| Sample { seed, values: FxHashMap::default() }).collect();
+    for it in loops {
+        let carried: Vec<Carried<'t>> = it.phis.iter().flat_map(|phi| carried(symbols, phi, &mut samples)).collect();
+        let (terms, edges) = (symbols.terms, edges(symbols.terms, it));
+        let mut guesser = Guesser { terms, source, paths, is_entered: it.entry.is_entered, edges, guesses };
+        guesser.guess(it.header, it.entry.scope, &carried);
+        guesses = guesser.guesses;
+    }
+    guesses
+}
+
+fn edges<'t>(terms: &'t Terms, it: &Loop<'t>) -> Vec<Edge<'t>> {
+    let edge = |(scope, taken), input: &dyn Fn(&Phi<'t>) -> Vec<Symbolic<'t>>| {
+        let mut inputs = Substitution::new(terms);
+        for (word, input) in it.phis.iter().flat_map(|phi| words(&phi.value).into_iter().zip(input(phi))) {
+            inputs.replace(word, input);
+        }
+        Edge { scope, taken, inputs }
+    };
+    let mut edges = vec![edge((it.entry.scope, terms.truth(true)), &|phi| words(&phi.first))];
+    for (index, &latch) in it.latches.iter().enumerate() {
+        edges.push(edge(latch, &|phi| words(&phi.next[index])));
+    }
+    edges
+}
+
+fn carried<'t>(symbols: &Symbols<'t>, phi: &Phi<'t>, samples: &mut [Sample]) -> Vec<Carried<'t>> {
+    let is_integer = matches!(phi.ty.kind(), Kind::Int | Kind::Pointer) && (2..=64).contains(&phi.ty.element_bits());
+    let elements = if is_integer && phi.ty.lanes() <= MOST_ELEMENTS { phi.ty.lanes() } else { 0 };
+    let element = |index: u32| {
+        let (value, first) = (phi.value.element(index), phi.first.element(index));
+        let next: Vec<_> = phi.next.iter().map(|it| it.element(index).bits.low()).collect();
+        let (mut steps, mut zeros) = (Vec::new(), u64::BITS);
+        for sample in samples.iter_mut() {
+            let start = sample.value(symbols, first.bits.low().term());
+            for next in &next {
+                let next = sample.value(symbols, next.term());
+                steps.push((next - start).signed());
+                zeros = zeros.min((next | start).term().trailing_zeros());
             }
         }
-        let mut samples: Vec<Sample> = (0..SAMPLES).map(|seed| Sample { seed, values: FxHashMap::default() }).collect();
-        let mut guesses = Vec::new();
-        for (it, phis) in self.loops.iter().zip(&phis) {
-            let carried: Vec<Carried<'t>> = phis.iter().flat_map(|phi| self.carried(phi, &mut samples)).collect();
-            let mut guesser = Guesser { model: self, is_entered: it.is_entered, edges: self.edges(it, phis), guesses };
-            guesser.guess(self.pairing.position(it.header).block, it.entry, &carried);
-            guesses = guesser.guesses;
+        Carried {
+            is_added: phi.is_added,
+            value: value.bits.low(),
+            defined: value.is_defined(),
+            first: first.bits.low(),
+            first_defined: first.is_defined(),
+            next,
+            variable: phi.value.bits.words()[(index * phi.ty.element_bits() / 64) as usize].term(),
+            steps,
+            zeros,
         }
-        self.invariants.extend(guesses);
-    }
-
-    fn latches(&self, header: BlockId) -> impl Iterator<Item = BlockId> {
-        let cfg = self.lane.function.cfg();
-        cfg.predecessors(header).iter().copied().filter(move |&from| !cfg.is_forward(from, header))
-    }
-
-    /// The source's phis in a loop, and then those that only the rewritten function has.
-    fn phis(&self, header: BlockId) -> Vec<Phi<'t>> {
-        let phi = |lane: &Lane<'_, 't>, id: NodeId, is_added: bool| {
-            let (function, block) = (lane.function, lane.function[id].block()?);
-            let inputs = function.incoming(id).iter().copied().zip(lane.operands(id));
-            let entries: Vec<_> = inputs.filter(|&(from, _)| function.cfg().is_forward(from, block)).collect();
-            let next = self.latches(header).map(|latch| {
-                let from = if is_added { latch } else { self.pairing.position(latch).last? };
-                Some(lane.value(incoming(function, id, from)?))
-            });
-            let (ty, first, next) = (function[id].ty(), lane.chosen(block, &entries)?, next.collect::<Option<_>>()?);
-            Some(Phi { ty, is_added, value: lane.value(id), first, next })
-        };
-        let old = self.source_function().phis(self.pairing.position(header).block);
-        let added = self.lane.function.phis(header).filter(|&id| self.pairing.partners[id].is_none());
-        let old = old.filter_map(|id| phi(&self.source.lane, id, false));
-        old.chain(added.filter_map(|id| phi(&self.lane, id, true))).collect()
-    }
-
-    fn note_inputs(&self, header: BlockId, phi: &Phi<'t>) {
-        for (index, (word, first)) in words(&phi.value).into_iter().zip(words(&phi.first)).enumerate() {
-            let next = if let [only] = &phi.next[..] { Some(words(only)[index]) } else { None };
-            self.symbols.set_role(word, Role::Looping { header, first, next });
-        }
-    }
-
-    fn edges(&self, it: &Loop<'t>, phis: &[Phi<'t>]) -> Vec<Edge<'t>> {
-        let edge = |(scope, taken), input: &dyn Fn(&Phi<'t>) -> Vec<Symbolic<'t>>| {
-            let mut inputs = Substitution::new(self.terms);
-            for (word, input) in phis.iter().flat_map(|phi| words(&phi.value).into_iter().zip(input(phi))) {
-                inputs.replace(word, input);
-            }
-            Edge { scope, taken, inputs }
-        };
-        let mut edges = vec![edge((it.entry, self.terms.truth(true)), &|phi| words(&phi.first))];
-        for (index, latch) in self.latches(it.header).enumerate() {
-            let way = self.lane.paths.edge(latch, it.header).unwrap_or((it.entry, self.terms.truth(true)));
-            edges.push(edge(way, &|phi| words(&phi.next[index])));
-        }
-        edges
-    }
-
-    fn carried(&self, phi: &Phi<'t>, samples: &mut [Sample]) -> Vec<Carried<'t>> {
-        let is_integer =
-            matches!(phi.ty.kind(), Kind::Int | Kind::Pointer) && (2..=64).contains(&phi.ty.element_bits());
-        let elements = if is_integer && phi.ty.lanes() <= MOST_ELEMENTS { phi.ty.lanes() } else { 0 };
-        let element = |index: u32| {
-            let (value, first) = (phi.value.element(index), phi.first.element(index));
-            let next: Vec<_> = phi.next.iter().map(|it| it.element(index).bits.low()).collect();
-            let (mut steps, mut zeros) = (Vec::new(), u64::BITS);
-            for sample in samples.iter_mut() {
-                let start = sample.value(self.symbols, first.bits.low().term());
-                for next in &next {
-                    let next = sample.value(self.symbols, next.term());
-                    steps.push((next - start).signed());
-                    zeros = zeros.min((next | start).term().trailing_zeros());
-                }
-            }
-            Carried {
-                is_added: phi.is_added,
-                value: value.bits.low(),
-                defined: value.is_defined(),
-                first: first.bits.low(),
-                first_defined: first.is_defined(),
-                next,
-                variable: phi.value.bits.words()[(index * phi.ty.element_bits() / 64) as usize].term(),
-                steps,
-                zeros,
-            }
-        };
-        (0..elements).map(element).collect()
-    }
+    };
+    (0..elements).map(element).collect()
 }
 
 fn words<'t>(value: &LaneValue<'t>) -> Vec<Symbolic<'t>> {
@@ -208,7 +222,7 @@ fn less<'t>(signed: bool, a: Symbolic<'t>, b: Symbolic<'t>) -> Symbolic<'t> {
 impl<'t> Guesser<'_, '_, 't> {
     /// Guesses that `claim` holds in every iteration in which `condition` does.
     fn offer(&mut self, about: &[&Carried<'t>], evidence: Evidence, condition: Symbolic<'t>, claim: Symbolic<'t>) {
-        let terms = self.model.terms;
+        let terms = self.terms;
         let about: Vec<Term> = about.iter().map(|it| it.variable).collect();
         let goal = |edge: &Edge<'t>| {
             let mut goal = Goal::new(edge.inputs.apply(claim), edge.taken & edge.inputs.apply(condition), edge.scope);
@@ -220,9 +234,9 @@ impl<'t> Guesser<'_, '_, 't> {
     }
 
     fn guess(&mut self, header: BlockId, entry: Scope, carried: &[Carried<'t>]) {
-        let yes = self.model.terms.truth(true);
+        let yes = self.terms.truth(true);
         let tests = self.tests(entry);
-        let tested: Vec<Term> = self.model.terms.variables(tests.iter().map(|it| it.term())).collect();
+        let tested: Vec<Term> = self.terms.variables(tests.iter().map(|it| it.term())).collect();
         let is_counter = |it: &Carried<'t>| !it.is_added && tested.contains(&it.variable);
         for it in carried {
             if it.is_added || is_counter(it) {
@@ -250,9 +264,8 @@ impl<'t> Guesser<'_, '_, 't> {
 
     /// The comparisons that hold whenever the loop goes round again by its only latch.
     fn tests(&self, entry: Scope) -> Vec<Symbolic<'t>> {
-        let ([_, latch], terms) = (&self.edges[..], self.model.terms) else { return Vec::new() };
-        let passed =
-            self.model.lane.paths.facts(latch.scope, entry).filter(|it| it.1 == Evidence::Guard).map(|it| it.0);
+        let ([_, latch], terms) = (&self.edges[..], self.terms) else { return Vec::new() };
+        let passed = self.paths.facts(latch.scope, entry).filter(|it| it.1 == Evidence::Guard).map(|it| it.0);
         let mut known = facts::split(terms, passed.chain([latch.taken]));
         known.retain(|&fact, _| matches!(terms.shape(fact), Shape::Compare(..)));
         facts::restated(terms, &known).collect()
@@ -261,7 +274,7 @@ impl<'t> Guesser<'_, '_, 't> {
     /// Guesses that one value has moved by a fixed multiple of what another has.
     fn relate(&mut self, it: &Carried<'t>, unit: &Carried<'t>, about: &[&Carried<'t>], evidence: Evidence) {
         let Some(factor) = ratio(&it.steps, &unit.steps) else { return };
-        let (width, yes) = (it.value.width(), self.model.terms.truth(true));
+        let (width, yes) = (it.value.width(), self.terms.truth(true));
         for signed in [true, false].into_iter().take(if unit.value.width() < width { 2 } else { 1 }) {
             let value =
                 it.first + (unit.value.resize(width, signed) - unit.first.resize(width, signed)) * factor as u64;
@@ -277,7 +290,7 @@ impl<'t> Guesser<'_, '_, 't> {
 
     /// Guesses bounds on one of the source's values: from the way that it moves, the loop's tests, and its next value.
     fn bound(&mut self, header: BlockId, it: &Carried<'t>, tests: &[Symbolic<'t>]) {
-        let terms = self.model.terms;
+        let terms = self.terms;
         let (rises, falls) = (it.steps.iter().all(|&step| step >= 0), it.steps.iter().all(|&step| step <= 0));
         let is_first = it.value.equals(it.first);
         let mut claims = Vec::new();
@@ -316,7 +329,7 @@ impl<'t> Guesser<'_, '_, 't> {
 
     /// What a test in the previous iteration says of a value now, if it speaks of nothing else that the loop changes.
     fn of_previous_iteration(&self, header: BlockId, it: &Carried<'t>, test: Symbolic<'t>) -> Option<Symbolic<'t>> {
-        let (symbols, terms, cfg) = (self.model.symbols, self.model.terms, self.model.source_function().cfg());
+        let (symbols, terms, cfg) = (self.source.symbols, self.terms, self.source.function.cfg());
         let (&[next], inside) = (&it.next[..], cfg.innermost_loop(header)?) else { return None };
         let mut earlier = Substitution::new(terms);
         earlier.replace(next, it.value);
