@@ -1,7 +1,7 @@
 //! The system's allocator, with huge pages for large blocks.
 //!
-//! A large function has tables of many megabytes. In 4 KiB pages, faults and TLB misses take a quarter of its time,
-//! and a share that grows with its size. A program that selects such functions can use this as its global allocator.
+//! A large function has tables of many megabytes. Huge pages save faults and TLB misses, which is 5% of the time for
+//! a function of 150,000 instructions. A program that selects such functions can use this as its global allocator.
 //!
 //! This crate may not know about anything that is allocated.
 

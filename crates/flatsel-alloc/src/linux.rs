@@ -82,7 +82,9 @@ mod tests {
     fn blocks_keep_their_contents_as_they_grow_and_shrink() {
         for zeros in [10, LARGE / 4] {
             let mut numbers = vec![0; zeros];
-            (1..=LARGE as u32).for_each(|number| numbers.push(number));
+            for number in 1..=LARGE as u32 {
+                numbers.push(number);
+            }
             for kept in [LARGE, LARGE / 3, 100] {
                 numbers.truncate(zeros + kept);
                 numbers.shrink_to_fit();

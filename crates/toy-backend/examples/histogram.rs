@@ -16,8 +16,8 @@
 use std::error::Error;
 
 use flatsel::dag::{
-    Access, AddressSpace, Builder, CallingConvention, Condition, Effects, Flags, Function, Op, Ordering, RmwOp, Scope,
-    ScopeLevel, Type, Uniformity, Value,
+    Access, AddressSpace, Builder, CallingConvention, Condition, Flags, Function, Op, Ordering, RmwOp, Scope,
+    ScopeLevel, Type, Value,
 };
 use toy_backend::simulator::{Argument, Launch, Program};
 use toy_backend::{Compiler, Output, Processor};
@@ -59,7 +59,7 @@ fn histogram() -> Result<Function, flatsel::dag::Error> {
     });
     let pair = b.operation(Op::Concat, Type::I16.vector(2), &halves, Flags::empty());
     let bits = b.cast(Op::Bitcast, Type::I32, pair);
-    let ones = b.call("llvm.ctpop.i32", Effects::None, Uniformity::AsOperands, Type::I32, &[bits]);
+    let ones = b.intrinsic("llvm.ctpop.i32", Type::I32, &[bits]);
     let bin = b.binary(Op::And, ones, last_bin, Flags::empty());
     let counter = element(b, own, bin, 2);
     let old = b.load(Type::I32, counter);

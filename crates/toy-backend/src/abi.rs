@@ -112,7 +112,9 @@ impl Abi {
         let lds = Segment::of(globals.chain([(0, dynamic_align.unwrap_or(1))]), processor.lds_bytes());
         let mut lds = lds.ok_or_else(|| too_large("the LDS objects", processor.lds_bytes()))?;
         // All arrays of unstated size begin where the others end.
-        lds.slots.iter_mut().filter(|slot| slot.size == 0).for_each(|slot| slot.offset = lds.size);
+        for slot in lds.slots.iter_mut().filter(|slot| slot.size == 0) {
+            slot.offset = lds.size;
+        }
 
         let stated = function
             .attribute("amdgpu-flat-work-group-size")

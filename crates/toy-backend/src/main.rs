@@ -6,7 +6,6 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use atomic_write_file::AtomicWriteFile;
 use clap::{Args, Parser, Subcommand};
 use toy_backend::simulator::arguments::{self, TypedArgument, parse_sizes};
 use toy_backend::simulator::{Argument, Launch, Program, Trace};
@@ -187,13 +186,16 @@ fn run(command: Run) -> Result<String, Failure> {
 }
 
 /// A file is replaced only once its successor is whole. A device or a pipe is written as it is.
+///
+/// Nothing is synced to the disk, which would take a third of a small kernel's time.
 fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
-    if std::fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-        return std::fs::write(path, bytes);
-    }
-    let mut file = AtomicWriteFile::open(path.canonicalize().as_deref().unwrap_or(path))?;
-    file.write_all(bytes)?;
-    file.commit()
+    let existing = std::fs::metadata(path).ok().filter(std::fs::Metadata::is_file);
+    let Some(existing) = existing else { return std::fs::write(path, bytes) };
+    let path = path.canonicalize()?;
+    let mut successor = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+    successor.as_file().set_permissions(existing.permissions())?;
+    successor.write_all(bytes)?;
+    Ok(successor.persist(path).map(drop)?)
 }
 
 fn execute(cli: Cli) -> Result<(), Failure> {

@@ -237,9 +237,16 @@ impl<'t> InstructionSet<'t> {
         let row = instruction.data();
         let text = |row: Data<'t>, field| row.string(field).unwrap_or_default();
         let (mode, returns) = (named(row, "Mode", &Mode::ALL.map(|it| (it.name(), it)))?, row.bit("IsAtomicRet"));
-        let operand = |name| {
-            instruction.outputs().chain(instruction.inputs()).find(|it| it.name() == name).and_then(|it| self.class(it))
-        };
+        let (mut vdst, mut vaddr, mut vdata, mut saddr) = (None, None, None, None);
+        for operand in instruction.outputs().chain(instruction.inputs()) {
+            match operand.name() {
+                "vdst" => vdst = self.class(operand),
+                "vaddr" => vaddr = self.class(operand),
+                "vdata" => vdata = self.class(operand),
+                "saddr" => saddr = self.class(operand),
+                _ => {}
+            }
+        }
         Ok(FlatPseudo {
             opcode: instruction.opcode(),
             segment: named(
@@ -250,10 +257,10 @@ impl<'t> InstructionSet<'t> {
             mode,
             kind: named(row, "Kind", &KINDS)?,
             returns,
-            vdst: operand("vdst"),
-            vaddr: operand("vaddr"),
-            vdata: operand("vdata"),
-            saddr: operand("saddr"),
+            vdst,
+            vaddr,
+            vdata,
+            saddr,
             real: encoding.map(|row| RealInstruction {
                 opcode: row.int("Opcode").unwrap_or(-1),
                 mnemonic: text(row, "Mnemonic"),

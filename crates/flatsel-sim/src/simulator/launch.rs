@@ -48,7 +48,9 @@ impl Program {
         let [columns, rows, layers] = launch.groups;
         for z in 0..layers {
             for y in 0..rows {
-                (0..columns).try_for_each(|x| dispatch.run_group([x, y, z]))?;
+                for x in 0..columns {
+                    dispatch.run_group([x, y, z])?;
+                }
             }
         }
         let Dispatch { global, trace, executed, .. } = dispatch;

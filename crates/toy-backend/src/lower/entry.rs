@@ -48,7 +48,9 @@ impl<'e, 'f> Lowering<'e, 'f> {
     pub fn load_few_arguments(&mut self) {
         if self.abi.hidden_offset() <= RESIDENT_ARGUMENT_BYTES {
             let arguments: Vec<_> = self.editor.borrow().parameters().iter().map(|&(_, id)| id).collect();
-            arguments.into_iter().for_each(|id| self.values[id] = self.argument(id));
+            for id in arguments {
+                self.values[id] = self.argument(id);
+            }
         }
     }
 

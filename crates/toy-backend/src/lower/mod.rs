@@ -14,10 +14,9 @@ mod term;
 mod values;
 
 use std::cell::RefCell;
-use std::sync::Arc;
 
 use cranelift_entity::SecondaryMap;
-use flatsel::dag::{BlockId, Cfg, Condition, Editor, Flags, Function, Node, NodeId, Op, Type};
+use flatsel::dag::{BlockId, Condition, Editor, Flags, Function, Node, NodeId, Op, Type};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
@@ -34,7 +33,6 @@ type Result<T> = std::result::Result<T, String>;
 
 struct Lowering<'e, 'f> {
     editor: &'e RefCell<Editor<'f>>,
-    cfg: Arc<Cfg>,
     processor: Processor,
     abi: &'e mut Abi,
     /// The source node that the cursor is before.
@@ -53,13 +51,11 @@ struct Lowering<'e, 'f> {
 
 /// Lowers a kernel that flatsel has prepared, and notes in `abi` what it asks of its launch.
 pub(crate) fn lower(function: &mut Function, processor: Processor, abi: &mut Abi) -> std::result::Result<(), Error> {
-    let cfg = function.cfg().clone();
-    let nodes: Vec<NodeId> = cfg.order().iter().flat_map(|&block| function.block_nodes(block)).collect();
+    let nodes: Vec<NodeId> = function.cfg().order().iter().flat_map(|&block| function.block_nodes(block)).collect();
     let values = SecondaryMap::with_capacity(function.node_count());
     let editor = RefCell::new(Editor::new(function));
     let mut lowering = Lowering {
         editor: &editor,
-        cfg,
         processor,
         abi,
         current: nodes[0],
@@ -105,7 +101,7 @@ impl<'e, 'f> Lowering<'e, 'f> {
             editor.set_operand(branch, 0, condition);
             editor.remove(keeper);
         }
-        // Users go before what they use, so each retired node is unused when its turn comes.
+        // Users go before what they use, so each retired node is unused by the time that it is reached.
         for &id in nodes.iter().rev() {
             if editor[id].block().is_some()
                 && (self.retired[id] || editor.use_count(id) == 0 && !editor.has_effects(id))
@@ -128,7 +124,9 @@ impl<'e, 'f> Lowering<'e, 'f> {
             Op::Part => self.slice(operands[0], u32::from(node.member() == 0), width),
             Op::Concat => {
                 let mut pieces = Pieces::new();
-                operands.iter().try_for_each(|&part| self.pieces(part).map(|more| append(&mut pieces, more)))?;
+                for &part in &operands {
+                    append(&mut pieces, self.pieces(part)?);
+                }
                 Ok(pieces)
             }
             Op::ZExt | Op::AnyExt if width > 64 && !node.ty().is_vector() => {
@@ -279,7 +277,9 @@ impl<'e, 'f> Lowering<'e, 'f> {
             }
             let mut editor = self.editor.borrow_mut();
             editor.set_incoming(old, &[]);
-            phis.iter().zip(&incoming).for_each(|(&phi, list)| editor.set_incoming(phi, list));
+            for (&phi, list) in phis.iter().zip(&incoming) {
+                editor.set_incoming(phi, list);
+            }
         }
         Ok(())
     }

@@ -100,7 +100,9 @@ impl<'e, 'f> Lowering<'e, 'f> {
             (op, _) => return Err(format!("this use of {}", op.name())),
         };
         if node.is_divergent() {
-            pieces.iter_mut().for_each(|piece| piece.node = self.after_loop(piece.node));
+            for piece in &mut pieces {
+                piece.node = self.after_loop(piece.node);
+            }
         }
         Ok(pieces)
     }
@@ -110,14 +112,15 @@ impl<'e, 'f> Lowering<'e, 'f> {
         (0..width).step_by(32).map(|low| Piece::new(zero, (width - low).min(32))).collect()
     }
 
-    /// Lanes may leave a loop at different times, and later rounds then overwrite its scalar
+    /// Lanes may leave a loop at different times, and later iterations then overwrite its scalar
     /// registers and lane masks. So a use outside the loop reads a copy in a vector register.
     fn after_loop(&mut self, id: NodeId) -> NodeId {
         let node = self.node(id);
-        let home = node.block().and_then(|block| self.cfg.innermost_loop(block));
-        let block = self.editor.borrow().block();
-        if (node.is_divergent() && node.ty() != Type::I1) || home.is_none_or(|home| self.cfg.loop_contains(home, block))
-        {
+        let is_stale = |defining| {
+            let editor = self.editor.borrow();
+            editor.is_temporally_divergent(defining, editor.block())
+        };
+        if (node.is_divergent() && node.ty() != Type::I1) || !node.block().is_some_and(is_stale) {
             return id;
         }
         if let Some(&copy) = self.lane_copies.get(&id) {

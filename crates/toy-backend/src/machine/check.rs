@@ -263,7 +263,7 @@ mod tests {
         assert_eq!(may_share(diamond, "| | ( a= ) | ( b= =b ) | ( =a )"), [true, false]);
         let looping: &[&[usize]] = &[&[1], &[2, 3], &[1], &[]];
         assert_eq!(may_share(looping, "| a= | { ( =a b= =b ) | ( } ) | ( )"), [false, false]);
-        // A lane leaves with `a`, and others go round again.
+        // A lane leaves with `a`, and others start another iteration.
         let two_exits: &[&[usize]] = &[&[1], &[2, 5], &[3, 4], &[1], &[], &[]];
         assert_eq!(may_share(two_exits, "| | { ( b= =b ) | ( a= ) | ( } ) | ( =a ) | ( )"), [true, false]);
     }

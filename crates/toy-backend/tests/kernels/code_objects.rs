@@ -52,6 +52,7 @@ fn a_trap_also_halts_the_wave_where_s_trap_may_do_nothing() {
 #[test]
 fn a_damaged_code_object_gets_an_error_or_runs() {
     let source = std::fs::read_to_string(source_path("saxpy")).unwrap();
+    let launch = Launch { step_limit: 2000, ..cases::all().swap_remove(0).launch };
     let (mut random, mut refused) = (fastrand::Rng::with_seed(3), 0);
     for processor in GENERATIONS {
         let whole = compile_to(Output::CodeObject, &source, processor, Registers::default());
@@ -61,9 +62,9 @@ fn a_damaged_code_object_gets_an_error_or_runs() {
             for _ in 0..4 {
                 bytes[random.usize(..whole.len())] ^= 1 << random.u8(..8);
             }
-            let launch = || Launch { step_limit: 2000, ..cases::all()[0].launch.clone() };
-            refused +=
-                usize::from(Program::load(&bytes).and_then(|program| program.run("saxpy", &mut launch())).is_err());
+            refused += usize::from(
+                Program::load(&bytes).and_then(|program| program.run("saxpy", &mut launch.clone())).is_err(),
+            );
         }
     }
     assert!((50..850).contains(&refused), "{refused}");

@@ -10,7 +10,7 @@ use crate::check_everywhere;
 /// The first two start uniform and the others divergent.
 const VARIABLES: usize = 4;
 const ITEMS: u32 = 40;
-const ROUNDS: u32 = 6;
+const ITERATIONS: u32 = 6;
 
 #[derive(Clone, Copy)]
 enum Exit {
@@ -65,7 +65,7 @@ fn generate(random: &mut fastrand::Rng, count: usize) -> Vec<Block> {
 }
 
 fn interpret(blocks: &[Block], item: u32) -> [u32; VARIABLES] {
-    let (mut values, mut flag, mut rounds, mut at) = ([7, 12, item, item * item], false, 0, 0);
+    let (mut values, mut flag, mut iterations, mut at) = ([7, 12, item, item * item], false, 0, 0);
     while let Some(block) = blocks.get(at) {
         let [target, source] = block.update;
         values[target] = values[target].wrapping_mul(5).wrapping_add(values[source]).wrapping_add(3);
@@ -75,9 +75,9 @@ fn interpret(blocks: &[Block], item: u32) -> [u32; VARIABLES] {
             Exit::Jump(to) => to,
             Exit::Switch(variable, targets) => targets[(values[variable] as usize & 3).min(2)],
             Exit::Branch(test, targets) => {
-                rounds += u32::from(targets[0] <= at);
+                iterations += u32::from(targets[0] <= at);
                 let holds = test.map_or(flag, |(variable, bit)| values[variable] >> bit & 1 == 1);
-                targets[usize::from(!holds || targets[0] <= at && rounds > ROUNDS)]
+                targets[usize::from(!holds || targets[0] <= at && iterations > ITERATIONS)]
             }
         };
     }
@@ -140,7 +140,11 @@ fn to_ir(blocks: &[Block]) -> Result<String, std::fmt::Error> {
                 out.extend(test.map(|(variable, index)| bit(&format!("t{at}"), &names[variable], index)));
                 let mut condition = if test.is_some() { format!("%t{at}") } else { names[FLAG].clone() };
                 if taken <= at {
-                    writeln!(out, "%r{at} = add i32 {}, 1\n%more{at} = icmp ule i32 %r{at}, {ROUNDS}", names[ROUND])?;
+                    writeln!(
+                        out,
+                        "%r{at} = add i32 {}, 1\n%more{at} = icmp ule i32 %r{at}, {ITERATIONS}",
+                        names[ROUND]
+                    )?;
                     writeln!(out, "%c{at} = and i1 {condition}, %more{at}")?;
                     (names[ROUND], condition) = (format!("%r{at}"), format!("%c{at}"));
                 }
