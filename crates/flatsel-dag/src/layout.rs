@@ -19,12 +19,14 @@ pub(crate) struct Block {
     pub successors: (u32, u32),
 }
 
-/// Where a node stands in its block, and where it comes from.
+/// Where a node stands in its block, and what else matching does not read.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Placement {
     pub previous: PackedOption<NodeId>,
     pub next: PackedOption<NodeId>,
     pub origin: PackedOption<OriginId>,
+    /// A node that was its only user when CSE last saw that node.
+    pub first_user: PackedOption<NodeId>,
     /// Grows along the block, so that two nodes are compared in constant time.
     pub position: u64,
 }
@@ -112,7 +114,7 @@ impl Function {
     }
 
     /// Puts a node that is in no block into `block`, before `next` or at the end.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(&mut self, id: NodeId, block: BlockId, next: Option<NodeId>) {
         let (previous, high) = match next {
             Some(next) => {

@@ -53,7 +53,7 @@ impl Op {
 }
 
 /// Whether a node has its operation's signature, and types that the operation takes.
-#[inline]
+#[inline(always)]
 pub(crate) fn has_right_types(function: &Function, id: NodeId) -> bool {
     let node = &function[id];
     // A node that has been replaced keeps its type, and spare slots hold some node.

@@ -13,7 +13,7 @@ use crate::{
     Bank, InstrKind, MachineFunction, MachineInstr, MemoryIntrinsic, Operand, PhysicalReg, RegClass, Subtarget,
 };
 
-use text::Text;
+use text::{Buffer, Piece, Text};
 
 /// Prints a machine function.
 #[derive(Clone, Copy)]
@@ -33,10 +33,14 @@ static GENERIC_NAMES: LazyLock<Vec<String>> =
 impl Mir<'_> {
     /// Appends one YAML document, in UTF-8.
     pub fn write_document(self, out: &mut Vec<u8>) {
-        let out = &mut Text(out);
+        Buffer::append(&mut |bytes| out.extend_from_slice(bytes), |out| self.document(out));
+    }
+
+    #[inline(always)]
+    fn document(&self, out: &mut Text<'_, '_>) {
         let Self { function, machine, .. } = self;
         out.put("---\nname: ");
-        write_yaml_string(out, &function.name);
+        out.apart(|out| write_yaml_string(out, &function.name));
         out.put("\ntracksRegLiveness: true\n");
         if !function.stack_objects().is_empty() {
             out.put("stack:\n");
@@ -53,10 +57,10 @@ impl Mir<'_> {
             out.put(":\n");
             if block.id == function.entry() && !machine.live_ins.is_empty() {
                 out.put("    liveins:");
-                let mut separator = " $";
+                let mut separator = &const { Piece::new(" $") };
                 for &(first, count, _) in &machine.live_ins {
                     for register in first.run(count) {
-                        out.put(std::mem::replace(&mut separator, ", $"));
+                        out.piece(std::mem::replace(&mut separator, &const { Piece::new(", $") }));
                         write_physical(out, register);
                     }
                 }
@@ -73,19 +77,28 @@ impl Mir<'_> {
 
     /// Appends one instruction, without a line break.
     pub fn write_instruction(self, out: &mut String, instruction: &MachineInstr) {
-        let mut bytes = Vec::new();
-        self.instruction(&mut Text(&mut bytes), instruction);
-        out.push_str(&String::from_utf8_lossy(&bytes));
+        Buffer::append(&mut |bytes| out.push_str(&String::from_utf8_lossy(bytes)), |out| {
+            self.instruction(out, instruction)
+        });
     }
 
-    fn instruction(&self, out: &mut Text<'_>, instruction: &MachineInstr) {
-        let results = self.machine.results(instruction);
-        for (index, result) in results.iter().enumerate() {
-            self.write_result(out, result);
-            out.put(if index + 1 == results.len() { " = " } else { ", " });
+    #[inline(always)]
+    fn instruction(&self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
+        match self.machine.results(instruction) {
+            [] => {}
+            [only] => {
+                self.write_result(out, only);
+                out.put(" = ");
+            }
+            all => out.apart(|out| {
+                for (index, result) in all.iter().enumerate() {
+                    self.write_result(out, result);
+                    out.put(if index + 1 == all.len() { " = " } else { ", " });
+                }
+            }),
         }
         let inputs = self.machine.inputs(instruction);
-        let (mut before_first, mut between) = (" ", ", ");
+        let (mut before_first, mut between) = (&const { Piece::new(" ") }, &const { Piece::new(", ") });
         let mut implicit = "";
         match instruction.kind {
             InstrKind::Target(opcode) => {
@@ -94,40 +107,46 @@ impl Mir<'_> {
                 implicit = instruction.implicit_operands();
             }
             InstrKind::Copy => out.put("COPY"),
-            InstrKind::Sequence => return self.write_sequence(out, inputs),
+            InstrKind::Sequence => return out.apart(|out| self.write_sequence(out, inputs)),
             InstrKind::Undefined => out.put("IMPLICIT_DEF"),
             InstrKind::Phi => out.put("PHI"),
             InstrKind::Return => {
                 let is_called = self.function.convention == CallingConvention::Device;
-                out.put(if is_called { "SI_RETURN" } else { "S_ENDPGM 0" });
-                (before_first, between) = (" implicit ", ", implicit ");
+                out.piece(if is_called {
+                    &const { Piece::new("SI_RETURN") }
+                } else {
+                    &const { Piece::new("S_ENDPGM 0") }
+                });
+                (before_first, between) = (&const { Piece::new(" implicit ") }, &const { Piece::new(", implicit ") });
             }
-            InstrKind::Generic => self.write_generic_name(out, instruction),
+            InstrKind::Generic => out.apart(|out| self.write_generic_name(out, instruction)),
         }
         for input in inputs {
-            out.put(std::mem::replace(&mut before_first, between));
+            out.piece(std::mem::replace(&mut before_first, between));
             write_operand(out, input);
         }
         if !implicit.is_empty() {
             out.put(if inputs.is_empty() { &implicit[1..] } else { implicit });
         }
         if instruction.accesses_memory {
-            self.write_memory_operand(out, instruction);
+            out.apart(|out| self.write_memory_operand(out, instruction));
         }
     }
 
-    fn write_result(&self, out: &mut Text<'_>, result: &Operand) {
+    #[inline(always)]
+    fn write_result(&self, out: &mut Text<'_, '_>, result: &Operand) {
         write_operand(out, result);
         if let Operand::Reg(register) = *result {
             self.write_class(out, self.machine.class(register));
         }
     }
 
-    fn write_sequence(&self, out: &mut Text<'_>, parts: &[Operand]) {
+    #[inline(always)]
+    fn write_sequence(&self, out: &mut Text<'_, '_>, parts: &[Operand]) {
         out.put("REG_SEQUENCE");
         let mut offset = 0;
         for part in parts {
-            out.put(if offset == 0 { " " } else { ", " });
+            out.piece(if offset == 0 { &const { Piece::new(" ") } } else { &const { Piece::new(", ") } });
             write_operand(out, part);
             if let Operand::Reg(part) = *part {
                 let bits = self.machine.class(part).bits;
@@ -139,7 +158,7 @@ impl Mir<'_> {
     }
 
     /// `G_` and the operation, with what tells such operations apart.
-    fn write_generic_name(&self, out: &mut Text<'_>, instruction: &MachineInstr) {
+    fn write_generic_name(&self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
         let (function, id) = (self.function, instruction.node);
         let node = &function[id];
         out.put(&GENERIC_NAMES[node.op() as usize]);
@@ -168,23 +187,35 @@ impl Mir<'_> {
     }
 
     /// Appends a colon and LLVM's name for a register class.
-    fn write_class(&self, out: &mut Text<'_>, class: RegClass) {
-        let is_tuple = class.bits > 32;
-        let prefix = match (class.bank, is_tuple) {
-            (Bank::Sgpr | Bank::Mask, _) => ":sgpr_",
-            (Bank::Vgpr, false) => ":vgpr_",
-            (Bank::Vgpr, true) => ":vreg_",
-            (Bank::Agpr, false) => ":agpr_",
-            (Bank::Agpr, true) => ":areg_",
-            (Bank::Av, _) => ":av_",
+    #[inline(always)]
+    fn write_class(&self, out: &mut Text<'_, '_>, class: RegClass) {
+        /// The classes of up to 512 bits, by bank, by whether tuples are aligned and by their number of halves.
+        static NAMES: [[[Piece; 33]; 2]; 5] = {
+            let mut names = [[[Piece::new(""); 33]; 2]; 5];
+            let mut index = 0;
+            while index < 5 * 2 * 33 {
+                let (bank, is_aligned, halves) = (BANKS[index / 66], index / 33 % 2, index % 33);
+                let (prefix, suffix) = class_affixes(RegClass { bank, bits: 16 * halves as u32 }, is_aligned == 1);
+                names[bank as usize][is_aligned][halves] =
+                    Piece::new(prefix).and_number(16 * halves).and(suffix.as_bytes());
+                index += 1;
+            }
+            names
         };
-        out.numbered(prefix, class.bits);
-        if is_tuple && class.is_vector() && self.target.aligns_tuples() {
-            out.put("_align2");
+        const BANKS: [Bank; 5] = [Bank::Sgpr, Bank::Vgpr, Bank::Agpr, Bank::Av, Bank::Mask];
+        let is_aligned = self.target.aligns_tuples();
+        match NAMES[class.bank as usize][usize::from(is_aligned)].get(class.bits as usize / 16) {
+            Some(name) => out.piece(name),
+            None => out.apart(|out| {
+                let (prefix, suffix) = class_affixes(class, is_aligned);
+                out.numbered(prefix, class.bits);
+                out.put(suffix);
+            }),
         }
     }
 
-    fn write_memory_operand(&self, out: &mut Text<'_>, instruction: &MachineInstr) {
+    #[inline(always)]
+    fn write_memory_operand(&self, out: &mut Text<'_, '_>, instruction: &MachineInstr) {
         let (function, id) = (self.function, instruction.node);
         let op = function[id].op();
         let (access, reads, writes) = match function.access(id) {
@@ -204,10 +235,12 @@ impl Mir<'_> {
             (Hints::NO_CLOBBER, "\"amdgpu-noclobber\" "),
             (Hints::LAST_USE, "\"amdgpu-last-use\" "),
         ];
-        for (hint, text) in flags {
-            if access.hints.contains(hint) {
-                out.put(text);
-            }
+        if !access.hints.is_empty() {
+            out.apart(|out| {
+                for (_, text) in flags.iter().filter(|(hint, _)| access.hints.contains(*hint)) {
+                    out.put(text);
+                }
+            });
         }
         if reads {
             out.put("load ");
@@ -216,7 +249,7 @@ impl Mir<'_> {
             out.put("store ");
         }
         if access.is_atomic() {
-            write_synchronisation(out, &access);
+            out.apart(|out| write_synchronisation(out, &access));
         }
         out.numbered("(s", access.bytes() * 8);
         out.put(")");
@@ -230,7 +263,21 @@ impl Mir<'_> {
     }
 }
 
-fn write_synchronisation(out: &mut Text<'_>, access: &Access) {
+/// What stands before and after the width in a colon and LLVM's name for a register class.
+const fn class_affixes(class: RegClass, aligns_tuples: bool) -> (&'static str, &'static str) {
+    let is_tuple = class.bits > 32;
+    let prefix = match (class.bank, is_tuple) {
+        (Bank::Sgpr | Bank::Mask, _) => ":sgpr_",
+        (Bank::Vgpr, false) => ":vgpr_",
+        (Bank::Vgpr, true) => ":vreg_",
+        (Bank::Agpr, false) => ":agpr_",
+        (Bank::Agpr, true) => ":areg_",
+        (Bank::Av, _) => ":av_",
+    };
+    (prefix, if is_tuple && class.is_vector() && aligns_tuples { "_align2" } else { "" })
+}
+
+fn write_synchronisation(out: &mut Text<'_, '_>, access: &Access) {
     if access.scope != Scope::SYSTEM {
         out.put("syncscope(\"");
         for part in access.scope.name_parts() {
@@ -244,7 +291,8 @@ fn write_synchronisation(out: &mut Text<'_>, access: &Access) {
     }
 }
 
-fn write_operand(out: &mut Text<'_>, operand: &Operand) {
+#[inline(always)]
+fn write_operand(out: &mut Text<'_, '_>, operand: &Operand) {
     match *operand {
         Operand::Reg(register) => out.numbered("%", register.index()),
         Operand::Immediate(value) => out.number(value),
@@ -252,6 +300,13 @@ fn write_operand(out: &mut Text<'_>, operand: &Operand) {
             out.put("$");
             write_physical(out, register);
         }
+        _ => out.apart(|out| write_other_operand(out, operand)),
+    }
+}
+
+#[inline(always)]
+fn write_other_operand(out: &mut Text<'_, '_>, operand: &Operand) {
+    match *operand {
         Operand::Tuple(first, count) => {
             for register in first.run(count) {
                 out.put(if register == first { "$" } else { "_" });
@@ -265,14 +320,17 @@ fn write_operand(out: &mut Text<'_>, operand: &Operand) {
         }
         Operand::Frame(object) => out.numbered("%stack.", object),
         Operand::Block(block) => out.numbered("%bb.", block.index()),
+        Operand::Reg(_) | Operand::Immediate(_) | Operand::Physical(_) => unreachable!("the caller writes these"),
     }
 }
 
-fn write_physical(out: &mut Text<'_>, register: PhysicalReg) {
+#[inline(always)]
+fn write_physical(out: &mut Text<'_, '_>, register: PhysicalReg) {
     out.numbered(if register.bank == Bank::Sgpr { "sgpr" } else { "vgpr" }, register.index);
 }
 
-fn write_subregister(out: &mut Text<'_>, offset: u32, bits: u32) {
+#[inline(always)]
+fn write_subregister(out: &mut Text<'_, '_>, offset: u32, bits: u32) {
     if bits == 16 {
         if offset >= 32 {
             out.numbered("sub", offset / 32);
@@ -294,7 +352,7 @@ fn write_subregister(out: &mut Text<'_>, offset: u32, bits: u32) {
 }
 
 /// A name that YAML would read as anything but that string goes in quotes.
-fn write_yaml_string(out: &mut Text<'_>, text: &str) {
+fn write_yaml_string(out: &mut Text<'_, '_>, text: &str) {
     const KEYWORDS: [&str; 9] = ["null", "true", "false", "yes", "no", "on", "off", "y", "n"];
     let is_plain = text.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
         && Quoted(text).is_bare()

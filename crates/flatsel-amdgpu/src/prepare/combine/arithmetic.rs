@@ -5,7 +5,15 @@ use flatsel_dag::{AddressSpace, Editor, Flags, NodeId, Op, Type, low_mask};
 use super::{Combiner, local_op, with_constant};
 
 impl Combiner<'_> {
+    #[inline(always)]
     pub(super) fn constants(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
+        let is_sum = matches!(editor[id].op(), Op::Add | Op::PtrAdd);
+        let may_fold = editor[editor.operand(id, 0)].op() == Op::Constant
+            || editor[editor.operand(id, 1)].constant().is_some_and(|constant| constant == 0 || !is_sum);
+        if may_fold { self.fold_constants(editor, id) } else { None }
+    }
+
+    fn fold_constants(&mut self, editor: &mut Editor<'_>, id: NodeId) -> Option<NodeId> {
         let node = editor[id];
         let op = node.op();
         let (a, b) = (editor.operand(id, 0), editor.operand(id, 1));
