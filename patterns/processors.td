@@ -13,9 +13,11 @@ def Signed12 : OffsetRange<-2048, 2047>;
 def Signed13 : OffsetRange<-4096, 4095>;
 def Signed24 : OffsetRange<-8388608, 8388607>;
 
-// Processors that share opcode numbers, a bit layout and a memory model. Rust knows the last two by this name.
-class Family<string name> {
+// Processors that share opcode numbers, a bit layout and a memory model. Rust knows the last two by the name `layout`,
+// which a new family can take from an older one. The record's name must be `name` in capitals.
+class Family<string name, string layout = name> {
   string Name = name;
+  string Layout = layout;
 }
 
 foreach name = ["7", "8", "9", "90A", "940", "10", "11", "12", "1250"] in
@@ -26,6 +28,7 @@ class Processor<Family family, list<Feature> features, OffsetRange flat, OffsetR
     : TargetData {
   string Name = NAME;
   string FamilyName = family.Name;
+  string LayoutName = family.Layout;
   list<Feature> Features = features;
   int FlatMinOffset = flat.Min;
   int FlatMaxOffset = flat.Max;

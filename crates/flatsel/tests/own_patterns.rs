@@ -1,5 +1,6 @@
 //! Patterns of one's own, compiled at run time, and functions that a `Builder` made.
 
+use flatsel::amdgpu::real::{FlatInstruction, InstructionSet};
 use flatsel::amdgpu::{Accepted, AddressOperand, SelectorResult, Subtarget};
 use flatsel::dag::{AddressSpace, Builder, CallingConvention, Function, NodeId, Op, Type};
 use flatsel::matcher::{Source, SourceMap};
@@ -38,6 +39,32 @@ fn a_selector_of_one_s_own_gets_its_code_after_compiling() {
     };
     assert_eq!(offset(plus_eight), 8);
     assert_eq!(offset(|_, _, _, _| Ok(Accepted::new(&[]))), 0, "too few operands are a refusal");
+}
+
+#[test]
+fn a_new_family_takes_a_known_layout() {
+    let patterns = patterns(
+        r#"def GFX99 : Family<"gfx99", "gfx11">;
+           def gfx9900 : Processor<GFX99, gfx1100.Features, Unsigned12, Signed13, Signed13>;
+           def : FlatEncoding<GLOBAL_LOAD_DWORD, [GFX99], 21, "global_get_b32">;"#,
+    );
+    let encode = |processor| {
+        let target = Subtarget::new(&patterns, processor, "").unwrap();
+        let set = InstructionSet::new(&target).unwrap();
+        let load = set.by_name("GLOBAL_LOAD_DWORD").unwrap();
+        let registers = |first, count| Some(flatsel::amdgpu::real::PhysReg::vgpr(first, count));
+        set.encode(&FlatInstruction {
+            vdst: registers(0, 1),
+            vaddr: registers(2, 2),
+            ..FlatInstruction::new(load.opcode)
+        })
+        .unwrap()
+    };
+    let (mut old, new) = (encode("gfx1100"), encode("gfx9900"));
+    assert_eq!(new.text, "global_get_b32 v0, v[2:3], off");
+    // The opcode starts at bit 18, and was 20.
+    old.bytes[2] += 4;
+    assert_eq!(new.bytes, old.bytes);
 }
 
 #[test]

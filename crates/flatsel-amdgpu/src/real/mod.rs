@@ -194,7 +194,7 @@ impl<'t> InstructionSet<'t> {
     /// Collects a processor's instructions. It fails only on faulty records from outside the stock patterns.
     pub fn new(subtarget: &'t Subtarget) -> Result<Self, RecordError> {
         let (table, processor) = (subtarget.patterns(), subtarget.processor());
-        let family = named(processor, "FamilyName", &FAMILIES)?;
+        let family = named(processor, "LayoutName", &FAMILIES)?;
         let family_name = processor.string("FamilyName");
         let encodings: FxHashMap<_, _> = table
             .records("FlatEncoding")
