@@ -1,6 +1,7 @@
 //! Gives each local name of a function a number, whichever way it is spelled.
 
 use flatsel_dag::{Symbol, low_mask};
+use rustc_hash::FxHashMap;
 
 use super::Reader;
 use crate::bytes::{in_word, padded, word_length};
@@ -22,7 +23,7 @@ pub(super) struct Names {
     /// The numbers that go there.
     small_numbers: u32,
     /// By up to seven bytes, with one more than their count above them.
-    by_key: KeyTable,
+    by_key: FxHashMap<u64, NameId>,
 }
 
 impl Names {
@@ -31,7 +32,16 @@ impl Names {
         self.by_number.clear();
         self.by_number.extend_from_slice(&[NONE; 8]);
         self.small_numbers = instructions as u32 * 8 + 64;
-        self.by_key.restart();
+        // Clearing costs as much as the largest function so far, which a small one should not pay for.
+        if self.by_key.capacity() > 16 * instructions {
+            self.by_key = FxHashMap::default();
+        }
+        self.by_key.clear();
+    }
+
+    /// The id of a short name, which is `fresh` if it had none.
+    fn of_key(&mut self, key: u64, fresh: NameId) -> NameId {
+        *self.by_key.entry(key).or_insert(fresh)
     }
 
     /// The id of a number, which is `fresh` if it had none.
@@ -46,63 +56,10 @@ impl Names {
     #[inline(never)]
     fn of_larger_number(&mut self, number: u32, fresh: NameId) -> NameId {
         if number >= self.small_numbers {
-            return self.by_key.get_or_insert(NUMBER_KEY | u64::from(number), fresh);
+            return self.of_key(NUMBER_KEY | u64::from(number), fresh);
         }
         self.by_number.resize((number * 2 + 16).min(self.small_numbers) as usize, NONE);
         self.of_number(number, fresh)
-    }
-}
-
-/// A hash table with linear probing. It is asked about every operand, and takes a third of a general one's time.
-#[derive(Default)]
-struct KeyTable {
-    /// A power of two of them, at most half taken. A free one has the key 0.
-    entries: Vec<(u64, NameId)>,
-    /// How many more keys fit.
-    room: usize,
-    /// What leaves of a 64-bit hash the bits of a place.
-    shift: u32,
-}
-
-impl KeyTable {
-    fn restart(&mut self) {
-        self.entries.clear();
-        self.entries.extend_from_slice(&[(0, 0); 32]);
-        self.measure();
-    }
-
-    fn measure(&mut self) {
-        (self.room, self.shift) = (self.entries.len() / 2, 64 - self.entries.len().ilog2());
-    }
-
-    #[inline(always)]
-    fn get_or_insert(&mut self, key: u64, fresh: NameId) -> NameId {
-        let mut place = (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> self.shift) as usize;
-        loop {
-            let entry = &mut self.entries[place];
-            if entry.0 == 0 {
-                *entry = (key, fresh);
-                self.room -= 1;
-                if self.room == 0 {
-                    self.grow();
-                }
-                return fresh;
-            }
-            if entry.0 == key {
-                return entry.1;
-            }
-            place = (place + 1) & (self.entries.len() - 1);
-        }
-    }
-
-    #[cold]
-    fn grow(&mut self) {
-        let larger = vec![(0, 0); 2 * self.entries.len()];
-        let old = std::mem::replace(&mut self.entries, larger);
-        self.measure();
-        for (key, id) in old.into_iter().filter(|&(key, _)| key != 0) {
-            self.get_or_insert(key, id);
-        }
     }
 }
 
@@ -123,7 +80,7 @@ impl<'a> Reader<'_, 'a> {
             (self.locals.names.of_number(number, fresh), length, Some(number))
         } else {
             let length @ 1..8 = word_length(bytes) else { return self.unusual_name(sigil) };
-            (self.locals.names.by_key.get_or_insert(short_key(*bytes, length), fresh), length, None)
+            (self.locals.names.of_key(short_key(*bytes, length), fresh), length, None)
         };
         self.lexer.take(sigil as usize + length);
         if id == fresh {
@@ -151,7 +108,7 @@ impl<'a> Reader<'_, 'a> {
         let number = decimal(&text).and_then(|number| u32::try_from(number).ok()).filter(|_| !is_quoted);
         let id = match (number, text.len()) {
             (Some(number), _) => self.locals.names.of_number(number, fresh),
-            (None, length @ ..8) => self.locals.names.by_key.get_or_insert(short_key(padded(&text), length), fresh),
+            (None, length @ ..8) => self.locals.names.of_key(short_key(padded(&text), length), fresh),
             _ => *self.long_names.entry(text.clone()).or_insert(fresh),
         };
         if id == fresh {

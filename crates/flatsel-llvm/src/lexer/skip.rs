@@ -65,9 +65,9 @@ impl Lexer<'_> {
     /// Skips one token, which may be a lone bracket. It always moves on.
     pub fn skip_token(&mut self) {
         let before = *self;
-        if matches!(self.peek(), b'(' | b'[' | b'{' | b'<') || self.skip_item().is_err() {
+        if !matches!(self.peek(), b'"' | b'%' | b'@') || self.skip_item().is_err() {
             *self = before;
-            self.take(1);
+            self.take(self.peek_word().len().max(1));
         }
     }
 

@@ -1,4 +1,5 @@
-//! The names of the commonest types, found without a search.
+//! The names of the commonest types, found without a search. Without this, `-O1` runs 3.3% more instructions on
+//! functions of one access.
 
 use flatsel_dag::{AddressSpace, Type, low_mask};
 
@@ -92,4 +93,27 @@ pub(super) fn usual_type(lexer: &mut Lexer<'_>) -> Option<Type> {
         return None;
     }
     Some(ty)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::types::{IrType, Ty, Types};
+
+    /// A comment inside a pointer's type, or a leading zero in an integer's, sends it down the general path.
+    #[test]
+    fn the_fast_path_reads_what_the_general_one_does() {
+        let read = |text: &str| Types::default().read(&mut Lexer::new(text.as_bytes(), 0)).ok();
+        let common = COMMON.iter().filter(|it| it.length > 0).map(|it| it.ty);
+        for ty in common.chain((1..12).map(|space| Type::pointer(AddressSpace(space)))) {
+            let usual = IrType(ty).to_string();
+            let unusual = usual.replace('(', " /**/ (").replacen('i', "i0", usize::from(ty.is_int()));
+            for text in [usual.clone(), unusual] {
+                for end in ["", ",", " %name, and more than sixteen bytes"] {
+                    assert!(read(&(text.clone() + end)) == Some(Ty::Single(ty)), "{text}{end}");
+                }
+            }
+            assert!(read(&format!("{usual}*")).is_none() && (ty.is_pointer() || read(&format!("{usual}x ")).is_none()));
+        }
+    }
 }

@@ -102,7 +102,8 @@ impl Args {
         let known = self.features.split(',').filter(|it| Subtarget::check_features(&options.patterns, it).is_ok());
         let features = known.collect::<Vec<_>>().join(",");
         let processor = self.processor.clone().filter(|name| name.starts_with("gfx"));
-        Options { processor, features, stage, llvm_version: Some(self.llvm), ..options }
+        // A build runs its compilers in parallel already.
+        Options { processor, features, stage, jobs: 1, llvm_version: Some(self.llvm), ..options }
     }
 }
 
