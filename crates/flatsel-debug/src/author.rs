@@ -94,6 +94,7 @@ impl<'f> Author<'f> {
         let address =
             self.function.address(access).or(pointers.into_iter().find(|&it| self.function[it].ty().is_pointer()));
         match address {
+            _ if let Some(builtin) = self.builtin(access) => format!("{verb} {builtin}"),
             Some(address) if self.has_variables() => format!("{verb} {}", self.pointee(address, DEPTH)),
             Some(address) => format!("{verb} {}", self.function.label(address)),
             None => "access".to_owned(),
