@@ -39,6 +39,7 @@ const GLOBAL_ISEL: Baseline = (
     ),
 );
 const LLC_O0: Baseline = ("`-O0`", on_source("llc -O0 -o -"));
+const LLC_O0_OBJECT: Baseline = ("`-O0`, not linked", on_source("llc -O0 -filetype=obj -o out.o"));
 const LLC_O2: Baseline = ("`-O2`", on_source("llc -O2 -o -"));
 
 const QUICK_ROWS: [(Job, Option<Baseline>); 13] = [
@@ -58,12 +59,14 @@ const QUICK_ROWS: [(Job, Option<Baseline>); 13] = [
 ];
 
 /// Those that run llc or a solver, or take only kernels.
-const SLOW_ROWS: [(Job, Option<Baseline>); 5] = [
+const SLOW_ROWS: [(Job, Option<Baseline>); 7] = [
     (on_source("isel-dump compare"), None),
     (on_source("isel-dump verify"), None),
     (on_source("isel-dump compile -o out.s"), Some(LLC_O2)),
     (on_source("isel-dump report"), Some(LLC_O2)),
     (on_source("toyc"), Some(LLC_O0)),
+    (on_source("toyc -o out.hsaco"), Some(LLC_O0_OBJECT)),
+    (on_source("toyc --max-vgprs=16 -o out.hsaco"), Some(LLC_O0_OBJECT)),
 ];
 
 impl Bench {

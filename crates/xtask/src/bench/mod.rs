@@ -118,6 +118,7 @@ pub fn run(settings: Settings) -> Result<()> {
     if wants(Part::Library) {
         shell::run(shell::cargo().args(["bench", "--package=flatsel", "--bench=stages"]))?;
         shell::run(shell::cargo().args(["bench", "--package=toy-backend", "--bench=compile"]))?;
+        shell::run(shell::cargo().args(["bench", "--package=flatsel-c", "--bench=calls"]))?;
     }
     Ok(())
 }
