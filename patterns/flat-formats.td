@@ -170,6 +170,18 @@ multiclass AddressOnlyForms<string opName, string kind, list<AddressForm> forms,
 class FLAT_CacheControl_Pseudo<string opName>
     : FLAT_Pseudo<NAME, opName, "cache", GlobalLaneForm, (outs), (ins CPol_0:$cpol)>;
 
+//--- Meanings ---//
+
+// What every form of an instruction does, for `check` and `verify`, which know the stock ones by their names.
+// `operation` is "load", "sextload", "store", "cmpxchg" or that of an atomicrmw, and `vt` is the type in memory.
+class FlatMeaning<FLAT_Pseudo pseudo, string operation, ValueType vt> : TargetData {
+  string BasePseudo = pseudo.BasePseudo;
+  string Operation = operation;
+  string Kind = vt.Kind;
+  int ElementBits = vt.ElementBits;
+  int Size = vt.Size;
+}
+
 //--- Encodings ---//
 
 // `mnemonic` replaces the pseudo's own, which the assembler then takes as an alias. A later row hides an earlier one.

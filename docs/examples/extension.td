@@ -16,3 +16,6 @@ def int_stream : MemoryIntrinsic<"llvm.amdgcn.global.load.stream">;
 
 defm : GlobalFLATLoadPats<GLOBAL_LOAD_STREAM_B32, int_stream, i32>;
 defm : GlobalFLATAtomicPats<"GLOBAL_ATOMIC_NAND", "atomic_load_nand_global", i32>;
+
+def : FlatMeaning<GLOBAL_LOAD_STREAM_B32, "load", i32>;
+def : FlatMeaning<GLOBAL_ATOMIC_NAND, "nand", i32>;

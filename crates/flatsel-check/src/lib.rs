@@ -13,3 +13,5 @@ pub mod prove;
 mod semantics;
 
 pub use flatsel_sim::isa;
+
+pub use semantics::meaning::meaning;

@@ -102,6 +102,8 @@ pub struct Comparison {
     pub agreeing: usize,
     /// The FLAT-family instructions of the side that has more.
     pub total: usize,
+    /// How many atomics llc's IR passes had made loops of, so that no pattern saw them.
+    pub expanded: usize,
 }
 
 impl Row {
@@ -161,7 +163,10 @@ pub fn compare(source: &Function, selection: &Selection, theirs: &[Instruction])
     };
     let total = flat(|row| &row.ours).max(flat(|row| &row.theirs));
     let agreeing = flat(|row| if row.agrees() { &row.ours } else { &None });
-    Comparison { name: format!("@{}", Quoted(&selection.function.name)), rows, agreeing, total }
+    // LLVM's AtomicExpand gives its loops this name, and our own expansions have none.
+    let function = &selection.function;
+    let expanded = function.blocks().filter(|&block| function.block_name(block).starts_with("atomicrmw.start")).count();
+    Comparison { name: format!("@{}", Quoted(&function.name)), rows, agreeing, total, expanded }
 }
 
 struct Pairing<'a> {

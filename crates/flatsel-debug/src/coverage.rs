@@ -93,8 +93,12 @@ impl Tally {
 
     /// Adds another tally over the same patterns.
     pub fn merge(&mut self, other: Tally) {
-        other.wins.into_iter().for_each(|(pattern, count)| *self.wins.entry(pattern).or_default() += count);
-        other.outcomes.into_iter().for_each(|(outcome, count)| *self.outcomes.entry(outcome).or_default() += count);
+        for (pattern, count) in other.wins {
+            *self.wins.entry(pattern).or_default() += count;
+        }
+        for (outcome, count) in other.outcomes {
+            *self.outcomes.entry(outcome).or_default() += count;
+        }
     }
 
     /// Sets the counts against the patterns of `table` that `counts` accepts.
@@ -103,9 +107,9 @@ impl Tally {
         let mut patterns = Vec::new();
         for variants in by_record(table).into_iter().filter(|variants| counts(variants[0])) {
             let (first, wins) = (variants[0], variants.iter().filter_map(|variant| self.wins.get(&variant.id())).sum());
-            first
-                .places()
-                .for_each(|place| *lines.entry(place.file).or_default().entry(place.line).or_default() += wins);
+            for place in first.places() {
+                *lines.entry(place.file).or_default().entry(place.line).or_default() += wins;
+            }
             patterns.push(PatternCount {
                 name: first.name(),
                 instructions: emitted(first),

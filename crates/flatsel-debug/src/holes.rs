@@ -33,7 +33,14 @@ pub(crate) fn holes(configurations: &[Configuration]) -> Vec<Finding<'_>> {
                 });
                 let witness = Some(Witness { configuration, text: text.clone() });
                 findings.push((
-                    Finding { fault: Fault::Hole, message: access, patterns: Vec::from_iter(nearest), witness },
+                    Finding {
+                        fault: Fault::Hole,
+                        cause: access.clone(),
+                        message: access,
+                        patterns: Vec::from_iter(nearest),
+                        witness,
+                        alike: Vec::new(),
+                    },
                     Vec::new(),
                 ));
             }
@@ -42,9 +49,9 @@ pub(crate) fn holes(configurations: &[Configuration]) -> Vec<Finding<'_>> {
             }
         }
     }
-    findings
-        .iter_mut()
-        .for_each(|(finding, processors)| finding.message += &format!(" (on {})", processors.join(", ")));
+    for (finding, processors) in &mut findings {
+        finding.message += &format!(" (on {})", processors.join(", "));
+    }
     findings.into_iter().map(|(finding, _)| finding).collect()
 }
 

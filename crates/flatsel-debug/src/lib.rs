@@ -2,13 +2,14 @@
 //! patterns some input reaches.
 //!
 //! Every answer comes from running the real matcher and selectors under a trace. This crate may not know about
-//! terminals, files or other programs, and holds no second copy of how selection decides.
+//! terminals or files, and holds no second copy of how selection decides.
 
 pub mod address;
 mod author;
 pub mod check;
 pub mod compare;
 pub mod coverage;
+pub mod diff;
 mod divergence;
 pub mod document;
 pub mod edits;
@@ -23,6 +24,7 @@ pub mod patterns;
 pub mod report;
 mod rivals;
 mod shape;
+pub mod soundness;
 pub mod suite;
 pub mod symbols;
 pub mod text;

@@ -1,6 +1,6 @@
 //! Patterns as a person reads them.
 
-use flatsel::matcher::{Pattern, Step, Table};
+use flatsel::matcher::{Instruction, Pattern, Step, Table};
 use rustc_hash::FxHashMap;
 
 /// The names of what a pattern emits, in order.
@@ -13,7 +13,12 @@ pub fn emitted(pattern: Pattern<'_>) -> Vec<&str> {
     }
 }
 
-/// The same on one line, as in `V_MOV_B32 + GLOBAL_LOAD_DWORD_SADDR`.
+/// The FLAT-family instructions among them.
+pub fn flat_instructions(pattern: Pattern<'_>) -> impl Iterator<Item = Instruction<'_>> {
+    pattern.instructions().filter(|instruction| instruction.data().is_a("FLAT_Pseudo"))
+}
+
+/// What a pattern emits, on one line, as in `V_MOV_B32 + GLOBAL_LOAD_DWORD_SADDR`.
 pub fn title(pattern: Pattern<'_>) -> String {
     emitted(pattern).join(" + ")
 }

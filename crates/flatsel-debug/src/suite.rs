@@ -1,9 +1,9 @@
 //! Finds, for each pattern, a function and a processor on which that very pattern wins.
 
 use flatsel::amdgpu::{
-    Buffers, Feature, MachineFunction, Mir, Patterns, Rules, Subtarget, TargetError, prepare, select,
+    Buffers, Feature, MachineFunction, Mir, Patterns, Rule, Rules, Subtarget, TargetError, prepare, select,
 };
-use flatsel::dag::Function;
+use flatsel::dag::{Function, Op};
 use flatsel::llvm::Module;
 use flatsel::matcher::{Pattern, PatternId};
 use flatsel_check::evaluate::{self, Candidate, Evaluator};
@@ -92,11 +92,40 @@ pub(crate) enum Verdict {
     Agrees,
     /// They do not, in this way.
     Differs(String),
-    /// It cannot tell, for this reason. It knows only the stock instructions.
+    /// It cannot tell, for this reason.
     Unknown(String),
 }
 
 impl Witness<'_> {
+    /// The same function with another constant offset in its address: once `inbounds`, and once with no flags.
+    pub(crate) fn with_offset(&self, offset: i64) -> Vec<Self> {
+        let is_offset = |line: &&str| line.contains("getelementptr inbounds nuw i8") && line.ends_with(" 16");
+        let Some(line) = self.text.lines().find(is_offset) else { return Vec::new() };
+        let with_flags = |flags| {
+            let moved = format!("{} {offset}", line.trim_end_matches(" 16").replace("inbounds nuw ", flags));
+            Self { configuration: self.configuration, text: self.text.replacen(line, &moved, 1) }
+        };
+        [if offset < 0 { "inbounds " } else { "inbounds nuw " }, ""].map(with_flags).into()
+    }
+
+    /// What the witness's last operation has become when it is matched, and the rules that made it so.
+    pub(crate) fn prepared_form(&self) -> Option<(String, Vec<&'static str>)> {
+        let source = read(&self.text)?;
+        let form = |rules| {
+            let mut prepared = source.clone();
+            prepare(&self.configuration.target, &mut prepared, rules).ok()?;
+            let nodes = || prepared.placed_nodes().filter(|&id| !prepared[id].op().is_terminator());
+            let id = nodes().filter(|&id| prepared[id].op().is_memory()).last().or(nodes().last())?;
+            let ty =
+                if prepared[id].op() == Op::Store { prepared[prepared.operand(id, 0)].ty() } else { prepared[id].ty() };
+            Some(format!("{} of {ty}", prepared[id].op().name()))
+        };
+        let usual = form(Rules::LLVM)?;
+        let causes = Rule::ALL.iter().filter(|&&rule| form(Rules::LLVM.without(rule)).as_ref() != Some(&usual));
+        let causes = causes.map(|rule| rule.name()).collect();
+        Some((usual, causes))
+    }
+
     /// Runs the witness and its instructions on the same random inputs.
     pub(crate) fn evaluate(&self) -> Verdict {
         let (source, target) = (read(&self.text).expect("it was read during the search"), &self.configuration.target);

@@ -55,14 +55,19 @@ pub(crate) fn ties<'c>(patterns: &Patterns, configurations: &'c [Configuration])
         if !reported.contains(later.name()) {
             let mut rivals = families.iter().flat_map(|family| family.rivals(&literals));
             let found = rivals.find_map(|(earlier, shape)| tie(patterns, configurations, *earlier, shape, later));
-            findings.extend(found.inspect(|_| _ = reported.insert(later.name())));
+            if let Some(finding) = found {
+                reported.insert(later.name());
+                findings.push(finding);
+            }
         }
         let index = families.iter().position(|family| family.outline == outline).unwrap_or_else(|| {
             families.push(Family { outline, members: Vec::new(), by_literal: FxHashMap::default() });
             families.len() - 1
         });
         let Family { members, by_literal, .. } = &mut families[index];
-        literals.into_iter().for_each(|literal| by_literal.entry(literal).or_default().push(members.len()));
+        for literal in literals {
+            by_literal.entry(literal).or_default().push(members.len());
+        }
         members.push((later, Shape::of(patterns, later)));
     }
     findings
@@ -97,5 +102,7 @@ fn tie<'c>(
         ),
         patterns: vec![(later.id(), "this pattern loses"), (earlier.id(), "this one wins, because it comes first")],
         witness: Some(witness),
+        cause: String::new(),
+        alike: Vec::new(),
     })
 }

@@ -6,8 +6,9 @@ use std::process::Command;
 
 use flatsel::Patterns;
 use flatsel::matcher::{Source, SourceMap};
-use flatsel_debug::check::{Fault, check, judge, never_wins};
+use flatsel_debug::check::{Fault, by_cause, check, judge, never_wins};
 use flatsel_debug::compare::read_mir;
+use flatsel_debug::diff::{Kind, diff};
 use flatsel_debug::patterns::{by_record, emitted};
 use flatsel_debug::suite::{Configuration, Outcome, search};
 
@@ -24,7 +25,7 @@ fn compile(edit: impl Fn(&str) -> String, extra: &str) -> (Patterns, SourceMap) 
 fn faults(edit: impl Fn(&str) -> String, extra: &str) -> Vec<(Fault, String, String)> {
     let (patterns, _) = compile(edit, extra);
     let configurations = Configuration::all(&patterns).unwrap();
-    let findings = check(&patterns, &configurations).into_iter();
+    let findings = check(&patterns, &configurations, None).unwrap().into_iter();
     findings.map(|it| (it.fault, it.message, it.witness.map(|witness| witness.text).unwrap_or_default())).collect()
 }
 
@@ -154,4 +155,85 @@ fn llc_picks_the_same_pseudo_on_each_flat_family_witness() {
         !(name.starts_with("FLAT_ATOMIC_CSUB_U32") || name.starts_with("FLAT_STORE") && name.ends_with("_SADDR_t16"))
     });
     assert_eq!(uncompiled, [] as [&str; 0]);
+}
+
+/// What `check` finds on one processor, with one finding for each cause.
+fn found_on(processor: &str, edit: (&str, &str), extra: &str) -> Vec<(Fault, String, usize)> {
+    let (patterns, _) =
+        compile(|text| if edit.0.is_empty() { text.to_owned() } else { text.replace(edit.0, edit.1) }, extra);
+    let configurations = [Configuration::new(&patterns, processor, "").unwrap()];
+    let mut findings = check(&patterns, &configurations, None).unwrap();
+    // The stock patterns of other processors cannot win here.
+    findings.retain(|it| {
+        let is_extra = it.patterns.first().is_some_and(|it| patterns.pattern(it.0).place().file == "extra.td");
+        is_extra || !matches!(it.fault, Fault::Unreachable | Fault::Shadowed)
+    });
+    by_cause(&patterns, findings).into_iter().map(|it| (it.fault, it.message, it.alike.len())).collect()
+}
+
+fn assert_one(found: &[(Fault, String, usize)], fault: Fault, words: &str) {
+    assert!(matches!(found, [(own, message, _)] if *own == fault && message.contains(words)), "{found:#?}");
+}
+
+#[test]
+fn a_negative_flat_offset_and_a_load_that_reads_too_much_are_wrong() {
+    let signed = ("VAddrLoadPat<inst, node, vt, FlatOffset>", "VAddrLoadPat<inst, node, vt, GlobalOffset>");
+    assert_one(&found_on("gfx942", signed, ""), Fault::Wrong, "is outside 0..=4095");
+    let wide = (r#""LOAD_USHORT", "load", i16"#, r#""LOAD_DWORD", "load", i16"#);
+    assert_one(&found_on("gfx942", wide, ""), Fault::Wrong, "accesses 4 bytes, and the source 2");
+}
+
+#[test]
+fn a_selected_instruction_needs_an_encoding_of_its_own() {
+    let unguarded = ("let SubtargetPredicate = HasFlatAtomicFaddF32Inst in defm", "defm");
+    assert_one(&found_on("gfx900", unguarded, ""), Fault::Unencoded, "FLAT_ATOMIC_ADD_F32");
+    let nand = |opcode: u32| {
+        format!(
+            r#"defm GLOBAL_ATOMIC_NAND : FLAT_Global_Atomic_Pseudo<"global_atomic_nand_b32", VGPR_32>;
+            def : FlatEncoding<GLOBAL_ATOMIC_NAND, [GFX12], {opcode}>;
+            def : FlatMeaning<GLOBAL_ATOMIC_NAND, "nand", i32>;
+            defm : GlobalFLATAtomicPats<"GLOBAL_ATOMIC_NAND", "atomic_load_nand_global", i32>;"#
+        )
+    };
+    assert_eq!(found_on("gfx1200", ("", ""), &nand(201)), []);
+    assert_one(&found_on("gfx942", ("", ""), &nand(201)), Fault::Unencoded, "has no encoding there");
+    assert_one(&found_on("gfx1200", ("", ""), &nand(0x35)), Fault::Unencoded, "both have opcode 0x35");
+}
+
+#[test]
+fn a_new_instruction_is_judged_by_its_meaning() {
+    let minimum = r#"defm GLOBAL_ATOMIC_FMAXIMUM : FLAT_Global_Atomic_Pseudo<"global_atomic_maximum_f32", VGPR_32, f32>;
+        def : FlatEncoding<GLOBAL_ATOMIC_FMAXIMUM, [GFX1250], 200>;
+        defm : GlobalFLATAtomicPats<"GLOBAL_ATOMIC_FMAXIMUM", "atomic_load_fminimum_global", f32>;"#;
+    assert_one(&found_on("gfx1250", ("", ""), minimum), Fault::Meaningless, "FlatMeaning");
+    let meant = format!(r#"{minimum} def : FlatMeaning<GLOBAL_ATOMIC_FMAXIMUM, "fmaximum", f32>;"#);
+    assert_one(&found_on("gfx1250", ("", ""), &meant), Fault::Wrong, "another operation");
+}
+
+#[test]
+fn a_pasted_block_is_one_finding_and_a_pattern_that_never_matches_is_told_why() {
+    let pasted = r#"let AddedComplexity = -50 in foreach vt = [i32, f32, v2i16] in
+        def : FlatLoadSignedPat<GLOBAL_LOAD_DWORD, load_global, vt>;"#;
+    assert!(matches!(found_on("gfx942", ("", ""), pasted)[..], [(Fault::Shadowed, _, 2)]));
+    let halves = "defm : GlobalFLATLoadPats_D16<GLOBAL_LOAD_SHORT_D16_HI, load_d16_hi_global, v2f16>;";
+    assert_one(&found_on("gfx1030", ("", ""), halves), Fault::Unreachable, "makes the node a load_d16_hi of");
+}
+
+#[test]
+fn diff_goes_by_behaviour_and_not_by_layout() {
+    let differences = |edit: &dyn Fn(&str) -> String| {
+        let found = diff(&Patterns::stock(), &compile(edit, "").0, &["gfx942".to_owned()]).unwrap().differences;
+        found.into_iter().map(|it| (it.kind, it.witness.is_some())).collect::<Vec<_>>()
+    };
+    let (moved, anchor) = (r#"defm : LoadPats<"LOAD_SSHORT", "sextloadi16", i32>;"#, r#"defm : AtomicPats<"ADD_F32""#);
+    assert_eq!(differences(&|text| text.replace(moved, "").replace(anchor, &format!("{moved}\n{anchor}"))), []);
+    for (old, new, kind) in [
+        ("defm _ # op : Atomic<forms, AVLdSt_32>", "defm _ # op : Atomic<forms, VGPR_32>", Kind::OperandClass),
+        (r#""LOAD_SSHORT", "sextloadi16""#, r#""LOAD_USHORT", "sextloadi16""#, Kind::Winner),
+        ("HasFlatAtomicFaddF32Inst in defm", "isGFX12Plus in defm", Kind::Predicate),
+        ("int Opcode = opcode;", "int Opcode = !if(!eq(opcode, 0x14), 0x3f, opcode);", Kind::Encoding),
+    ] {
+        let found = differences(&|text| text.replace(old, new));
+        assert!((1..=6).contains(&found.len()) && found.iter().all(|it| *it == (kind, true)), "{new}: {found:?}");
+    }
 }

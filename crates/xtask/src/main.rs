@@ -4,6 +4,7 @@
 
 mod bench;
 mod fuzz;
+mod mutate;
 mod oracle;
 mod package;
 mod shell;
@@ -26,6 +27,8 @@ enum Task {
     Bench(bench::Settings),
     /// Runs random kernels on the simulator, as plain llc compiles them and as `isel-dump compile` does
     Simulate(simulate::Settings),
+    /// Changes the stock patterns mechanically, and counts what `check` and `diff` catch
+    Mutate(mutate::Settings),
     /// Packages the crates, and tries them outside the checkout
     Package,
     /// Fuzzes a parser and the stages behind it. It needs `cargo install --locked cargo-fuzz`
@@ -43,6 +46,7 @@ fn main() -> anyhow::Result<()> {
         Task::Oracle { filter, llvm_tree } => oracle::run(filter.as_deref(), llvm_tree.as_deref()),
         Task::Bench(settings) => bench::run(settings),
         Task::Simulate(settings) => simulate::run(settings),
+        Task::Mutate(settings) => mutate::run(settings),
         Task::Package => package::run(),
         Task::Fuzz { target, minutes } => fuzz::run(target, minutes),
     }

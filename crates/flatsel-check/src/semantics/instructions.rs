@@ -3,10 +3,12 @@
 use std::fmt;
 
 use flatsel_amdgpu::{Bank, Feature, InstrKind, MachineInstr, Mir, Operand, PhysicalReg, VReg};
+use flatsel_dag::Op;
 use smallvec::SmallVec;
 
 use super::Wide;
-use super::pointers::is_private_to_flat;
+use super::meaning::{meaning, mismatch};
+use super::pointers::{IntrinsicAccess, is_private_to_flat};
 use crate::isa::{
     Action, Address, AddressOperands, Alu, Apertures, Bits, Domain, Generation, Hardware, MemoryInstruction, Placement,
     Role,
@@ -187,7 +189,13 @@ pub(crate) fn decode<D: Domain>(mir: Mir<'_>, hardware: Hardware, it: &MachineIn
         "SI_INIT_M0" => return Ok(Decoded::InitM0),
         _ => {}
     }
-    if let Some(instruction) = MemoryInstruction::find(name) {
+    if let Some(instruction) = record.data().is_a("FLAT_Pseudo").then(|| meaning(mir.target, name)).flatten() {
+        if mir.function[it.node].op() == Op::Call && IntrinsicAccess::of(mir.function, it.node).is_none() {
+            return Err(Flaw::Unmodelled(mir.function.callee_name(it.node).unwrap_or_default().to_owned()));
+        }
+        if let Some(why) = mismatch(mir.function, it.node, instruction) {
+            return illegal(why);
+        }
         let roles = instruction.roles();
         if roles.len() != inputs.len() {
             return illegal(format_args!("{name} takes {} inputs", roles.len()));

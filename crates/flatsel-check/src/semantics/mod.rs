@@ -2,6 +2,7 @@
 
 pub(crate) mod definedness;
 pub(crate) mod instructions;
+pub(crate) mod meaning;
 pub(crate) mod nodes;
 pub(crate) mod pointers;
 pub(crate) mod uniformity;

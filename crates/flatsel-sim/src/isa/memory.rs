@@ -125,6 +125,12 @@ pub enum AtomicOp {
     PackedAddF16,
     /// Adds pairs of `bfloat`.
     PackedAddBf16,
+    /// The complement of `and`. No processor has it, but a record may give an instruction this meaning.
+    Nand,
+    /// The minimum that is NaN if an operand is. No processor has it either.
+    FloatMinimum,
+    /// The same for the maximum.
+    FloatMaximum,
     /// When the low dwords (a ticket) are equal, advances the ticket and adds the high dwords.
     OrderedAdd,
 }
@@ -188,6 +194,13 @@ impl Atomic {
             AtomicOp::Add => old + data,
             AtomicOp::Sub => old - data,
             AtomicOp::And => old & data,
+            AtomicOp::Nand => !(old & data),
+            AtomicOp::FloatMinimum => {
+                float(old, data, |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { min_number(a, b) })
+            }
+            AtomicOp::FloatMaximum => {
+                float(old, data, |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { max_number(a, b) })
+            }
             AtomicOp::Or => old | data,
             AtomicOp::Xor => old ^ data,
             AtomicOp::SignedMin => old.smin(data),

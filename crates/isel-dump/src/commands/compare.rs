@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
 fn render(input: &Input, comparison: &Comparison, only_differences: bool, different: Style) -> String {
     let rows: Vec<_> = comparison.rows.iter().filter(|row| !only_differences || !row.agrees()).collect();
-    if rows.is_empty() {
+    if rows.is_empty() && comparison.expanded == 0 {
         return String::new();
     }
     let cell = |choice: &Option<Choice>| choice.as_ref().map_or("-".into(), |choice| printable(&choice.to_string()));
@@ -92,6 +92,10 @@ fn render(input: &Input, comparison: &Comparison, only_differences: bool, differ
             let (mark, style) = if row.agrees() { ("= ", Style::new()) } else { ("!=", different) };
             let _ = writeln!(text, "        {style}{:width$}  {mark} {}{style:#}", cell(&row.ours), cell(&row.theirs));
         }
+    }
+    if comparison.expanded > 0 {
+        let atomics = flatsel_debug::text::count(comparison.expanded, "atomic");
+        let _ = writeln!(text, "        note: llc expanded {atomics} into a loop before any pattern could see it");
     }
     text + "\n"
 }

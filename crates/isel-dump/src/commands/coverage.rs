@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use flatsel::matcher::Pattern;
 use flatsel::{Error, Selection};
-use flatsel_debug::check::{judge, never_wins};
+use flatsel_debug::check::{Fault, by_cause, never_wins};
 use flatsel_debug::coverage::{Coverage, Tally};
 use flatsel_debug::patterns::{by_record, places, title};
+use flatsel_debug::soundness::Soundness;
 use flatsel_debug::suite::{Outcome, Witness, search};
 
 use super::check::{configurations, render};
@@ -71,23 +72,30 @@ fn run_suite(args: &Args, output: &mut Output) -> Result<bool, Failure> {
         |pattern: Pattern<'_>| args.run.target.mcpu.is_empty() || configurations.iter().any(|it| it.has(pattern));
     let records = by_record(&patterns);
     let mut progress = Progress::new(records.len(), "patterns");
-    let (mut tally, mut text) = (Tally::default(), String::new());
+    let (mut tally, mut soundness) = (Tally::default(), Soundness::new(&configurations, None));
+    let mut findings = soundness.shared_encodings(&patterns);
+    let has_shared_encoding = !findings.is_empty();
     for variants in records.iter().filter(|variants| is_wanted(variants[0])) {
         let finding = match search(&configurations, variants) {
             Outcome::Wins(witness) => {
-                args.witnesses.iter().try_for_each(|folder| write_witness(folder, variants[0], &witness))?;
-                let finding = judge(variants[0], &witness);
-                if !finding.as_ref().is_some_and(|finding| finding.fault.is_error()) {
+                if let Some(folder) = &args.witnesses {
+                    write_witness(folder, variants[0], &witness)?;
+                }
+                let finding =
+                    soundness.judge(variants, &witness).map_err(|error| Failure::Message(error.to_string()))?;
+                if !finding.as_ref().is_some_and(|it| it.fault.is_error() || it.fault == Fault::Meaningless) {
                     tally.add_win(variants[0].id());
                 }
                 finding
             }
             other => never_wins(&patterns, variants[0], other),
         };
-        text.extend(finding.map(|finding| render(&finding, &patterns, &sources, output.is_coloured())));
+        findings.extend(finding);
         progress.advance(1);
     }
     drop(progress);
+    let findings = by_cause(&patterns, findings);
+    let text: String = findings.iter().map(|it| render(it, &patterns, &sources, output.is_coloured())).collect();
     let coverage = tally.coverage(&patterns, is_wanted);
     if args.emit == Emit::Json {
         // The findings have no place in the document.
@@ -96,7 +104,7 @@ fn run_suite(args: &Args, output: &mut Output) -> Result<bool, Failure> {
     } else {
         output.write(text + &last_line(&coverage))?;
     }
-    Ok(coverage.covered == coverage.patterns.len())
+    Ok(coverage.covered == coverage.patterns.len() && !has_shared_encoding)
 }
 
 fn write_witness(folder: &Path, pattern: Pattern<'_>, witness: &Witness<'_>) -> Result<(), Failure> {
@@ -113,7 +121,9 @@ fn measure(args: &Args, output: &mut Output) -> Result<bool, Failure> {
     let mut tally = Tally::default();
     let outcome = each_file(&args.run, |file| {
         let add = |_, outcome: Result<&Selection, &Error>, tally: &mut Tally| {
-            outcome.into_iter().for_each(|it| tally.add(it.mir()))
+            if let Ok(selection) = outcome {
+                tally.add(selection.mir());
+            }
         };
         file.each_selection(&selector, add, |more| {
             tally.merge(more);

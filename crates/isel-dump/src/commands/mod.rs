@@ -5,6 +5,7 @@ mod clang_flags;
 mod compare;
 mod compile;
 mod coverage;
+mod diff;
 mod explain;
 mod for_plugin;
 mod instructions;
@@ -39,8 +40,10 @@ pub enum Command {
     Verify(verify::Args),
     /// Cover every pattern with a witness, or show which patterns some files reach
     Coverage(coverage::Args),
-    /// Look for ties, shadowed patterns, and accesses that no pattern covers
+    /// Look for ties, shadowed or wrong patterns, and accesses that no pattern covers
     Check(check::Args),
+    /// Say whether two sets of patterns select and encode alike
+    Diff(diff::Args),
     /// List the patterns in rank order
     Patterns(patterns::Args),
     /// Show the decision tree
@@ -68,6 +71,7 @@ impl Command {
             Self::Verify(args) => verify::run(args),
             Self::Coverage(args) => coverage::run(args),
             Self::Check(args) => check::run(args),
+            Self::Diff(args) => diff::run(args),
             Self::Patterns(args) => patterns::run(args),
             Self::Tree(args) => tree::run(args),
             Self::Instructions(args) => instructions::run(args),
