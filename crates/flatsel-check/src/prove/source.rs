@@ -1,7 +1,7 @@
 //! The source function: its values, the addresses that it accesses, and what its being valid implies.
 
 use cranelift_entity::SecondaryMap;
-use flatsel_dag::{AddressSpace, BlockId, CallingConvention, Flags, Function, NodeId, Op};
+use flatsel_dag::{AddressSpace, BlockId, CallingConvention, Effects, Flags, Function, NodeId, Op};
 use rustc_hash::FxHashMap;
 
 use super::lane::{Lane, LaneValue};
@@ -40,6 +40,7 @@ pub(super) struct Source<'a, 't> {
     assume_32bit_offsets: bool,
     /// Which of the dispatch pointers the function asks for.
     dispatch_pointers: [bool; 2],
+    lookahead: Lookahead,
 }
 
 impl<'a, 't> Source<'a, 't> {
@@ -50,6 +51,7 @@ impl<'a, 't> Source<'a, 't> {
             accesses: SecondaryMap::new(),
             roots: Roots::of(function),
             assume_32bit_offsets,
+            lookahead: Lookahead::default(),
             dispatch_pointers: DISPATCH_POINTERS.map(|it| is_called(it.0)),
         }
     }
@@ -127,15 +129,22 @@ impl<'a, 't> Source<'a, 't> {
     pub fn pass(&mut self, id: NodeId, scope: Scope) -> Scope {
         let function = self.lane.function;
         if function[id].op().is_terminator() {
+            self.lookahead = Lookahead::default();
             let operands = self.branch_operands(id);
             self.lane.paths.leave(function, id, scope, &operands);
             return scope;
         }
         self.accesses[id] = self.access(id, scope);
-        match self.implied_by(id) {
+        let scope = match self.implied_by(id) {
             Some((fact, evidence)) => self.lane.paths.assume(scope, fact, evidence),
             None => scope,
+        };
+        for &earlier in self.lookahead.pass(function, id) {
+            if let Some(access) = &mut self.accesses[earlier] {
+                access.scope = scope;
+            }
         }
+        scope
     }
 
     /// What a terminator chooses by, each with whether it is not poison. There is nothing if its choice has no model.
@@ -312,6 +321,25 @@ impl<'a, 't> Source<'a, 't> {
             let (scope, edge) = paths.edge(only_latch(self.lane.function, header)?, header)?;
             Some((header, paths.facts(scope, Scope::default()).fold(edge, |all, (fact, _)| all & fact)))
         })
+    }
+}
+
+/// The nodes of a block after which a lane is sure to go on. A later assumption holds at those too, since its being
+/// false would make the whole run undefined.
+#[derive(Default)]
+pub(super) struct Lookahead(Vec<NodeId>);
+
+impl Lookahead {
+    /// Notes the next node of a block. For an assumption, it gives the earlier nodes at which that holds.
+    pub fn pass(&mut self, function: &Function, id: NodeId) -> &[NodeId] {
+        let may_stop = function.callee(id).is_some_and(|it| it.effects == Effects::Writes)
+            || function.access(id).is_some_and(|it| it.is_volatile());
+        match function[id].op() {
+            Op::Assume => return &self.0,
+            _ if may_stop => self.0.clear(),
+            _ => self.0.push(id),
+        }
+        &[]
     }
 }
 

@@ -163,7 +163,7 @@ impl<'a> Divergence<'a> {
         };
         steps.into_iter().rfold(bits, |bits, (op, constant, is_plain)| match op {
             _ if bits == u64::MAX => bits,
-            Op::ZExt => bits,
+            Op::ZExt | Op::Freeze => bits,
             // A flag could make the result poison in some lanes only.
             _ if !is_plain => u64::MAX,
             Op::And => bits & constant,

@@ -131,6 +131,19 @@ fn a_private_objects_flat_address_differs_between_lanes_on_gfx1250() {
 
 #[test]
 #[ignore = "needs cvc5: run cargo xtask oracle"]
+fn a_later_assumption_counts_unless_the_lane_may_stop_first() {
+    for (between, expected) in [("", "proved"), ("call void @stop()", "refuted")] {
+        let ending = format!("{between}\n%c = icmp ult i32 %x, 8\ncall void @llvm.assume(i1 %c)\nret void");
+        let masked = |mask| {
+            store_at(KERNEL, &format!("%i = and i32 %x, {mask}")).replace("ret void", &ending)
+                + "\ndeclare void @stop()"
+        };
+        assert_eq!(outcome(&masked(255), &masked(7)), expected);
+    }
+}
+
+#[test]
+#[ignore = "needs cvc5: run cargo xtask oracle"]
 fn nothing_but_addresses_may_change() {
     let source = store_at(KERNEL, "%i = add i32 %x, %t");
     for (old, new, expected) in [

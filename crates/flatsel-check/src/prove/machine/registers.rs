@@ -110,11 +110,21 @@ impl<'t> Model<'_, 't> {
         (Inputs { terms: self.terms, values }, is_divergent)
     }
 
+    /// Whether `value` is the very value of a node that is uniform.
+    fn is_uniform_node(&self, id: NodeId, value: &Bundle<'t>) -> bool {
+        let terms = |value: &Bundle<'t>| value.words().iter().map(|word| word.term()).collect::<Vec<_>>();
+        self.prepared[id].op().is_pure()
+            && !self.divergence.is_divergent(id)
+            && self.prepared_value(id).is_some_and(|own| terms(&own) == terms(value))
+    }
+
     /// A scalar register has one value for the wave, which need not be this lane's if lanes differ.
     fn write(&mut self, it: &MachineInstr, result: usize, value: &Bundle<'t>, is_divergent: bool) {
         let machine = self.subject.mir.machine;
         let Some(&Operand::Reg(register)) = machine.results(it).get(result) else { return };
         let class = machine.class(register);
+        // Arithmetic on values that differ may still give all lanes one, as a work-item id's high bits do.
+        let is_divergent = is_divergent && !self.is_uniform_node(it.node, value);
         let mut value = match class.bank {
             Bank::Mask if value.width() == 1 => value.low().sext(class.bits).into(),
             _ => self.symbols.padded(it.node, value, class.bits),

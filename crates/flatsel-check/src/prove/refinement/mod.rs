@@ -22,7 +22,7 @@ use super::guesses::Entry;
 use super::lane::{Lane, LaneValue};
 use super::paths::{Evidence, Scope};
 use super::problem::{Invariant, Obligation, Problem};
-use super::source::Source;
+use super::source::{Lookahead, Source};
 use super::symbols::{Key, Role, Symbols};
 use super::terms::{Symbolic, Terms};
 use crate::isa::{Generation, Hardware};
@@ -162,6 +162,7 @@ impl<'a, 't> Model<'a, 't> {
                 self.loops.push((block, entry));
                 scope = inside;
             }
+            let mut lookahead = Lookahead::default();
             for id in rewritten.block_nodes(block) {
                 self.scopes[id] = scope;
                 self.note_undef_under(id);
@@ -176,6 +177,9 @@ impl<'a, 't> Model<'a, 't> {
                 }
                 if let Some((fact, evidence)) = self.pairing.partners[id].and_then(|old| self.source.implied_by(old)) {
                     scope = self.lane.paths.assume(scope, fact, evidence);
+                }
+                for &earlier in lookahead.pass(rewritten, id) {
+                    self.scopes[earlier] = scope;
                 }
             }
         }
