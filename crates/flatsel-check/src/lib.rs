@@ -14,4 +14,4 @@ mod semantics;
 
 pub use flatsel_sim::isa;
 
-pub use semantics::meaning::meaning;
+pub use semantics::meaning::{is_lacking, meaning};

@@ -4,10 +4,10 @@
 use flatsel::Patterns;
 use flatsel::amdgpu::Mir;
 use flatsel::amdgpu::real::InstructionSet;
-use flatsel::matcher::{Pattern, PatternId};
+use flatsel::matcher::{Check, Instruction, Pattern, PatternId};
 use flatsel_check::isa::{Hardware, Segment};
-use flatsel_check::meaning;
 use flatsel_check::prove::{self, Prover, SolverError, Subject};
+use flatsel_check::{is_lacking, meaning};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::check::{Fault, Finding, judge};
@@ -63,7 +63,7 @@ impl<'c> Soundness<'c> {
             let (configuration, set) = &self.targets[index];
             let (configuration, target) = (*configuration, &configuration.target);
             let hardware = Hardware::find(target.name());
-            let unencoded = set.as_ref().and_then(|set| unencoded(set, pattern));
+            let unencoded = set.as_ref().and_then(|set| unencoded(set, &configuration.switches, pattern));
             let is_repeat = self.prover.is_none() && generations.contains(&hardware);
             if !configuration.has(pattern) || is_repeat && unencoded.is_none() {
                 continue;
@@ -85,7 +85,7 @@ impl<'c> Soundness<'c> {
             generations.push(hardware);
             let mut witnesses = vec![witness];
             let checks = pattern.checks().map(|id| target.patterns().check(id));
-            let selectors: Vec<_> = checks.filter(|it| matches!(it, flatsel::matcher::Check::Selector(..))).collect();
+            let selectors: Vec<_> = checks.filter(|it| matches!(it, Check::Selector(..))).collect();
             let arguments: Vec<Vec<_>> = pattern.steps().map(|step| step.1.collect()).collect();
             let addressing = format!("{hardware:?} {:?} {:?} {selectors:?} {arguments:?}", model.segment, model.form);
             if let Some(hardware) = hardware.filter(|_| self.prover.is_some() || self.swept.insert(addressing)) {
@@ -155,12 +155,16 @@ impl<'c> Soundness<'c> {
 }
 
 /// Why a processor cannot run what a pattern emits: the kind of cause, and a sentence.
-fn unencoded(set: &InstructionSet<'_>, pattern: Pattern<'_>) -> Option<(&'static str, String)> {
+fn unencoded(set: &InstructionSet<'_>, switches: &str, pattern: Pattern<'_>) -> Option<(&'static str, String)> {
     let processor = set.subtarget().name();
     if !set.subtarget().matcher().meets(pattern.requirement()) {
         return None;
     }
-    flat_instructions(pattern).find_map(|instruction| match set.pseudo(instruction.opcode()) {
+    // A processor of the user's own, or a switch, may add what the hardware model does not know of.
+    let is_stock = || switches.is_empty() && Patterns::stock().records("Processor").any(|it| it.name() == processor);
+    let pseudo =
+        |it: Instruction<'_>| set.pseudo(it.opcode()).filter(|_| !(is_lacking(processor, it.name()) && is_stock()));
+    flat_instructions(pattern).find_map(|instruction| match pseudo(instruction) {
         None => Some(("missing", format!("{processor} selects {}, which it does not have", instruction.name()))),
         Some(pseudo) if pseudo.real.is_none() => {
             Some(("no row", format!("{processor} selects {}, which has no encoding there", instruction.name())))

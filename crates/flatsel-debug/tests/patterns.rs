@@ -234,6 +234,7 @@ fn diff_goes_by_behaviour_and_not_by_layout() {
         ("int Opcode = opcode;", "int Opcode = !if(!eq(opcode, 0x14), 0x3f, opcode);", Kind::Encoding),
     ] {
         let found = differences(&|text| text.replace(old, new));
-        assert!((1..=6).contains(&found.len()) && found.iter().all(|it| *it == (kind, true)), "{new}: {found:?}");
+        assert!((1..=6).contains(&found.len()) && found.iter().all(|it| it.0 == kind), "{new}: {found:?}");
+        assert!(found.contains(&(kind, true)), "{new} has no witness");
     }
 }

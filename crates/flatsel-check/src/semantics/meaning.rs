@@ -4,7 +4,9 @@ use flatsel_amdgpu::Subtarget;
 use flatsel_dag::{Extension, Function, Kind, NodeId, Op, RmwOp, Type};
 
 use super::pointers::IntrinsicAccess;
-use crate::isa::{Action, Atomic, AtomicOp, Form, Load, MemoryInstruction, Placement, Segment, Store};
+use crate::isa::{
+    Action, Atomic, AtomicOp, Form, Generation, Hardware, Load, MemoryInstruction, Placement, Segment, Store,
+};
 
 /// What an instruction does: by its `FlatMeaning` record if it has one, and otherwise by the hardware model.
 pub fn meaning(target: &Subtarget, name: &str) -> Option<MemoryInstruction> {
@@ -43,6 +45,39 @@ pub fn meaning(target: &Subtarget, name: &str) -> Option<MemoryInstruction> {
         _ => Form::Immediate,
     };
     Some(MemoryInstruction { segment, action, form, returns: pseudo.bit("IsAtomicRet") })
+}
+
+/// Whether the hardware model knows that a processor lacks a stock instruction, whatever the records say.
+pub fn is_lacking(processor: &str, name: &str) -> bool {
+    use Generation::{Gfx7, Gfx9, Gfx11, Gfx12, Gfx94, Gfx101, Gfx103, Gfx125};
+    let Some((hardware, instruction)) = Hardware::find(processor).zip(MemoryInstruction::find(name)) else {
+        return false;
+    };
+    let (generation, is_global) = (hardware.generation, instruction.segment == Segment::Global);
+    let has_doubles = processor == "gfx90a" || matches!(generation, Gfx94 | Gfx125);
+    // gfx908's float atomics cannot return the old value.
+    let has_early_adds = is_global && (processor == "gfx90a" || processor == "gfx908" && !instruction.returns);
+    let is_gfx7_or_10 = processor.starts_with("gfx7") || matches!(generation, Gfx101 | Gfx103);
+    let has = match instruction.action {
+        _ if generation == Gfx7 && instruction.segment != Segment::Flat => false,
+        Action::Atomic(Atomic { op, bytes }) => match (op, bytes) {
+            (AtomicOp::FloatAdd, 8) => has_doubles,
+            (AtomicOp::FloatAdd, _) => has_early_adds || generation == Gfx94 || generation >= Gfx11,
+            (AtomicOp::PackedAddF16, _) => has_early_adds || generation == Gfx94 || generation >= Gfx12,
+            (AtomicOp::PackedAddBf16, _) => generation == Gfx94 || generation >= Gfx12,
+            (AtomicOp::FloatMin | AtomicOp::FloatMax, 8) => is_gfx7_or_10 || has_doubles,
+            (AtomicOp::FloatMin | AtomicOp::FloatMax, _) => is_gfx7_or_10 || generation >= Gfx11,
+            (AtomicOp::ClampedSub, _) if is_global => generation >= Gfx103,
+            (AtomicOp::ClampedSub | AtomicOp::ConditionalSub | AtomicOp::OrderedAdd, _) => generation >= Gfx12,
+            _ => true,
+        },
+        Action::Load(load) => load.placement == Placement::Whole || generation >= Gfx9,
+        Action::Store(store) => !store.high || generation >= Gfx9,
+        Action::LoadToLds(_) => generation < Gfx11,
+        Action::Transposed(_) => generation >= Gfx12,
+        Action::AsyncToLds(_) | Action::AsyncFromLds(_) | Action::Prefetch => generation == Gfx125,
+    };
+    !has
 }
 
 /// The hardware's operation for an `atomicrmw` on a type, or on vectors of it.
