@@ -1,5 +1,6 @@
 //! What nodes and machine instructions mean in one lane, written once for the evaluator and the prover.
 
+#[cfg_attr(not(feature = "prove"), allow(dead_code, reason = "only the prover judges uniformity in IR"))]
 pub(crate) mod definedness;
 pub(crate) mod instructions;
 pub(crate) mod meaning;

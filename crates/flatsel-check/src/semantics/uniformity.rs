@@ -26,6 +26,7 @@ pub(crate) struct Rules<'a> {
 #[derive(Clone, Copy)]
 pub(crate) enum UndefinedLanes<'a> {
     /// Anything, as in LLVM IR. `freeze` then gives each lane a value of its own.
+    #[cfg_attr(not(feature = "prove"), allow(dead_code, reason = "only the prover judges uniformity in IR"))]
     Differ(&'a Definedness),
     /// What the other lanes hold, in a phi for which this returns true, as in an SGPR. `freeze` does nothing.
     AgreeIn(&'a dyn Fn(NodeId) -> bool),

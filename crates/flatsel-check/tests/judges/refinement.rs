@@ -148,6 +148,8 @@ fn nothing_but_addresses_may_change() {
     let source = store_at(KERNEL, "%i = add i32 %x, %t");
     for (old, new, expected) in [
         ("%x, %t", "%t, %x", "proved"),
+        ("workitem.id.x", "workitem.id.y", "refuted"),
+        ("%x, %t", "%y, %t", "refuted"),
         ("add i32", "add nsw i32", "refuted"),
         ("getelementptr", "getelementptr inbounds", "unknown"),
         ("store i8 0", "store i8 1", "refuted"),

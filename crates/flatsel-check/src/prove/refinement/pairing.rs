@@ -153,7 +153,8 @@ fn expression(
             operands.dedup();
         }
         Op::GlobalAddress => name = function.text(function.globals()[node.object()].name).to_owned(),
-        Op::Argument | Op::FrameIndex | Op::WorkitemId | Op::WorkgroupId => detail = node.payload().number().into(),
+        Op::WorkitemId | Op::WorkgroupId => detail = u64::from(node.largest_id()) << 2 | u64::from(node.dimension()),
+        Op::Argument | Op::FrameIndex => detail = node.object() as u64,
         Op::ICmp | Op::Slice | Op::Part | Op::InAperture => detail = node.payload().number().into(),
         _ => {}
     }
