@@ -22,6 +22,7 @@ mod materialise;
 mod plan;
 mod ranges;
 mod report;
+mod roots;
 mod target;
 
 use flatsel_dag::{Editor, Function};
@@ -30,14 +31,14 @@ use smallvec::SmallVec;
 use self::arena::Arena;
 use self::candidates::Candidate;
 use self::cost::CostModel;
-use self::forms::LinearForms;
 pub use self::forms::{RULES, Rule};
+pub use self::llc::Stage;
 use self::materialise::Materialiser;
 use self::plan::{Planner, Plans};
 use self::ranges::RangeAnalysis;
 use self::report::{Describer, Lemmas};
 pub use self::report::{Lemma, Obstacle, Outcome, Report, Term};
-pub use self::target::{Modes, Registers, Target};
+pub use self::target::{Arithmetic, Modes, Registers, Target};
 
 /// What the optimiser may rely on, and what it should give back.
 #[derive(Clone, Copy, Debug, Default)]
@@ -47,12 +48,8 @@ pub struct Settings {
     pub promise: bool,
     /// Whether to fill in the [`Report`], which takes time.
     pub explain: bool,
-}
-
-impl Settings {
-    fn promises_anything(self, function: &Function) -> bool {
-        self.promise || function.parameters().iter().any(|(parameter, _)| parameter.offsets_fit_32_bits)
-    }
+    /// What takes the function next.
+    pub stage: Stage,
 }
 
 /// Rewrites the addresses of a finished function. Those accesses, and any that had a scalar base already, get the mark
@@ -61,7 +58,7 @@ pub fn optimise(function: &mut Function, target: &dyn Target, settings: Settings
     let mut report = Report::default();
     let (mut candidates, mut far_below) = (SmallVec::<[Candidate; 4]>::new(), Vec::new());
     for id in function.cfg().order().iter().flat_map(|&block| function.block_nodes(block)) {
-        candidates::for_each(function, target, id, |candidate| {
+        candidates::for_each(function, target, settings.stage, id, |candidate| {
             if function[candidate.address].is_divergent() {
                 return candidates.push(candidate);
             }
@@ -90,7 +87,7 @@ fn improve(
     report: &mut Report,
 ) {
     let plans = plan(function, target, settings, candidates);
-    let chosen = CostModel::new(&plans, target).choose(&plans.proposals, candidates);
+    let chosen = CostModel::choose(&plans, candidates, target, settings);
     if settings.explain {
         report.accesses.extend(outcomes(&plans, &chosen, target, settings, candidates));
     }
@@ -111,10 +108,9 @@ fn improve(
 }
 
 fn plan<'f>(function: &'f Function, target: &'f dyn Target, settings: Settings, candidates: &[Candidate]) -> Plans<'f> {
-    let arena = Arena::of(function, target);
+    let arena = Arena::of(function, target, settings.stage);
     let ranges = RangeAnalysis::new(&arena, Lemmas::new(settings.explain));
-    let forms = LinearForms::new(arena, ranges, settings.promises_anything(function));
-    Planner::new(forms, target, settings).run(candidates)
+    Planner::new(arena, ranges, target, settings).run(candidates)
 }
 
 /// What became of each address. Planning edits nothing, so it can run again to see what the promise would change.
@@ -126,14 +122,15 @@ fn outcomes(
     candidates: &[Candidate],
 ) -> Vec<(flatsel_dag::NodeId, Outcome)> {
     let describer = Describer { arena: &plans.arena };
-    let outcome = |index: usize| describer.outcome(&candidates[index], plans.obstacles[index], chosen[index]);
+    let outcome = |index: usize| describer.outcome(&candidates[index], plans.blames[index], chosen[index]);
     let mut outcomes: Vec<_> = (0..candidates.len()).map(|index| (candidates[index].access, outcome(index))).collect();
     if !settings.promise && outcomes.iter().any(|(_, outcome)| matches!(outcome, Outcome::Kept { .. })) {
-        let promised = plan(plans.arena.function, target, Settings { promise: true, explain: false }, candidates);
-        let chosen = CostModel::new(&promised, target).choose(&promised.proposals, candidates);
+        let promised =
+            plan(plans.arena.function, target, Settings { promise: true, explain: false, ..settings }, candidates);
+        let chosen = CostModel::choose(&promised, candidates, target, settings);
         for ((_, outcome), chosen) in outcomes.iter_mut().zip(chosen) {
             if let Outcome::Kept { promise_helps, .. } = outcome {
-                *promise_helps = chosen.is_some_and(|it| it.operands.base.is_some());
+                *promise_helps = chosen.is_some_and(|it| it.registers.base.is_some());
             }
         }
     }

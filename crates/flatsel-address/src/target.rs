@@ -1,6 +1,10 @@
 //! What the optimiser asks about a processor and its selectors.
 
+use std::ops::RangeInclusive;
+
 use flatsel_dag::{AddressSpace, Function, KnownBits, NodeId};
+
+use crate::ranges::Sign;
 
 /// The addressing modes of one segment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +21,31 @@ pub struct Modes {
     pub scales_lane_offset: bool,
 }
 
+impl Modes {
+    pub(crate) fn lane_sign(self) -> Sign {
+        if self.signed_lane_offset { Sign::Signed } else { Sign::Unsigned }
+    }
+
+    pub(crate) fn immediates(self) -> RangeInclusive<i64> {
+        self.min_immediate..=self.max_immediate
+    }
+}
+
+/// How a processor does address arithmetic. Times are multiples of that of a 32-bit vector addition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Arithmetic {
+    /// Whether one vector instruction can shift and add 64 bits.
+    pub has_shift_add_64: bool,
+    /// Whether one scalar instruction can add or multiply 64 bits.
+    pub has_scalar_add_64: bool,
+    /// Whether a vector instruction may read only one SGPR.
+    pub has_one_scalar_operand: bool,
+    /// The time of a 32-bit vector multiply, or a multiply-add with a 64-bit result.
+    pub multiply_time: u32,
+    /// The time of a 64-bit vector shift.
+    pub wide_shift_time: u32,
+}
+
 /// The values that an access takes in registers, once selection has folded the rest of its address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Registers {
@@ -31,8 +60,14 @@ pub trait Target {
     /// The addressing modes of an address space. One that has none is left alone.
     fn modes(&self, space: AddressSpace) -> Option<Modes>;
 
-    /// Whether one vector instruction can shift and add 64 bits.
-    fn has_shift_add_64(&self) -> bool;
+    /// What address arithmetic costs.
+    fn arithmetic(&self) -> Arithmetic;
+
+    /// The number of lanes in a wave.
+    fn wave_size(&self) -> u32;
+
+    /// The operand of a call that is the address of a FLAT-family access, if it makes one.
+    fn intrinsic_address(&self, function: &Function, call: NodeId) -> Option<usize>;
 
     /// What the selectors make of a divergent address of an access.
     fn address_registers(&self, function: &Function, access: NodeId, address: NodeId) -> Registers;

@@ -2,24 +2,25 @@
 
 use std::sync::Arc;
 
-use flatsel_address::{Modes, Registers, Target};
-use flatsel_amdgpu::{AddressRegisters, Family, Feature, Segment, Subtarget, family_of};
+use flatsel_address::{Arithmetic, Modes, Registers, Target};
+use flatsel_amdgpu::{AddressRegisters, Family, Feature, MemoryIntrinsic, Segment, Subtarget, family_of};
 use flatsel_dag::{AddressSpace, Function, KnownBits, NodeId};
+
+use crate::{Options, Stage};
 
 pub(crate) struct AddressTarget {
     subtarget: Arc<Subtarget>,
     global: Option<Modes>,
     flat: Modes,
     scratch: Option<Modes>,
-    has_shift_add_64: bool,
+    arithmetic: Arithmetic,
 }
 
 impl AddressTarget {
     pub fn of(subtarget: &Arc<Subtarget>) -> Self {
         let modes = |segment: Segment| {
             let range = subtarget.offset_range(segment);
-            let signed =
-                if segment == Segment::Scratch { Feature::SignedScratchOffsets } else { Feature::SignedGvsOffset };
+            let signed = if segment == Segment::Scratch { Feature::SignedScratchOffsets } else { Feature::SignedGvsOffset };
             Modes {
                 min_immediate: range.min,
                 max_immediate: range.max,
@@ -33,9 +34,31 @@ impl AddressTarget {
             global: subtarget.has(Feature::FlatGlobalInsts).then(|| modes(Segment::Global)),
             flat: modes(Segment::Flat),
             scratch: subtarget.uses_flat_scratch().then(|| modes(Segment::Scratch)),
-            has_shift_add_64: subtarget.has(Feature::Gfx940Insts) || subtarget.has(Feature::Gfx1250Insts),
+            arithmetic: arithmetic(subtarget),
         }
     }
+}
+
+/// The times are those of LLVM's scheduling models.
+fn arithmetic(subtarget: &Subtarget) -> Arithmetic {
+    let is_full_rate = subtarget.has(Feature::Gfx90aInsts);
+    Arithmetic {
+        has_shift_add_64: subtarget.has(Feature::Gfx940Insts) || subtarget.has(Feature::Gfx1250Insts),
+        has_scalar_add_64: subtarget.has(Feature::Gfx12Insts),
+        has_one_scalar_operand: subtarget.constant_bus_limit() == 1,
+        multiply_time: if is_full_rate { 1 } else { 4 },
+        wide_shift_time: if is_full_rate { 1 } else { 2 },
+    }
+}
+
+pub(crate) fn settings(options: &Options) -> flatsel_address::Settings {
+    let stage = match options.stage {
+        Stage::Selection => flatsel_address::Stage::Selection,
+        Stage::BeforeLlc => flatsel_address::Stage::BeforeLlc,
+        Stage::Early => flatsel_address::Stage::Early,
+        Stage::Late => flatsel_address::Stage::Late,
+    };
+    flatsel_address::Settings { promise: options.assume_32bit_offsets, explain: options.explain_addresses, stage }
 }
 
 impl Target for AddressTarget {
@@ -48,8 +71,17 @@ impl Target for AddressTarget {
         }
     }
 
-    fn has_shift_add_64(&self) -> bool {
-        self.has_shift_add_64
+    fn arithmetic(&self) -> Arithmetic {
+        self.arithmetic
+    }
+
+    fn wave_size(&self) -> u32 {
+        self.subtarget.wave_size()
+    }
+
+    fn intrinsic_address(&self, function: &Function, call: NodeId) -> Option<usize> {
+        let pointer = MemoryIntrinsic::of(&self.subtarget, function, call)?.pointer;
+        function.operands(call).iter().position(|&operand| operand == pointer)
     }
 
     fn address_registers(&self, function: &Function, access: NodeId, address: NodeId) -> Registers {

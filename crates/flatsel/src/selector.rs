@@ -191,17 +191,13 @@ impl<'s> Worker<'s> {
     /// Runs the first stage alone, which does nothing at `-O1`.
     #[cfg(feature = "optimiser")]
     pub fn optimise_addresses(&mut self, function: &mut Function) -> Result<flatsel_address::Report, Error> {
-        let Options { level, assume_32bit_offsets: promise, explain_addresses, .. } = *self.selector.options;
-        if level == crate::Level::O1 {
+        let settings = crate::addresses::settings(&self.selector.options);
+        if self.selector.options.level == crate::Level::O1 {
             return Ok(Default::default());
         }
         self.admit(function)?;
         let target = &self.choose(function)?.addresses;
-        Ok(flatsel_address::optimise(
-            function,
-            target,
-            flatsel_address::Settings { promise, explain: explain_addresses },
-        ))
+        Ok(flatsel_address::optimise(function, target, settings))
     }
 
     pub(crate) fn match_patterns(&mut self, selection: &mut Selection) -> Result<(), Error> {

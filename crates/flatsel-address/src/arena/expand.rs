@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::{Arena, InsertionPoint, Operands};
 use crate::forms::{Sum, Term};
+use crate::llc;
 use crate::ranges::{FactScope, Interval, RangeAnalysis, Sign};
 
 /// How far a 64-bit computation is redone in 32 bits.
@@ -28,16 +29,20 @@ impl Arena<'_> {
     }
 
     /// A term's value at another width, as an integer.
-    pub fn resized(&mut self, id: NodeId, sign: Sign, bits: u32, point: InsertionPoint, depth: u32) -> NodeId {
+    pub fn resized(&mut self, id: NodeId, sign: Sign, bits: u32, point: InsertionPoint) -> NodeId {
+        self.resized_within(id, sign, bits, point, 0)
+    }
+
+    fn resized_within(&mut self, id: NodeId, sign: Sign, bits: u32, point: InsertionPoint, depth: u32) -> NodeId {
         let (node, ty) = (self[id], Type::int(bits as u16));
         let value = self.make(Op::Bitcast, node.ty.as_int(), &[id], point);
         if node.ty.bits() <= bits {
-            return self.make(if sign == Sign::Signed { Op::SExt } else { Op::ZExt }, ty, &[value], point);
+            return self.make(sign.extension(), ty, &[value], point);
         }
         let operands: Operands = self.operands(id).iter().copied().take(3).collect();
         let is_open = depth < NARROWING_DEPTH
             && operands.iter().all(|&it| !self.is_temporally_divergent(it, self.block_of(point.0)));
-        let mut narrow = |operand: NodeId, sign| self.resized(operand, sign, bits, point, depth + 1);
+        let mut narrow = |operand: NodeId, sign| self.resized_within(operand, sign, bits, point, depth + 1);
         match (node.op, &operands[..]) {
             _ if !is_open || node.ty.is_pointer() => {}
             (Op::ZExt, &[inner]) => return narrow(inner, Sign::Unsigned),
@@ -74,8 +79,9 @@ impl Arena<'_> {
             |term: &Term| term.coefficient == 1 && self[term.node].ty.is_pointer() && self[term.node].ty.bits() == bits;
         let mut total = terms.iter().position(is_base).map(|index| terms.remove(index).node);
         for term in terms {
-            let value = self.resized(term.node, term.sign, bits, point, 0);
-            let value = self.scaled(value, term.coefficient, None, point);
+            let value = self.resized(term.node, term.sign, bits, point);
+            let (value, factor) = self.without_shift(value, term.coefficient, point);
+            let value = self.scaled(value, factor, None, point);
             total = Some(total.map_or(value, |total| self.add(total, value, point)));
         }
         let constant = self.constant(Type::int(bits as u16), constant as u64);
@@ -84,17 +90,34 @@ impl Arena<'_> {
 
     /// A scalar base for an access. Left to itself, selection would move each base that is made in vector registers
     /// out of them, so its terms are moved instead.
-    pub fn expand_base(&mut self, sum: &Sum, constant: i64, bits: u32, access: NodeId) -> NodeId {
+    pub fn expand_base(&mut self, sum: &Sum, constant: i64, bits: u32, user: InsertionPoint) -> NodeId {
         let mut lifted = Sum::default();
         for &term in &sum.0 {
-            lifted.add_term(Term { node: self.lifted(term.node, term.sign, access, 0), ..term });
+            lifted.add_term(Term { node: self.lifted(term.node, term.sign, user, 0), ..term });
         }
-        self.expand_sum(&lifted, constant, bits, InsertionPoint(access))
+        let is_hidden = self.stage.is_for_llc() && bits == 64 && constant != 0;
+        let sum = self.expand_sum(&lifted, if is_hidden { 0 } else { constant }, bits, user);
+        if is_hidden { llc::displaced_base(self, sum, constant, user) } else { sum }
+    }
+
+    /// The same base, with the terms that change no more often than its pointer summed first, for other pointers to share.
+    pub fn expand_base_from_offset(&mut self, sum: &Sum, constant: i64, user: InsertionPoint) -> NodeId {
+        let is_pointer = |term: &Term| self[term.node].ty.is_pointer();
+        let depth =
+            sum.0.iter().filter(|term| is_pointer(term)).map(|term| self.loop_depth(term.node)).max().unwrap_or(0);
+        let (offset, rest) =
+            sum.0.iter().copied().partition(|term| !is_pointer(term) && self.loop_depth(term.node) <= depth);
+        let (offset, mut rest) = (Sum(offset), Sum(rest));
+        if offset.is_empty() {
+            return self.expand_base(sum, constant, 64, user);
+        }
+        rest.add(&Sum::of(self.expand_base(&offset, constant, 64, user), Sign::Unsigned), 1);
+        self.expand_base(&rest, 0, 64, user)
     }
 
     /// A uniform value in scalar registers, extended if it is narrower than one. Arithmetic on a single value from a
     /// vector register is redone after that value is moved, so that other bases share the move.
-    fn lifted(&mut self, id: NodeId, sign: Sign, access: NodeId, depth: u32) -> NodeId {
+    fn lifted(&mut self, id: NodeId, sign: Sign, user: InsertionPoint, depth: u32) -> NodeId {
         if !self[id].is_in_vgprs || !self[id].is_uniform() {
             return id;
         }
@@ -108,15 +131,28 @@ impl Arena<'_> {
             && depth < LIFTING_DEPTH
             && (self[*only].ty.is_word() && matches!(self[*only].ty.bits(), 32 | 64))
         {
-            *only = self.lifted(*only, sign, access, depth + 1);
+            *only = self.lifted(*only, sign, user, depth + 1);
             return self.make(node.op, node.ty, &operands, point);
         }
-        let extension = if sign == Sign::Signed { Op::SExt } else { Op::ZExt };
+        let extension = sign.extension();
         let value = match node.ty.bits() {
             32 | 64 => id,
             bits => self.make(extension, if bits < 32 { Type::I32 } else { Type::I64 }, &[id], point),
         };
-        self.first_lane(value, point, InsertionPoint(access))
+        self.first_lane(value, point, user)
+    }
+
+    /// `value × factor`, with a constant shift of a uniform value moved into the factor, where it costs nothing.
+    fn without_shift(&self, value: NodeId, factor: i64, point: InsertionPoint) -> (NodeId, i64) {
+        if let (Op::Shl, &[inner, amount]) = (self[value].op, self.operands(value))
+            && let Some(amount) = self[amount].constant().filter(|&it| it < self[value].ty.bits().into())
+            && factor != 1
+            && self[value].is_uniform()
+            && self.is_available(inner, point)
+        {
+            return (inner, factor << amount);
+        }
+        (value, factor)
     }
 
     /// `value × factor`, by the cheapest instruction that the value's range allows.
@@ -135,17 +171,11 @@ impl Arena<'_> {
         self.with_constant(op, value, constant, point)
     }
 
-    /// A uniform sum in 32 bits that lanes will be added to. llc would fuse a product with that addition into a slow
-    /// vector multiply, unless `readfirstlane` hides it, which it folds away after selection.
+    /// A uniform sum in 32 bits that lanes will be added to.
     pub fn expand_scalar_addend(&mut self, scalars: &Sum, constant: i64, point: InsertionPoint) -> NodeId {
         let sum = self.expand_sum(scalars, constant, 32, point);
         let sum = self.make(Op::Bitcast, Type::I32, &[sum], point);
-        let is_exposed = self[sum].op == Op::Mul && !self[sum].is_in_vgprs;
-        if !is_exposed {
-            return sum;
-        }
-        // It folds only if it stands in the product's own loop.
-        self.first_lane(sum, self.earliest_point([sum], point), point)
+        if self.stage.is_for_llc() { llc::scalar_addend(self, sum, point) } else { sum }
     }
 
     /// A lane offset in 32 bits. The facts of `at` hold wherever it is used.
@@ -182,7 +212,7 @@ impl Arena<'_> {
             let mut inner = None;
             let mut units = Sum::default();
             for term in alike {
-                let value = self.resized(term.node, term.sign, 32, point, 0);
+                let value = self.resized(term.node, term.sign, 32, point);
                 let coefficient = term.coefficient / first.coefficient;
                 units.add_term(Term { coefficient, ..term });
                 inner = Some(self.accumulate(inner, value, coefficient < 0, point));

@@ -30,6 +30,12 @@ impl Arena<'_> {
         !self[id].op.is_pure() && self[id].op != Op::Phi
     }
 
+    /// The first point of the function.
+    pub fn start(&self) -> InsertionPoint {
+        let first = self.function.first_node(self.function.entry()).expect("a finished block has a terminator");
+        if self.is_fixed(first) { InsertionPoint(first) } else { self[first].point }
+    }
+
     pub fn end_of(&self, block: BlockId) -> InsertionPoint {
         InsertionPoint(self.function.terminator(block).expect("a finished function's blocks have terminators"))
     }
@@ -146,7 +152,7 @@ impl Arena<'_> {
     }
 
     /// The end of the block above the outermost loop around `point` that defines none of some values.
-    fn hoisted(&self, operands: &[NodeId], point: InsertionPoint) -> InsertionPoint {
+    pub fn hoisted(&self, operands: &[NodeId], point: InsertionPoint) -> InsertionPoint {
         let (cfg, block) = (self.cfg, self.block_of(point.0));
         let is_inside = |id, operand: &NodeId| self[*operand].block.is_some_and(|it| cfg.loop_contains(id, it));
         let loops = cfg.loops_around(block).take(HOISTED_LOOPS);

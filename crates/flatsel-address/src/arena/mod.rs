@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 use self::definedness::Hazards;
 use self::insert::CseKey;
 pub(crate) use self::phis::PhiInputs;
-use crate::Target;
+use crate::{Stage, Target};
 
 pub(crate) type Operands = SmallVec<[NodeId; 3]>;
 
@@ -61,6 +61,11 @@ impl Expr {
         !self.is_divergent && self.hazards.lanes_agree()
     }
 
+    /// Whether it is neither `undef` nor poison in any lane, so that freezing it changes nothing.
+    pub fn is_well_defined(&self) -> bool {
+        self.hazards.is_empty()
+    }
+
     /// Whether two uses may see different values, so that no rewrite may add one.
     pub fn may_be_undef(&self) -> bool {
         self.hazards.contains(Hazards::UNDEF)
@@ -86,6 +91,7 @@ pub(crate) struct Exprs {
 pub(crate) struct Arena<'f> {
     pub function: &'f Function,
     pub cfg: &'f Cfg,
+    stage: Stage,
     exprs: Exprs,
     /// Whether lanes may part at a branch that the DAG calls uniform.
     has_hidden_divergence: bool,
@@ -111,7 +117,7 @@ impl Index<NodeId> for Arena<'_> {
 }
 
 impl<'f> Arena<'f> {
-    pub fn of(function: &'f Function, target: &dyn Target) -> Self {
+    pub fn of(function: &'f Function, target: &dyn Target, stage: Stage) -> Self {
         let cfg = &**function.cfg();
         let mut all = Vec::with_capacity(function.node_count() + 32);
         all.extend(function.all_nodes().map(|(id, node)| Expr {
@@ -129,6 +135,7 @@ impl<'f> Arena<'f> {
         let mut arena = Self {
             function,
             cfg,
+            stage,
             exprs: Exprs { all, new: Vec::new() },
             has_hidden_divergence: false,
             divergent_loops: divergent_loops(function),

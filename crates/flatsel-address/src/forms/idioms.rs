@@ -2,9 +2,10 @@
 
 use flatsel_dag::{NodeId, Op, Type, low_mask};
 
-use super::LinearForms;
+use super::{LinearForms, Query, Sum, View};
 use crate::arena::InsertionPoint;
-use crate::report::Lemma;
+use crate::ranges::{FactScope, Interval, Sign};
+use crate::report::{Lemma, Reasons};
 
 /// How far a sum of high halves is followed.
 const HALVES_DEPTH: u32 = 4;
@@ -39,6 +40,32 @@ impl LinearForms<'_> {
             (Op::ExtractElement, _) => self.element(value, operand, point),
             _ => None,
         }
+    }
+
+    /// A pointer that is rounded down to a word, as an atomic on part of a word needs. The base is rounded on its own,
+    /// and what that drops goes to the lanes before they are rounded.
+    pub(super) fn rounded_to_word(&mut self, id: NodeId, query: Query, depth: u32) -> Option<(NodeId, Reasons)> {
+        let (arena, ty) = (&self.arena, self.arena[id].ty);
+        let (Op::And, &[bits, mask]) = (arena[id].op, arena.operands(id)) else { return None };
+        if arena[mask].constant() != Some(!3) || arena[bits].op != Op::Bitcast || query.probed.is_some() {
+            return None;
+        }
+        let pointer = Some(arena.operand(bits, 0)).filter(|&it| arena[it].ty.is_pointer())?;
+        let form = self.used_form(pointer, arena.block_of(id), View::Bits, query, depth);
+        let point = self.arena[id].point;
+        let LinearForms { arena, ranges, .. } = self;
+        let is_usable = form.lane_pointer(arena).is_none() && form.scalars.nodes().all(|it| !arena[it].may_be_undef());
+        if !is_usable || form.scalars.is_empty() || !Interval::all(31, Sign::Unsigned).contains(form.lane_range) {
+            return None;
+        }
+        let base = arena.expand_sum(&form.scalars, form.constant, 64, point);
+        let base = arena.make(Op::Bitcast, ty, &[base], point);
+        let low = arena.make(Op::Trunc, Type::I32, &[base], point);
+        let dropped = Sum::of(arena.with_constant(Op::And, low, 3, point), Sign::Unsigned);
+        let lanes = arena.expand_lane_offset(ranges, &form.lanes, &dropped, 0, FactScope::default(), point);
+        let lanes = arena.with_constant(Op::And, lanes, !3, point);
+        let parts = [arena.with_constant(Op::And, base, !3, point), arena.make(Op::ZExt, ty, &[lanes], point)];
+        Some((arena.add(parts[0], parts[1], point), form.reasons | Reasons::WORD))
     }
 
     /// The high half of a value whose low half is zero.

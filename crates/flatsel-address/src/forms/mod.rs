@@ -6,10 +6,11 @@ mod phis;
 mod rules;
 mod saturate;
 mod sum;
+mod waves;
 mod wrapping;
 
 use flatsel_dag::{BlockId, Flags, NodeId, Op, Type, sign_extend};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use self::rules::{RULES, Rule};
 pub(crate) use self::sum::{Form, Sum, Term};
@@ -59,10 +60,9 @@ struct Query {
 pub(crate) struct LinearForms<'f> {
     pub arena: Arena<'f>,
     pub ranges: RangeAnalysis,
-    /// The loop phis that were split into lanes and a scalar induction variable, and those variables.
-    pub inductions: FxHashSet<NodeId>,
     /// Whether a pointer stays a term of its own under uniform offsets, as the promise is about that pointer.
     keeps_roots: bool,
+    wave_size: u32,
     /// How many more values may be looked at for the present address.
     fuel: u32,
     known_forms: FxHashMap<(NodeId, View, Query), Form>,
@@ -74,9 +74,9 @@ pub(crate) struct LinearForms<'f> {
 }
 
 impl<'f> LinearForms<'f> {
-    pub fn new(arena: Arena<'f>, ranges: RangeAnalysis, keeps_roots: bool) -> Self {
-        let (inductions, known_forms, phi_forms, element_phis, saturated) = Default::default();
-        Self { arena, ranges, inductions, keeps_roots, fuel: 0, known_forms, phi_forms, element_phis, saturated }
+    pub fn new(arena: Arena<'f>, ranges: RangeAnalysis, keeps_roots: bool, wave_size: u32) -> Self {
+        let (known_forms, phi_forms, element_phis, saturated) = Default::default();
+        Self { arena, ranges, keeps_roots, wave_size, fuel: 0, known_forms, phi_forms, element_phis, saturated }
     }
 
     /// The form of a value that an access's address is made from.
@@ -122,7 +122,13 @@ impl<'f> LinearForms<'f> {
             true => self.scalar_form(id, view, query, depth - 1),
             false => self.vector_form(id, view, query, depth - 1),
         };
-        let form = form.unwrap_or_else(|| self.term_form(id, view, query.at));
+        let mut form = form.unwrap_or_else(|| self.term_form(id, view, query.at));
+        // Moving a value to a scalar register costs an instruction, so it is done only for one that is in the way.
+        if form.lane_range.span() > SMALL_SPAN
+            && let Some(scalar) = self.wave_value(id)
+        {
+            form = self.term_form(scalar, view, query.at).because(Reasons::WAVE);
+        }
         self.known_forms.insert((id, view, query), form.clone());
         form
     }
@@ -164,6 +170,7 @@ impl<'f> LinearForms<'f> {
                 let plain = self.plain_spelling(id).map(|plain| (plain, Reasons::IDIOM));
                 let rewritten = plain
                     .or_else(|| self.distributed(id, view, query, depth))
+                    .or_else(|| self.rounded_to_word(id, query, depth))
                     .or_else(|| self.saturate(id, query.at))?;
                 Some(self.form(rewritten.0, view, query, depth).because(rewritten.1))
             }),
@@ -275,6 +282,7 @@ impl<'f> LinearForms<'f> {
                 }
                 _ => view,
             },
+            Op::Freeze if self.arena[first].is_well_defined() => view,
             // An integer that was a pointer stays a term, so that no address changes the object it derives from.
             Op::Bitcast if node.ty.is_pointer() && self.arena[first].ty.is_int() => view,
             _ => return self.through_arithmetic(id, view, query, depth),

@@ -157,7 +157,6 @@ impl LinearForms<'_> {
         let point = self.arena.end_of(next_block);
         let increment = self.arena.expand_sum(&step.scalars, step.constant, bits, point);
         let stepped = self.arena.add(part_phi, increment, point);
-        self.inductions.extend([phi, part_phi]);
         let cfg = self.arena.cfg;
         self.arena.set_incoming(part_phi, |from| if cfg.is_forward(from, header) { initial } else { stepped });
         form.scalars = Sum::of(part_phi, Sign::Unsigned);

@@ -26,11 +26,15 @@ impl Clone for Sum {
     }
 }
 
+impl From<Term> for Sum {
+    fn from(term: Term) -> Self {
+        Self(SmallVec::from_slice(&[term]))
+    }
+}
+
 impl Sum {
     pub fn of(node: NodeId, sign: Sign) -> Self {
-        let mut sum = Self::default();
-        sum.0.push(Term { node, sign, coefficient: 1 });
-        sum
+        Term { node, sign, coefficient: 1 }.into()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -55,8 +55,9 @@ pub(crate) struct Guards {
     starts: Vec<Start>,
     at_start: Vec<FactScope>,
     at_end: Vec<FactScope>,
-    /// For each block, its assumptions with the scopes that they open.
-    assumptions: FxHashMap<BlockId, Vec<(NodeId, FactScope)>>,
+    /// For each block, the scopes that its assumptions open. Each starts after the last node before the assumption
+    /// that control may not get past, or with the block if there is none.
+    assumptions: FxHashMap<BlockId, Vec<(Option<NodeId>, FactScope)>>,
     edges: FxHashMap<Edge, FactScope>,
 }
 
@@ -64,8 +65,7 @@ impl Guards {
     pub fn of(function: &Function) -> Self {
         let mut guards = Self::default();
         let cfg = function.cfg();
-        let nodes = cfg.order().iter().flat_map(|&block| function.block_nodes(block));
-        let assumptions: Vec<NodeId> = nodes.filter(|&id| function[id].op() == Op::Assume).collect();
+        let assumptions = assumptions(function);
         if assumptions.is_empty() && cfg.order().len() == 1 {
             return guards;
         }
@@ -82,10 +82,10 @@ impl Guards {
                 scope = guards.open(function, Start::From(block), known, false).unwrap_or(scope);
             }
             guards.at_start[block.index()] = scope;
-            while let Some(&id) = assumptions.next_if(|&&id| function[id].block() == Some(block)) {
+            while let Some(&(barrier, id)) = assumptions.next_if(|&&(_, id)| function[id].block() == Some(block)) {
                 let known = Known::Condition(function.operand(id, 0), true);
                 scope = guards.open(function, Start::From(block), known, true).unwrap_or(scope);
-                guards.assumptions.entry(block).or_default().push((id, scope));
+                guards.assumptions.entry(block).or_default().push((barrier, scope));
             }
             guards.at_end[block.index()] = scope;
             for &to in function.successors(block) {
@@ -104,7 +104,7 @@ impl Guards {
     pub fn before(&self, function: &Function, id: NodeId) -> FactScope {
         let Some(block) = function[id].block() else { return FactScope(0) };
         let assumed = self.assumptions.get(&block).map_or(&[][..], Vec::as_slice);
-        match assumed.partition_point(|&(assumption, _)| function.precedes(assumption, id)) {
+        match assumed.partition_point(|&(barrier, _)| barrier.is_none_or(|it| function.precedes(it, id))) {
             0 => self.at_start.get(block.index()).copied().unwrap_or_default(),
             count => assumed[count - 1].1,
         }
@@ -149,6 +149,23 @@ impl Guards {
             scope
         })
     }
+}
+
+/// Each assumption, after the last node before it in its block that control may not get past.
+fn assumptions(function: &Function) -> Vec<(Option<NodeId>, NodeId)> {
+    let mut found = Vec::new();
+    for &block in function.cfg().order() {
+        let mut barrier = None;
+        for id in function.block_nodes(block) {
+            match function[id].op() {
+                Op::Assume => found.push((barrier, id)),
+                Op::Call if function.has_effects(id) => barrier = Some(id),
+                _ if function.access(id).is_some_and(|access| access.is_volatile()) => barrier = Some(id),
+                _ => {}
+            }
+        }
+    }
+    found
 }
 
 /// The operands of a value that a bound on it bounds in turn.

@@ -2,11 +2,20 @@
 
 use std::ops::{Add, Mul, Sub};
 
+use flatsel_dag::Op;
+
 /// How the bits of a value are read as a number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) enum Sign {
     Unsigned,
     Signed,
+}
+
+impl Sign {
+    /// The extension that keeps the number.
+    pub fn extension(self) -> Op {
+        if self == Self::Signed { Op::SExt } else { Op::ZExt }
+    }
 }
 
 /// The integers from `low` to `high`, both included. Arithmetic saturates far outside every type.

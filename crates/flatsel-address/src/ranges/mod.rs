@@ -5,7 +5,7 @@ mod dispatch;
 mod guards;
 mod interval;
 
-use flatsel_dag::{BlockId, Flags, IntrinsicId, NodeId, Op, low_mask};
+use flatsel_dag::{BlockId, Condition, Flags, IntrinsicId, NodeId, Op, low_mask};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::bounds::{Bounds, exact_result, no_wrap_flag};
@@ -156,7 +156,8 @@ impl RangeAnalysis {
             arena[operand].ty.is_word().then(|| this.bounds_within(arena, operand, at, depth))
         };
         match op {
-            Op::ZExt | Op::SExt | Op::Trunc | Op::LaneCopy => {
+            Op::Freeze if !arena[arena.operand(id, 0)].is_well_defined() => {}
+            Op::ZExt | Op::SExt | Op::Trunc | Op::LaneCopy | Op::Freeze => {
                 let Some(from) = operand(self, 0) else { return };
                 if op != Op::SExt {
                     bounds.narrow(from.unsigned, bits, from.reasons);
@@ -268,6 +269,10 @@ impl RangeAnalysis {
             }
         }
         let Some(entering) = entering else { return };
+        if let Some((range, sign)) = self.range_before_equal_exit(arena, phi, &entering, depth) {
+            bounds.restrict(range, sign, bits, Reasons::LOOP_BOUND);
+            self.lemmas.note(|| Lemma::Bounds { phi, signed: sign == Sign::Signed, low: range.low, high: range.high });
+        }
         let either = returning.map_or(entering, |returning| entering.hull(returning));
         for sign in SIGNS {
             let (first, mut range) = (entering.read(sign), either.read(sign));
@@ -287,6 +292,47 @@ impl RangeAnalysis {
                 });
             }
         }
+    }
+
+    /// The range of a counter that goes on while `next != limit`. If it starts below the limit and cannot step over
+    /// it, it stays below.
+    fn range_before_equal_exit(
+        &mut self,
+        arena: &Arena<'_>,
+        phi: NodeId,
+        entering: &Bounds,
+        depth: u32,
+    ) -> Option<(Interval, Sign)> {
+        let (header, &[a, b], &[first, second]) = (arena.block_of(phi), arena.operands(phi), arena.incoming(phi))
+        else {
+            return None;
+        };
+        let ((entry, start), (latch, next)) =
+            match (arena.cfg.is_forward(first, header), arena.cfg.is_forward(second, header)) {
+                (true, false) => ((first, a), (second, b)),
+                (false, true) => ((second, b), (first, a)),
+                _ => return None,
+            };
+        let (Op::Add, &[previous, step]) = (arena[next].op, arena.operands(next)) else { return None };
+        let step = arena[step].constant().filter(|step| previous == phi && step.is_power_of_two())?;
+        let facts = self.guards.about(arena.cfg, next, self.guards.on_edge(latch, header));
+        let limit = facts.iter().find(|fact| fact.subject == next && fact.condition == Condition::Ne)?.other;
+        let is_invariant = arena[limit].block.is_none_or(|block| block != header && arena.cfg.dominates(block, header));
+        let is_exact =
+            |id: NodeId| arena[id].known.trailing_zeros() >= step.trailing_zeros() && !arena[id].may_be_undef();
+        if !is_invariant || !is_exact(start) || !is_exact(limit) {
+            return None;
+        }
+        let before = self.guards.on_edge(entry, header);
+        let (limits, tests) =
+            (self.bounds_within(arena, limit, before, depth), self.guards.about(arena.cfg, start, before));
+        let is_tested =
+            |less| tests.iter().any(|fact| (fact.subject, fact.condition, fact.other) == (start, less, limit));
+        let starts_below =
+            |&(sign, less): &(Sign, Condition)| entering.read(sign).high < limits.read(sign).low || is_tested(less);
+        let (sign, _) =
+            [(Sign::Unsigned, Condition::Ult), (Sign::Signed, Condition::Slt)].into_iter().find(starts_below)?;
+        Some((Interval::new(entering.read(sign).low, limits.read(sign).high - 1), sign))
     }
 
     /// What an iteration adds to a phi, if `next` is the phi plus something, with no wrap.

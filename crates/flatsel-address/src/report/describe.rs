@@ -58,7 +58,12 @@ impl Describer<'_> {
     }
 
     /// What became of an address, given the proposal that won, if any did.
-    pub fn outcome(&self, candidate: &Candidate, (obstacle, culprit): Blame, chosen: Option<&Proposal>) -> Outcome {
+    pub fn outcome(
+        &self,
+        candidate: &Candidate,
+        Blame { obstacle, culprit }: Blame,
+        chosen: Option<&Proposal>,
+    ) -> Outcome {
         let is_vector = candidate.registers.base.is_none();
         let kept = |rewrites| {
             let culprit = culprit.map(|id| self.describe(id, 2));
@@ -66,9 +71,7 @@ impl Describer<'_> {
         };
         match chosen {
             // What a user most wants to know of a vector address is why it is one.
-            Some(it) if is_vector && matches!(it.plan.mode, Mode::Vector(_) | Mode::Wide) => {
-                kept(it.plan.reasons.rewrites())
-            }
+            Some(it) if is_vector && it.registers.base.is_none() => kept(it.plan.reasons.rewrites()),
             Some(proposal) => self.rewritten(proposal),
             None if is_vector => kept(Vec::new()),
             None => Outcome::AlreadyBest,
@@ -84,7 +87,7 @@ impl Describer<'_> {
             let subject = if plan.mode == Mode::Scaled {
                 "the scaled lane offset".into()
             } else {
-                self.describe_sum(&[&offset.lanes], 0, 32)
+                self.describe_sum(&[&offset.lanes, &offset.scalars], 0, 32)
             };
             facts.push(format!("so {subject} lies in [{}, {}]", plan.range.low, plan.range.high));
         }

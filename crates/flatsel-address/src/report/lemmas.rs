@@ -65,10 +65,6 @@ impl Lemmas {
         Self(are_wanted.then(Vec::new))
     }
 
-    pub fn are_wanted(&self) -> bool {
-        self.0.is_some()
-    }
-
     pub fn note(&mut self, lemma: impl FnOnce() -> Lemma) {
         if let Some(lemmas) = &mut self.0 {
             lemmas.push(lemma());

@@ -29,15 +29,23 @@ bitflags::bitflags! {
         const LOOP_BOUND = 1 << 20;
         const PRODUCT = 1 << 24;
         const WRAPPING_INDEX = 1 << 25;
+        const POINTER_BASE = 1 << 26;
+        const MULTIPLY_ADD = 1 << 27;
+        const WAVE = 1 << 28;
+        const GLOBAL_VIEW = 1 << 29;
+        const WORD = 1 << 30;
         const REWRITES = !(0xff << 16);
     }
 }
 
 const FIRST_RULE: usize = 32;
 
-const REWRITE_NAMES: [(Reasons, &str); 18] = [
+const REWRITE_NAMES: [(Reasons, &str); 23] = [
     (Reasons::IDIOM, "respell-index"),
     (Reasons::PRODUCT, "product-of-sum"),
+    (Reasons::WAVE, "wave-uniform"),
+    (Reasons::GLOBAL_VIEW, "flat-to-global"),
+    (Reasons::WORD, "round-lane-offset"),
     (Reasons::WRAP_FLAGS, "extend-by-flags"),
     (Reasons::DISJOINT_BITS, "extend-disjoint-or"),
     (Reasons::RANGES, "extend-by-range"),
@@ -51,6 +59,8 @@ const REWRITE_NAMES: [(Reasons, &str); 18] = [
     (Reasons::SHARED_PROMISE, "share-promised-offset"),
     (Reasons::SCALED, "scale-lane-offset"),
     (Reasons::SCALAR_BASE, "regroup"),
+    (Reasons::POINTER_BASE, "pointer-as-base"),
+    (Reasons::MULTIPLY_ADD, "multiply-add"),
     (Reasons::WRAPPING_INDEX, "regroup-wrapping-index"),
     (Reasons::WIDE, "regroup-vector-address"),
     (Reasons::SHARED_ANCHOR, "share-anchor"),

@@ -113,7 +113,7 @@ impl Subtarget {
     }
 
     /// How many SGPRs and literals one vector instruction may read.
-    pub(crate) fn constant_bus_limit(&self) -> usize {
+    pub fn constant_bus_limit(&self) -> usize {
         if self.traits.gfx10 { 2 } else { 1 }
     }
 }

@@ -61,12 +61,8 @@ impl Writer<'_, '_> {
         let function = self.function;
         let (op, ty) = (function[id].op(), function[id].ty());
         let mut lines = Lines { name: self.fresh(id), written };
-        let mut operands: Vec<Operand> =
+        let operands: Vec<Operand> =
             function.operands(id).iter().map(|&it| (function[it].ty(), self.operand(it, id))).collect();
-        if self.hides_constant(id) {
-            let hidden = self.first_lane(&operands[1], &mut lines);
-            operands[1] = lines.push(".c", Type::I64, &hidden);
-        }
         let mut keyword = format!("{}{}", if op == Op::PtrAdd { "getelementptr" } else { op.name() }, self.flags(id));
         if op == Op::ICmp {
             keyword = format!("{keyword} {}", Condition::ALL[function[id].payload().number() as usize].name());
@@ -141,16 +137,6 @@ impl Writer<'_, '_> {
             words = lines.push(&format!(".words{index}"), vector, &insert);
         }
         reinterpret(&lines.push(".first", integer, &reinterpret(&words, integer)), ty)
-    }
-
-    /// llc moves a constant that is added to a base to the outside of the address, which loses the mode. It cannot
-    /// see through `readfirstlane`, which it folds away after selection.
-    fn hides_constant(&self, id: NodeId) -> bool {
-        let function = self.function;
-        function[id].op() == Op::PtrAdd
-            && function[id].ty().bits() == 64
-            && function[function.operand(id, 1)].op() == Op::Constant
-            && self.names.is_base_of_a_sum(function, id)
     }
 
     /// A new phi goes after the others: llc gives phis with one constant on an edge the first one's register class.

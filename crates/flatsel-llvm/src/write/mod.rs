@@ -102,6 +102,10 @@ struct AddressUse {
 fn addresses(function: &Function) -> Vec<AddressUse> {
     let mut all = Vec::new();
     for access in function.cfg().order().iter().flat_map(|&block| function.block_nodes(block)) {
+        if names::is_intrinsic_access(function, access) {
+            let operands = function.operands(access).iter().copied().enumerate();
+            all.extend(operands.map(|(operand, address)| AddressUse { access, operand, address }));
+        }
         // The members of an aggregate share one pointer in the text, which is the address of the first.
         if function.access(access).is_some_and(|it| it.offset == 0) {
             let source = function.source_access(access).map(|_| 1);

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use flatsel_dag::{BlockId, Function, NodeId, Op, Origin, OriginId, Quoted, Span, Type};
+use flatsel_dag::{AddressSpace, BlockId, Function, NodeId, Op, Origin, OriginId, Quoted, Span, Type};
 use memchr::memmem;
 use smallvec::SmallVec;
 
@@ -31,8 +31,6 @@ pub(super) struct Names<'a> {
     prefix: String,
     /// For each node of the rewritten function, where the text for it goes.
     places: OnceCell<SecondaryMap<NodeId, Option<u32>>>,
-    /// The pointers that something further is added to.
-    bases: OnceCell<EntitySet<NodeId>>,
     pub has_convergence_tokens: bool,
 }
 
@@ -54,7 +52,6 @@ impl<'a> Names<'a> {
             split: EntitySet::new(),
             prefix: format!("%addr{}.", "_".repeat(longest.unwrap_or(0))),
             places: OnceCell::new(),
-            bases: OnceCell::new(),
             has_convergence_tokens: memmem::find(body, b"@llvm.experimental.convergence.").is_some(),
         };
         let mut ends = SecondaryMap::new();
@@ -94,7 +91,8 @@ impl<'a> Names<'a> {
 
     /// Whether a node stands where its instruction does.
     pub fn is_fixed(&self, function: &Function, id: NodeId) -> bool {
-        !self.is_new(id) && (function[id].op().is_memory() || function[id].op().is_terminator())
+        !self.is_new(id)
+            && (function[id].op().is_memory() || function[id].op().is_terminator() || is_intrinsic_access(function, id))
     }
 
     pub fn fresh(&self, number: u32) -> Vec<u8> {
@@ -103,19 +101,6 @@ impl<'a> Names<'a> {
 
     pub fn phis_of(&self, block: BlockId) -> (Span, u32) {
         self.phis[block].unwrap_or_default()
-    }
-
-    /// Whether something further is added to this pointer.
-    pub fn is_base_of_a_sum(&self, function: &Function, id: NodeId) -> bool {
-        let sums =
-            || function.placed_nodes().filter(|&it| function[it].op() == Op::PtrAdd).map(|it| function.operand(it, 0));
-        self.bases
-            .get_or_init(|| {
-                let mut set = EntitySet::new();
-                set.extend(sums());
-                set
-            })
-            .contains(id)
     }
 
     /// How the text spells a value where `user` is, if it can without new instructions.
@@ -184,7 +169,7 @@ impl<'a> Names<'a> {
             lexer.eat(b'=');
         }
         match lexer.word() {
-            _ if matches!(function[access].op(), Op::MemCopy | Op::MemMove | Op::MemSet) => {
+            _ if matches!(function[access].op(), Op::MemCopy | Op::MemMove | Op::MemSet | Op::Call) => {
                 lexer.skip_to_global_name().ok()?;
                 lexer.name().ok().filter(|_| lexer.eat(b'('))?;
                 (0..index).try_for_each(|_| lexer.skip_list_item().ok().filter(|()| lexer.eat(b',')))?;
@@ -205,6 +190,13 @@ impl<'a> Names<'a> {
         lexer.name().ok()?;
         Some(lexer.since(start))
     }
+}
+
+/// Whether a node calls an intrinsic of the target with a global pointer, which may be the address of an access.
+pub(super) fn is_intrinsic_access(function: &Function, id: NodeId) -> bool {
+    function[id].op() == Op::Call
+        && function.operands(id).iter().any(|&it| function[it].ty() == Type::pointer(AddressSpace::GLOBAL))
+        && function.callee_name(id).is_some_and(|name| name.starts_with("llvm.amdgcn."))
 }
 
 /// The text has no copies out of loops: it uses the value itself.

@@ -1,6 +1,6 @@
 //! Keeps the optimiser's address modes when an expansion splits a block, since selection folds only within one.
 
-use flatsel_dag::{Editor, Hints, NodeId, Op};
+use flatsel_dag::{Editor, Flags, Hints, NodeId, Op, Type};
 use smallvec::SmallVec;
 
 use crate::Subtarget;
@@ -39,4 +39,27 @@ fn repeated(editor: &mut Editor<'_>, id: NodeId, depth: u32) -> NodeId {
         *operand = repeated(editor, *operand, depth - 1);
     }
     editor.node(node.op(), node.ty(), &operands, node.flags())
+}
+
+/// For a pointer that is `base + zext(lane)`, the address of its word in that form, and the place of its first bit.
+/// The base is rounded down on its own, and what that drops goes to the lane offset before that is rounded.
+pub(super) fn word_with_scalar_base(editor: &mut Editor<'_>, pointer: NodeId) -> Option<(NodeId, NodeId)> {
+    let is_here = |id: NodeId, op: Op| super::super::local_op(editor, id) == Some(op);
+    if !is_here(pointer, Op::PtrAdd) || !is_here(editor.operand(pointer, 1), Op::ZExt) {
+        return None;
+    }
+    let (base, lane) = (editor.operand(pointer, 0), editor.operand(editor.operand(pointer, 1), 0));
+    // Adding up to three must not carry out of the lane offset.
+    if editor[base].is_divergent() || editor[lane].ty() != Type::I32 || !editor.known_bits(lane).is_non_negative(32) {
+        return None;
+    }
+    let (ty, none) = (editor[pointer].ty(), Flags::empty());
+    let number = editor.cast(Op::Bitcast, Type::I64, base);
+    let low = editor.cast(Op::Trunc, Type::I32, number);
+    let dropped = editor.with_constant(Op::And, low, 3, none);
+    let byte = editor.binary(Op::Add, lane, dropped, none);
+    let [number, lane] = [number, byte].map(|value| editor.with_constant(Op::And, value, !3, none));
+    let (base, offset) = (editor.cast(Op::Bitcast, ty, number), editor.cast(Op::ZExt, Type::I64, lane));
+    let byte = editor.with_constant(Op::And, byte, 3, none);
+    Some((editor.binary(Op::PtrAdd, base, offset, none), editor.with_constant(Op::Shl, byte, 3, none)))
 }

@@ -7,6 +7,7 @@ use flatsel_dag::{
 use smallvec::{SmallVec, smallvec};
 
 use super::AtomicStrategy;
+use super::addresses::word_with_scalar_base;
 use super::operation::new_value;
 
 /// Replaces the atomic at the cursor, and returns the new atomics that need a decision of their own.
@@ -78,9 +79,15 @@ impl Word {
                 shift: None,
             };
         }
+        let mut hints = access.hints;
         let (address, shift) = if access.align >= 4 {
             (pointer, editor.constant(Type::I32, 0))
+        } else if hints.contains(Hints::SETTLED_ADDRESS)
+            && let Some(word) = word_with_scalar_base(editor, pointer)
+        {
+            word
         } else {
+            hints -= Hints::SETTLED_ADDRESS;
             let number = editor.cast(Op::Bitcast, editor[pointer].ty().as_int(), pointer);
             let aligned = editor.with_constant(Op::And, number, !3, Flags::empty());
             let low = editor.resize(Op::ZExt, Type::I32, number);
@@ -90,7 +97,7 @@ impl Word {
                 editor.with_constant(Op::Shl, byte, 3, Flags::empty()),
             )
         };
-        let hints = if address == pointer { access.hints } else { access.hints - Hints::SETTLED_ADDRESS };
+
         Self {
             address,
             access: Access { ty: Type::I32, align: access.align.max(4), hints, ..access },
