@@ -15,6 +15,7 @@
 
 mod arena;
 mod candidates;
+mod checks;
 mod cost;
 mod forms;
 mod llc;
@@ -30,6 +31,7 @@ use smallvec::SmallVec;
 
 use self::arena::Arena;
 use self::candidates::Candidate;
+use self::checks::Check;
 use self::cost::CostModel;
 pub use self::forms::{RULES, Rule};
 pub use self::llc::Stage;
@@ -46,6 +48,8 @@ pub struct Settings {
     /// That every access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from. A parameter
     /// can promise that for itself.
     pub promise: bool,
+    /// Whether an access that breaks a promise should trap. Only IR that is written for llc gets the checks.
+    pub check: bool,
     /// Whether to fill in the [`Report`], which takes time.
     pub explain: bool,
     /// What takes the function next.
@@ -56,24 +60,30 @@ pub struct Settings {
 /// [`SETTLED_ADDRESS`](flatsel_dag::Hints::SETTLED_ADDRESS).
 pub fn optimise(function: &mut Function, target: &dyn Target, settings: Settings) -> Report {
     let mut report = Report::default();
-    let (mut candidates, mut far_below) = (SmallVec::<[Candidate; 4]>::new(), Vec::new());
+    let (mut candidates, mut uniform) = (SmallVec::<[Candidate; 4]>::new(), SmallVec::<[Candidate; 4]>::new());
     for id in function.cfg().order().iter().flat_map(|&block| function.block_nodes(block)) {
         candidates::for_each(function, target, settings.stage, id, |candidate| {
-            if function[candidate.address].is_divergent() {
-                return candidates.push(candidate);
-            }
-            report.accesses.extend(settings.explain.then_some((id, Outcome::AlreadyBest)));
-            if candidate.is_far_below(function) {
-                far_below.push(candidate);
+            match function[candidate.address].is_divergent() {
+                true => candidates.push(candidate),
+                false => uniform.push(candidate),
             }
         });
     }
-    // Unless it is settled, LLVM's selectors add such a constant to a uniform address with vector instructions.
-    for candidate in far_below {
-        candidate.settle(&mut Editor::new(function));
+    for candidate in &uniform {
+        if settings.explain {
+            report.accesses.push((candidate.access, Outcome::AlreadyBest));
+        }
+        // Unless it is settled, LLVM's selectors add such a constant to a uniform address with vector instructions.
+        if candidate.is_far_below(function) {
+            candidate.settle(&mut Editor::new(function));
+        }
     }
-    if !candidates.is_empty() {
-        improve(function, target, settings, &candidates, &mut report);
+    let mut checks = Vec::new();
+    if settings.check && settings.stage.is_for_llc() {
+        checks = Check::all(&Arena::of(function, target, settings.stage), settings, candidates.iter().chain(&uniform));
+    }
+    if !candidates.is_empty() || !checks.is_empty() {
+        improve(function, target, settings, &candidates, &checks, &mut report);
     }
     report.accesses.sort_by_key(|(id, outcome)| (*id, *outcome == Outcome::AlreadyBest));
     report
@@ -84,6 +94,7 @@ fn improve(
     target: &dyn Target,
     settings: Settings,
     candidates: &[Candidate],
+    checks: &[Check],
     report: &mut Report,
 ) {
     let plans = plan(function, target, settings, candidates);
@@ -101,6 +112,7 @@ fn improve(
     let mut materialiser = Materialiser::new(function, exprs);
     materialiser.build(addresses.iter().map(|&(_, address)| address).chain(lemmas.element_phis()));
     report.lemmas = lemmas.renumbered(|id| materialiser.node(id));
+    materialiser.insert_checks(checks);
     for (candidate, address) in addresses {
         materialiser.set_address(candidate, address);
     }

@@ -40,7 +40,7 @@ impl Stage {
     /// Whether a plan with these reasons should be made now. The late rewrite sees what llc's passes made of the code,
     /// and so prices it better. The early one takes only what rests on a fact that will be gone by then.
     pub(crate) fn takes(self, reasons: Reasons) -> bool {
-        self != Self::Early || reasons.contains(Reasons::ASSUMPTION) || std::env::var("EARLY").is_ok()
+        self != Self::Early || reasons.intersects(Reasons::ASSUMPTION | Reasons::PROMISE)
     }
 }
 

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use crate::arena::{Exprs, InsertionPoint, Operands};
 use crate::candidates::Candidate;
+use crate::checks::Check;
 
 pub(crate) struct Materialiser<'f> {
     dag: Editor<'f>,
@@ -53,6 +54,13 @@ impl<'f> Materialiser<'f> {
                     self.dag.incoming(beside).iter().copied().zip(self.operands(index)).collect();
                 self.dag.set_incoming(phi, &incoming);
             }
+        }
+    }
+
+    /// This comes before any address is changed, since a check needs the old one.
+    pub fn insert_checks(&mut self, checks: &[Check]) {
+        for check in checks {
+            check.insert(&mut self.dag);
         }
     }
 

@@ -1,9 +1,10 @@
 //! The pointer that an address derives from, and what the user has promised of it.
 
-use flatsel_dag::{Function, NodeId, Op};
+use flatsel_dag::{Function, NodeId, Op, Parameter};
 use rustc_hash::FxHashMap;
 
 use crate::arena::{Arena, InsertionPoint};
+use crate::{Settings, Stage};
 
 /// How many values are looked at to find the pointer that an address derives from.
 const ROOT_SEARCH: usize = 256;
@@ -12,7 +13,7 @@ const ATTRIBUTES: [&str; 2] = ["flatsel-32bit-offsets", "flatsel-signed-32bit-of
 
 /// That an access lies at an offset in [0, 4 GiB) from `root`, or in [-2 GiB, 2 GiB) if the promise is signed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Promise {
+pub(crate) struct Promise {
     /// The uniform pointer that the address derives from.
     pub root: NodeId,
     /// Whether the offset may be negative.
@@ -27,13 +28,19 @@ pub(crate) struct Roots {
 }
 
 impl Roots {
-    /// None if nothing is promised. What the source says is more particular than `by_option`, and so wins.
-    pub fn of(function: &Function, by_option: bool) -> Option<Self> {
+    /// None if nothing is promised that this stage should use.
+    pub fn of(function: &Function, settings: Settings) -> Option<Self> {
+        let marks = |is_marked: fn(&Parameter) -> bool| function.parameters().iter().any(|(it, _)| is_marked(it));
+        let has_signed_parameter = marks(|it| it.signed_offsets_fit_32_bits);
         let [unsigned, signed] = ATTRIBUTES.map(|name| function.attribute(name).is_some());
-        let of_all = (unsigned || signed || by_option).then_some(signed);
-        let is_marked =
-            function.parameters().iter().any(|(it, _)| it.offsets_fit_32_bits || it.signed_offsets_fit_32_bits);
-        (of_all.is_some() || is_marked).then(|| Self { of_all, stripped: FxHashMap::default() })
+        // A pointer that may go below its start contradicts the unsigned promise of all. The source knows better.
+        let of_all = (signed || (unsigned || settings.promise) && !has_signed_parameter).then_some(signed);
+        // llc's passes turn parameters into loads, so only the early rewrite can tell one parameter from another.
+        let is_wanted = match of_all {
+            Some(_) => settings.stage != Stage::Early,
+            None => has_signed_parameter || marks(|it| it.offsets_fit_32_bits),
+        };
+        is_wanted.then(|| Self { of_all, stripped: FxHashMap::default() })
     }
 
     /// What is promised of an address that is used at a point.

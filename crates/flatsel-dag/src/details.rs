@@ -124,6 +124,9 @@ pub struct Global {
     pub align: u32,
 }
 
+/// The name of a call that traps if its one operand holds in any lane. It exists to be written as IR.
+pub const TRAP_IF: &str = "flatsel.trap.if";
+
 /// What a call may do besides giving a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effects {

@@ -33,7 +33,7 @@ pub use cfg::{Cfg, LoopId};
 pub use cfg_editor::{CfgEditor, LoopCopy};
 pub use details::{
     Attributes, Callee, CallingConvention, Effects, Global, Origin, OriginId, Parameter, Range, Span, StackObject,
-    Symbol, Uniformity,
+    Symbol, TRAP_IF, Uniformity,
 };
 pub use divergence::{DivergenceCause, DivergenceSources};
 pub use editor::Editor;

@@ -20,7 +20,8 @@ impl AddressTarget {
     pub fn of(subtarget: &Arc<Subtarget>) -> Self {
         let modes = |segment: Segment| {
             let range = subtarget.offset_range(segment);
-            let signed = if segment == Segment::Scratch { Feature::SignedScratchOffsets } else { Feature::SignedGvsOffset };
+            let signed =
+                if segment == Segment::Scratch { Feature::SignedScratchOffsets } else { Feature::SignedGvsOffset };
             Modes {
                 min_immediate: range.min,
                 max_immediate: range.max,
@@ -58,7 +59,12 @@ pub(crate) fn settings(options: &Options) -> flatsel_address::Settings {
         Stage::Early => flatsel_address::Stage::Early,
         Stage::Late => flatsel_address::Stage::Late,
     };
-    flatsel_address::Settings { promise: options.assume_32bit_offsets, explain: options.explain_addresses, stage }
+    flatsel_address::Settings {
+        promise: options.assume_32bit_offsets,
+        check: options.check_32bit_offsets,
+        explain: options.explain_addresses,
+        stage,
+    }
 }
 
 impl Target for AddressTarget {

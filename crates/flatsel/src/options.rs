@@ -41,6 +41,8 @@ pub struct Options {
     pub level: Level,
     /// The promise that each access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from.
     pub assume_32bit_offsets: bool,
+    /// Whether rewritten text traps at an access that breaks a promise, be it that one or one in the source.
+    pub check_32bit_offsets: bool,
     /// What happens to a function after the address optimiser has run.
     pub stage: Stage,
     /// The major release of the LLVM that will read rewritten text. With none, the text suits every release from 16 on
@@ -64,6 +66,7 @@ impl Default for Options {
             outside_hsa: false,
             level: Level::default(),
             assume_32bit_offsets: false,
+            check_32bit_offsets: false,
             stage: Stage::default(),
             llvm_version: None,
             explain_addresses: false,

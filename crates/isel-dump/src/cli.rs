@@ -122,18 +122,26 @@ impl TargetArgs {
 /// The arguments that say what the address optimiser may do. `clang-flags` hands them on to the plugin as they are.
 #[derive(Args, Clone)]
 pub struct OptimiserArgs {
-    /// 1 makes LLVM 22's choices; 2 first finds better addresses
+    /// 1 makes LLVM 22's choices; 2 first finds better addresses; 3 is the same as 2
     #[arg(short = 'O', value_name = "LEVEL", default_value = "2", value_parser = level_parser(), overrides_with = "level")]
     pub level: Level,
     /// Promise that each access lies at an offset in [0, 4 GiB) from the uniform pointer that it derives from
     #[arg(long = "assume-32bit-offsets")]
     pub assume_32bit_offsets: bool,
+    /// Compile as that promise does, but trap at an access that breaks it
+    #[arg(long = "check-32bit-offsets", conflicts_with = "assume_32bit_offsets")]
+    pub check_32bit_offsets: bool,
 }
 
 impl OptimiserArgs {
     /// The default options, with these settings.
     pub fn options(&self) -> Options {
-        Options { level: self.level, assume_32bit_offsets: self.assume_32bit_offsets, ..Options::default() }
+        Options {
+            level: self.level,
+            assume_32bit_offsets: self.assume_32bit_offsets || self.check_32bit_offsets,
+            check_32bit_offsets: self.check_32bit_offsets,
+            ..Options::default()
+        }
     }
 }
 
@@ -191,7 +199,7 @@ pub enum Emit {
 }
 
 fn level_parser() -> impl TypedValueParser<Value = Level> {
-    PossibleValuesParser::new(["1", "2"]).map(|level| if level == "1" { Level::O1 } else { Level::O2 })
+    PossibleValuesParser::new(["1", "2", "3"]).map(|level| if level == "1" { Level::O1 } else { Level::O2 })
 }
 
 fn rule_parser() -> impl TypedValueParser<Value = Rule> {

@@ -7,16 +7,12 @@
 
 use cranelift_entity::EntityRef;
 use flatsel_dag::{AddressSpace, BlockId, CallingConvention, Flags, Function, NodeId, Op};
-use smallvec::SmallVec;
 
 use super::Arena;
 use crate::Target;
 
 /// How many passes may carry facts round loops before every phi is assumed to have them all.
 const PASSES: usize = 6;
-/// How many blocks between a join and its dominator are searched for a divergent branch.
-const JOIN_SEARCH: usize = 16;
-
 bitflags::bitflags! {
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
     pub(super) struct Hazards: u8 {
@@ -124,21 +120,8 @@ impl Arena<'_> {
         if hazards.is_empty() || self.is_uniform_join(self.block_of(phi)) { Hazards::empty() } else { hazards }
     }
 
-    /// Whether all lanes come to a block by one edge, since no branch on the way from its dominator parts them.
+    /// Whether all lanes that are in a block together came by one edge.
     pub fn is_uniform_join(&self, block: BlockId) -> bool {
-        let above = self.cfg.immediate_dominator(block);
-        let (mut between, mut next) = (SmallVec::<[BlockId; 8]>::from_slice(&[block]), 0);
-        while let Some(&to) = between.get(next) {
-            next += 1;
-            for &from in self.cfg.predecessors(to).iter().filter(|_| Some(to) != above) {
-                if between.len() > JOIN_SEARCH || from == block || !self[self.end_of(from).0].is_uniform() {
-                    return false;
-                }
-                if !between.contains(&from) {
-                    between.push(from);
-                }
-            }
-        }
-        true
+        !self.function.is_divergent_join(block) && !self.has_hidden_divergence
     }
 }

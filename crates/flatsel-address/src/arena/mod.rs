@@ -95,8 +95,6 @@ pub(crate) struct Arena<'f> {
     exprs: Exprs,
     /// Whether lanes may part at a branch that the DAG calls uniform.
     has_hidden_divergence: bool,
-    /// For each loop, whether it has a divergent branch, so that lanes may leave it in different iterations.
-    divergent_loops: Vec<bool>,
     users: OnceCell<Users>,
     latest_duplicates: FxHashMap<CseKey, NodeId>,
     constants: FxHashMap<(Op, Type, u64), NodeId>,
@@ -138,7 +136,7 @@ impl<'f> Arena<'f> {
             stage,
             exprs: Exprs { all, new: Vec::new() },
             has_hidden_divergence: false,
-            divergent_loops: divergent_loops(function),
+
             users: OnceCell::new(),
             latest_duplicates: FxHashMap::default(),
             constants: FxHashMap::default(),
@@ -211,33 +209,14 @@ impl<'f> Arena<'f> {
 
     /// Whether lanes may reach `to` with values from different iterations of a loop around `from`.
     pub fn leaves_divergent_loop(&self, from: BlockId, to: BlockId) -> bool {
-        if self.cfg.is_irreducible() || self.has_hidden_divergence {
-            return from != to && from != self.function.entry();
-        }
-        let mut left = self.cfg.loops_around(from).take_while(|&id| !self.cfg.loop_contains(id, to));
-        left.any(|id| self.divergent_loops[id.index()])
+        self.function.is_temporally_divergent(from, to)
+            || self.has_hidden_divergence && from != to && from != self.function.entry()
     }
 
     /// Whether the lanes in the block `user` may hold a value from different iterations of its loop.
     pub fn is_temporally_divergent(&self, id: NodeId, user: BlockId) -> bool {
         self[id].block.is_some_and(|block| self.leaves_divergent_loop(block, user))
     }
-}
-
-fn divergent_loops(function: &Function) -> Vec<bool> {
-    let cfg = function.cfg();
-    let mut divergent = vec![false; cfg.loops().len()];
-    for &block in cfg.order() {
-        if let Some(inner) = cfg.innermost_loop(block) {
-            divergent[inner.index()] |= function.terminator(block).is_some_and(|it| function[it].is_divergent());
-        }
-    }
-    for inner in cfg.loops() {
-        if let Some(outer) = cfg.parent_loop(inner) {
-            divergent[outer.index()] |= divergent[inner.index()];
-        }
-    }
-    divergent
 }
 
 impl Users {

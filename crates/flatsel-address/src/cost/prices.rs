@@ -141,7 +141,8 @@ impl<'a> Prices<'a> {
         let (arena, Registers { vector: sum, base }) = (self.arena, candidate.registers);
         let is_local = |id: NodeId| arena[id].block == arena[candidate.access].block;
         if let (None, Op::PtrAdd, &[pointer, offset]) = (base, arena[sum].op, arena.operands(sum))
-            && candidate.modes.scalar_base && arena[sum].ty.space() == Some(candidate.space)
+            && candidate.modes.scalar_base
+            && arena[sum].ty.space() == Some(candidate.space)
             && !arena[pointer].is_divergent
             && is_local(sum)
             && is_local(offset)
@@ -202,7 +203,7 @@ impl<'a> Prices<'a> {
     fn registers(&self, id: NodeId, demand: Demand) -> Cost {
         let dwords = if demand == Demand::Low { 1 } else { self.dwords(id) };
         Cost { vgprs: if self.arena[id].is_in_vgprs { dwords } else { 0 }, ..Cost::default() }
-}
+    }
 
     fn dwords(&self, id: NodeId) -> i64 {
         self.arena[id].ty.bits().div_ceil(32).into()

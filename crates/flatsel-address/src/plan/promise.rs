@@ -35,7 +35,7 @@ pub(super) struct Promises {
 impl Promises {
     /// None if nothing is promised in this function.
     pub fn of(function: &Function, settings: Settings) -> Option<Self> {
-        let roots = Roots::of(function, settings.promise)?;
+        let roots = Roots::of(function, settings)?;
         Some(Self { roots, narrower: Narrower::default(), leaders: FxHashMap::default() })
     }
 }
@@ -45,9 +45,6 @@ impl Planner<'_> {
         let (Some(promises), LinearForms { arena, ranges, .. }) = (&mut self.promises, &mut self.forms) else { return };
         let Analysed { candidate, deep, shallow, at } = address;
         let point = InsertionPoint(candidate.access);
-        if std::env::var("LOOPONLY").is_ok() && arena.loop_depth(point.0) == 0 {
-            return;
-        }
         let Some(Promise { root, is_signed }) = promises.roots.promise_of(arena, candidate.address, point) else {
             return;
         };

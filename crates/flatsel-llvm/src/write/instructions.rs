@@ -144,7 +144,8 @@ impl Writer<'_, '_> {
         let function = self.function;
         let (model, after) = self.names.phis_of(function[id].block().unwrap_or(function.entry()));
         let mut inputs = Vec::new();
-        for (written, name) in names::incoming_labels(self.text, model)? {
+        for (at, name) in names::incoming_labels(self.text, model)? {
+            let written = self.last_pieces.get(&name).map_or(self.text.slice(at), Vec::as_slice);
             let edge = function.incoming(id).iter().position(|&block| function.block_name(block) == name);
             let end = edge.and_then(|edge| Some((edge, function.terminator(function.incoming(id)[edge])?)));
             // The DAG has no edge from a block that is never reached.

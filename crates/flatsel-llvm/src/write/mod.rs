@@ -4,9 +4,11 @@ mod apply;
 mod instructions;
 mod names;
 mod sweep;
+mod traps;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use flatsel_dag::{Function, NodeId, Op, Span};
+use rustc_hash::FxHashMap;
 
 use self::names::Names;
 use crate::Module;
@@ -87,6 +89,7 @@ impl Module<'_> {
             dialect,
             patch: Patch { function: index, ..Patch::default() },
             numbers: SecondaryMap::new(),
+            last_pieces: FxHashMap::default(),
         };
         writer.run(&addresses).map_err(|error| E::from(*error))
     }
@@ -125,6 +128,8 @@ struct Writer<'w, 'a> {
     patch: Patch,
     /// For each node that is written out, the number in its name.
     numbers: SecondaryMap<NodeId, u32>,
+    /// By the name of each block that is split, the label of its last piece.
+    last_pieces: FxHashMap<String, Vec<u8>>,
 }
 
 impl Writer<'_, '_> {
@@ -141,13 +146,21 @@ impl Writer<'_, '_> {
                 _ => self.patch.unwritten.extend(function.origin(access).map(|origin| origin.span)),
             }
         }
-        if operands.is_empty() {
+        let order = || function.cfg().order().iter().flat_map(|&block| function.block_nodes(block));
+        let mut traps = Vec::new();
+        for trap in order().filter(|&id| self.names.is_new(id) && traps::is_trap(function, id)) {
+            if self.gather(function.operand(trap, 0), trap, &mut wanted) {
+                wanted.insert(trap);
+                traps.push(trap);
+            }
+        }
+        if operands.is_empty() && traps.is_empty() {
             return Ok(self.patch);
         }
-        let order = || function.cfg().order().iter().flat_map(|&block| function.block_nodes(block));
         for (number, id) in (0..).zip(order().filter(|&id| wanted.contains(id))) {
             self.numbers[id] = number;
         }
+        self.name_last_pieces(&traps);
         for (id, span, address) in operands {
             self.patch.edits.push((span, self.operand(address, id)));
             self.patch.accesses += 1;
@@ -157,6 +170,7 @@ impl Writer<'_, '_> {
         for id in order() {
             match (function[id].op(), function.origin(id)) {
                 (Op::Phi, _) if wanted.contains(id) => self.write_phi(id)?,
+                (Op::Call, _) if wanted.contains(id) => self.write_trap(id, &mut waiting),
                 _ if wanted.contains(id) => self.write_node(id, &mut waiting),
                 (_, Some(origin)) if self.names.is_fixed(function, id) => {
                     for line in waiting.drain(..) {
@@ -166,8 +180,9 @@ impl Writer<'_, '_> {
                 _ => {}
             }
         }
-        let removals = sweep::unused(function, self.text, &self.patch.edits, self.dialect)?;
-        self.patch.edits.extend(removals);
+        let removals = sweep::unused(function, self.text, &self.patch.edits, self.dialect, &self.last_pieces)?;
+        let labels = self.relabel_phis(&removals)?;
+        self.patch.edits.extend(removals.into_iter().chain(labels));
         Ok(self.patch)
     }
 

@@ -32,6 +32,8 @@ pub(super) struct Names<'a> {
     /// For each node of the rewritten function, where the text for it goes.
     places: OnceCell<SecondaryMap<NodeId, Option<u32>>>,
     pub has_convergence_tokens: bool,
+    /// The text of each phi of the source.
+    pub phi_spans: Vec<Span>,
 }
 
 impl<'a> Names<'a> {
@@ -52,6 +54,7 @@ impl<'a> Names<'a> {
             split: EntitySet::new(),
             prefix: format!("%addr{}.", "_".repeat(longest.unwrap_or(0))),
             places: OnceCell::new(),
+            phi_spans: Vec::new(),
             has_convergence_tokens: memmem::find(body, b"@llvm.experimental.convergence.").is_some(),
         };
         let mut ends = SecondaryMap::new();
@@ -59,7 +62,13 @@ impl<'a> Names<'a> {
             let Some((origin, block)) = function.origin_id(id).zip(function[id].block()) else { continue };
             let Origin { span, value, .. } = function.origins()[origin];
             match function[id].op() {
-                Op::Phi => names.phis[block].get_or_insert((span, 0)).1 = span.end,
+                Op::Phi => {
+                    names.phis[block].get_or_insert((span, 0)).1 = span.end;
+                    // The phi of an aggregate is several nodes.
+                    if names.phi_spans.last() != Some(&span) {
+                        names.phi_spans.push(span);
+                    }
+                }
                 Op::Load | Op::Store
                     if value.expand() != Some(id) || function.access(id).is_some_and(|it| it.offset != 0) =>
                 {
@@ -204,8 +213,8 @@ pub(super) fn uncopied(function: &Function, id: NodeId) -> NodeId {
     if function[id].op() == Op::LaneCopy { function.operand(id, 0) } else { id }
 }
 
-/// The blocks that the phi at `span` lists, each as it is written and by name.
-pub(super) fn incoming_labels(text: Lexer<'_>, span: Span) -> Result<Vec<(&[u8], String)>> {
+/// The blocks that the phi at `span` lists, each with where it is written.
+pub(super) fn incoming_labels(text: Lexer<'_>, span: Span) -> Result<Vec<(Span, String)>> {
     let mut labels = Vec::new();
     let mut lexer = text.moved_to(span.start);
     while lexer.position() < span.end {
@@ -215,7 +224,7 @@ pub(super) fn incoming_labels(text: Lexer<'_>, span: Span) -> Result<Vec<(&[u8],
         if inside.eat(b'[') && inside.skip_list_item().is_ok() && inside.eat(b',') {
             let start = inside.position();
             let name = lossy(&inside.name()?).into_owned();
-            labels.push((inside.slice(inside.since(start)), name));
+            labels.push((inside.since(start), name));
         }
     }
     Ok(labels)

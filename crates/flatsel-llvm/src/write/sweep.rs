@@ -44,8 +44,15 @@ struct Instruction {
     is_debug: bool,
 }
 
-/// The edits that remove what `edits` leave unused, and take it out of debug records.
-pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[Edit], dialect: Dialect) -> Result<Vec<Edit>> {
+/// The edits that remove what `edits` leave unused, and take it out of debug records, in the order of the text.
+/// `labels` has the new label of each block whose name phis may no longer use.
+pub(super) fn unused(
+    function: &Function,
+    text: Lexer<'_>,
+    edits: &[Edit],
+    dialect: Dialect,
+    labels: &FxHashMap<String, Vec<u8>>,
+) -> Result<Vec<Edit>> {
     let mut instructions = Vec::with_capacity(function.origins().len());
     let mut by_name: FxHashMap<Name<'_>, u32> = FxHashMap::default();
     by_name.reserve(function.origins().len());
@@ -128,7 +135,7 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[Edit], diale
             removals.push(match number {
                 // A constant that nothing uses holds the number, where a gap would be an error or shift later ones.
                 Some(number) if has_implicit_numbers || dialect.before_llvm_19 => {
-                    (*span, placeholder(text, *span, *number)?)
+                    (*span, placeholder(text, *span, *number, labels)?)
                 }
                 _ => (with_its_line(text.text(), *span), Vec::new()),
             });
@@ -139,14 +146,17 @@ pub(super) fn unused(function: &Function, text: Lexer<'_>, edits: &[Edit], diale
 }
 
 /// An instruction with no work to do, for the place of the one at `span`. Only a phi may stand among phis.
-fn placeholder(text: Lexer<'_>, span: Span, number: u64) -> Result<Vec<u8>> {
+fn placeholder(text: Lexer<'_>, span: Span, number: u64, new_labels: &FxHashMap<String, Vec<u8>>) -> Result<Vec<u8>> {
     let mut lexer = text.moved_to(span.start);
     lexer.name()?;
     if !(lexer.eat(b'=') && lexer.eat_word("phi")) {
         return Ok(format!("%{number} = or i1 false, false").into_bytes());
     }
     let labels = incoming_labels(text, span)?;
-    let inputs: Vec<_> = labels.into_iter().map(|(label, _)| [b"[ 0, ", label, b" ]"].concat()).collect();
+    let inputs: Vec<_> = labels
+        .into_iter()
+        .map(|(at, name)| [&b"[ 0, "[..], new_labels.get(&name).map_or(text.slice(at), Vec::as_slice), b" ]"].concat())
+        .collect();
     Ok([format!("%{number} = phi i32 ").into_bytes(), inputs.join(&b", "[..])].concat())
 }
 
