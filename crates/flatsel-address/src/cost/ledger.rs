@@ -4,7 +4,8 @@ use cranelift_entity::EntityRef;
 use flatsel_dag::NodeId;
 use smallvec::SmallVec;
 
-use super::prices::{Cost, Demand, Prices};
+use super::amount::Cost;
+use super::prices::{Demand, Prices};
 use super::units::{Units, is_counted};
 use crate::Registers;
 use crate::candidates::Candidate;

@@ -13,6 +13,7 @@
 //! each strategy in turn it takes every proposal, and then gives back each group that does not pay. After that it tries
 //! groups on their own.
 
+mod amount;
 mod bases;
 mod ledger;
 mod prices;
@@ -20,9 +21,10 @@ mod units;
 
 use smallvec::SmallVec;
 
+use self::amount::Cost;
 use self::bases::LoopBases;
 use self::ledger::Ledger;
-use self::prices::{Cost, Prices};
+use self::prices::Prices;
 use crate::arena::Arena;
 use crate::candidates::Candidate;
 use crate::plan::{Plans, Proposal};
@@ -74,17 +76,7 @@ impl<'p> CostModel<'p> {
             chosen,
             history: Vec::new(),
         };
-        let start = model.ledger.cost();
         model.search(STEPS_PER_EXPR * plans.arena.len());
-        if std::env::var("DBG").is_ok() {
-            eprintln!(
-                "PRED {} {:?} {:?} {:?}",
-                plans.arena.function.name,
-                settings.stage,
-                model.ledger.cost() - start,
-                model.chosen.iter().map(|it| it.map(|it| it.strategy)).collect::<Vec<_>>()
-            );
-        }
         model.chosen
     }
 
@@ -107,7 +99,7 @@ impl<'p> CostModel<'p> {
                 for proposal in set.iter().copied().flatten() {
                     self.assign(proposal.candidate, previous[proposal.candidate]);
                 }
-                if self.pays(taken.cost, self.cost()) {
+                if (self.cost() - taken.cost).is_worth_having() {
                     self.go_back(taken);
                 }
             }
@@ -131,12 +123,8 @@ impl<'p> CostModel<'p> {
         }
     }
 
-    fn pays(&self, new: Cost, old: Cost) -> bool {
-        (old - new).is_worth_having()
-    }
-
     fn keep_if_it_pays(&mut self, before: Mark) {
-        if !self.pays(self.cost(), before.cost) {
+        if !(before.cost - self.cost()).is_worth_having() {
             self.go_back(before);
         }
     }

@@ -1,10 +1,11 @@
 //! What each expression costs once it has been selected: its instructions, their time, and the registers that it holds.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::Add;
 
 use cranelift_entity::EntityRef;
 use flatsel_dag::{NodeId, Op, Type};
 
+use super::amount::{Cost, ITERATIONS, SCALAR, VECTOR};
 use super::ledger::Entry;
 use super::units::is_counted;
 use crate::arena::Arena;
@@ -12,87 +13,15 @@ use crate::candidates::Candidate;
 use crate::ranges::Sign;
 use crate::{Arithmetic, Registers, Stage, Target, llc};
 
-/// One vector instruction, in the unit of all costs.
-const VECTOR: i64 = 8;
-/// A scalar instruction takes a wave's issue slot, but overlaps with the vector work of other waves.
-const SCALAR: i64 = VECTOR / 2;
-/// How often a loop's body is taken to run for each time that the loop does.
-const ITERATIONS: i64 = 8;
 /// Loops that are nested deeper weigh no more.
 const DEEPEST: u8 = 3;
 
-pub fn knob(name: &str, default: i64) -> i64 {
-    static K: std::sync::LazyLock<Vec<(String, i64)>> = std::sync::LazyLock::new(|| {
-        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?))).collect()
-    });
-    K.iter().find(|it| it.0 == name).map_or(default, |it| it.1)
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Cost {
-    /// The instructions, each weighed by its loops.
-    pub count: i64,
-    /// The same, with each also weighed by the time to issue it.
-    pub time: i64,
-    /// The VGPRs that stay alive throughout some loop.
-    pub vgprs: i64,
-    /// The accesses that have no scalar base. Each needs a pair of VGPRs, if only for a moment, which settles ties.
-    pub vector_addresses: i64,
-}
-
-impl Cost {
-    /// A base that does not fit in the SGPRs is read back from a VGPR in each iteration.
-    pub const SPILLED_BASE: Self = Self::of(2 * VECTOR * ITERATIONS);
-
-    const fn of(count: i64) -> Self {
-        Self { count, time: count, vgprs: 0, vector_addresses: 0 }
-    }
-
-    fn slowed(self, factor: u32) -> Self {
-        Self { time: self.time * i64::from(factor), ..self }
-    }
-
-    /// Whether a change that saves this much should be made.
-    pub fn is_worth_having(self) -> bool {
-        let saving = self.count.min(self.time) + self.vgprs * knob("VGPR", 2);
-        self.count >= 0 && (saving, self.vector_addresses) > (knob("MARGIN", 0), 0)
-    }
-}
-
-impl Add for Cost {
-    type Output = Self;
-
-    fn add(self, other: Self) -> Self {
-        Self {
-            count: self.count + other.count,
-            time: self.time + other.time,
-            vgprs: self.vgprs + other.vgprs,
-            vector_addresses: self.vector_addresses + other.vector_addresses,
-        }
-    }
-}
-
-impl Sub for Cost {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        self + other * -1
-    }
-}
-
-impl Mul<i32> for Cost {
-    type Output = Self;
-
-    fn mul(self, factor: i32) -> Self {
-        let factor = i64::from(factor);
-        Self {
-            count: self.count * factor,
-            time: self.time * factor,
-            vgprs: self.vgprs * factor,
-            vector_addresses: self.vector_addresses * factor,
-        }
-    }
-}
+/// The move that zeroes the high half of a pair. Neighbours can often share one, as the source's mostly do.
+const SOURCE_ZERO: i64 = VECTOR / 2;
+const NEW_ZERO: i64 = 3 * VECTOR / 4;
+/// What each new scalar instruction costs on top when llc compiles it, since llc often shortens the source's scalar work
+/// and seldom ours. Without this, pyFAI's smallest kernels come out half an instruction worse.
+const NEW_SCALAR_MARGIN: i64 = 1;
 
 /// Which bits of a value its users need.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -228,7 +157,6 @@ impl<'a> Prices<'a> {
             Op::ExtractElement | Op::InsertElement | Op::WorkitemId | Op::WorkgroupId => Cost::default(),
             Op::ReadFirstLane if arena[arena.operand(id, 0)].is_in_vgprs => Cost::of(VECTOR * self.dwords(id)),
             Op::ReadFirstLane => Cost::default(),
-            // Its first value is copied into its own register, outside the loop.
             Op::Phi => Cost::default(),
             Op::ZExt | Op::SExt if !is_wide => Cost::default(),
             _ if is_wide && expr.is_in_vgprs => self.of_wide_vector(id),
@@ -238,17 +166,17 @@ impl<'a> Prices<'a> {
             }
             _ => one,
         };
-        // llc often finds a cheaper way to do the source's scalar work, and seldom to do ours.
+
         let is_doubtful = self.stage.is_for_llc() && !expr.is_in_vgprs && !arena.is_source(id);
-        let doubt = if is_doubtful { Cost::of(element.count / SCALAR * knob("NS", 1)) } else { Cost::default() };
+        let doubt = if is_doubtful { Cost::of(element.count / SCALAR * NEW_SCALAR_MARGIN) } else { Cost::default() };
         (element + doubt) * expr.ty.lanes() as i32
     }
 
     fn of_wide_vector(&self, id: NodeId) -> Cost {
         let (arena, arithmetic, one) = (self.arena, self.arithmetic, Cost::of(VECTOR));
         let multiply = one.slowed(arithmetic.multiply_time);
-        // The high half is a register of zeros, which neighbours can often share.
-        let zero = Cost::of(if arena.is_source(id) { knob("ZS", 4) } else { knob("ZN", 6) });
+
+        let zero = Cost::of(if arena.is_source(id) { SOURCE_ZERO } else { NEW_ZERO });
         let has_scalar = || arena.operands(id).iter().any(|&it| !arena[it].is_in_vgprs && arena[it].op != Op::Constant);
         match (arena[id].op, self.constant_operand(id)) {
             (Op::ZExt, _) | (Op::Shl | Op::LShr, Some(32)) => zero,

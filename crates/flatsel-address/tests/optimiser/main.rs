@@ -1,15 +1,18 @@
 //! The optimiser, from IR text to IR text and to instructions.
 
 mod cases;
+mod choices;
 mod indices;
 mod meaning;
 mod optimal;
+mod reach;
 mod rewrites;
 mod rules;
 mod undefined;
 
 use flatsel::dag::Function;
 use flatsel::{Module, Options, Selector};
+use flatsel_check::evaluate::{Candidate, Evaluator};
 
 fn selector(processor: &str, promise: bool) -> Selector {
     let options =
@@ -28,4 +31,9 @@ fn read(text: &str) -> Function {
 fn emitted(selector: &Selector, text: &str) -> String {
     let module = Module::parse(text.as_bytes()).unwrap();
     String::from_utf8(module.patched([selector.worker().patch(&module, 0).unwrap()])).unwrap()
+}
+
+/// The evaluator finds valid runs of the first functions of two modules, and no difference between them.
+fn assert_same_meaning(source: &str, written: &str) {
+    assert!(Evaluator::new(&read(source), Candidate::Dag(&read(written))).check(0..200).unwrap().agreed > 0);
 }

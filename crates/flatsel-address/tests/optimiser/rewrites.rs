@@ -3,7 +3,7 @@
 use flatsel::address::{Obstacle, Outcome};
 
 /// A kernel around `body`, which ends by defining the pointer `%a` of a store.
-fn kernel(body: &str) -> String {
+pub fn kernel(body: &str) -> String {
     format!(
         "define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(1) \"flatsel-32bit-offsets\" %small, i32 %u, \
          i64 %w, ptr addrspace(3) %lds) {{
@@ -19,11 +19,11 @@ exit:
 }
 
 /// The same, for a body that defines the 64-bit index `%i`.
-fn indexed(body: &str) -> String {
+pub fn indexed(body: &str) -> String {
     kernel(&format!("{body}\n  %a = getelementptr i32, ptr addrspace(1) %p, i64 %i"))
 }
 
-fn outcome_on(processor: &str, text: &str) -> Outcome {
+pub fn outcome_on(processor: &str, text: &str) -> Outcome {
     let report = crate::selector(processor, false).worker().optimise_addresses(&mut crate::read(text)).unwrap();
     report.accesses.last().unwrap().1.clone()
 }
@@ -129,24 +129,6 @@ fn a_scalar_base_survives_a_compare_and_swap_loop() {
 }
 
 #[test]
-fn a_base_that_llc_would_copy_gets_a_hidden_addition() {
-    let text = kernel(
-        "%args = call ptr addrspace(4) @llvm.amdgcn.kernarg.segment.ptr()
-         %pair = load <2 x i64>, ptr addrspace(4) %args  %bits = extractelement <2 x i64> %pair, i32 0
-         %base = inttoptr i64 %bits to ptr addrspace(1)  %s = add i32 %u, %t  %i = sext i32 %s to i64
-         %a = getelementptr i32, ptr addrspace(1) %base, i64 %i",
-    );
-    let selector = crate::selector("gfx942", false);
-    assert!(crate::emitted(&selector, &text).contains("readfirstlane.i64(i64 0)"));
-    let mir = selector.worker().select(crate::read(&text)).unwrap().to_string();
-    assert!(!mir.contains("S_ADD"), "{mir}");
-    // Neither of these has a shift-and-add.
-    assert_eq!(crate::emitted(&crate::selector("gfx1100", false), &text), text);
-    let wide = text.replace("getelementptr i32", "getelementptr [32 x i8]");
-    assert_eq!(crate::emitted(&selector, &wide), wide);
-}
-
-#[test]
 fn a_join_of_two_bases_is_scalar_only_if_all_lanes_go_one_way() {
     let text = kernel(
         "%first = getelementptr i32, ptr addrspace(1) %p, i32 %t  %c = icmp eq i32 %u, 0
@@ -178,7 +160,7 @@ fn a_global_id_does_not_wrap() {
 }
 
 #[test]
-fn an_induction_variable_gets_a_scalar_twin() {
+fn an_induction_variable_is_split_into_lanes_and_a_scalar_phi() {
     let text = kernel(
         "%z = zext i32 %t to i64  %first = getelementptr i32, ptr addrspace(1) %p, i64 %z  br label %loop
          loop: %a = phi ptr addrspace(1) [ %first, %entry ], [ %next, %loop ]

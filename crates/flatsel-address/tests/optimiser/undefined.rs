@@ -1,7 +1,6 @@
 //! Values that are `undef`, poison or frozen in some lanes, and facts that hold of one node only.
 
 use flatsel::address::Outcome;
-use flatsel_check::evaluate::{Candidate, Evaluator};
 
 fn sample(name: &str) -> String {
     std::fs::read_to_string(format!("{}/../../testdata/miscompiled/{name}.ll", env!("CARGO_MANIFEST_DIR"))).unwrap()
@@ -47,9 +46,7 @@ fn a_phi_that_some_lanes_do_not_update_is_divergent() {
 #[test]
 fn the_flag_of_one_arm_says_nothing_of_the_other() {
     let text = sample("flag_of_an_unchosen_arm");
-    let (source, written) =
-        (crate::read(&text), crate::read(&crate::emitted(&crate::selector("gfx942", false), &text)));
-    assert!(Evaluator::new(&source, Candidate::Dag(&written)).check(0..200).unwrap().agreed > 0);
+    crate::assert_same_meaning(&text, &crate::emitted(&crate::selector("gfx942", false), &text));
 }
 
 fn function(parameter: &str, body: &str) -> String {

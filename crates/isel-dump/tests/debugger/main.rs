@@ -7,6 +7,7 @@ mod docs;
 mod llvm_tree;
 mod page;
 mod processors;
+mod promise;
 mod rewrite;
 mod verify;
 
