@@ -52,8 +52,8 @@ fn arithmetic(subtarget: &Subtarget) -> Arithmetic {
     }
 }
 
-pub(crate) fn settings(options: &Options) -> flatsel_address::Settings {
-    let stage = match options.stage {
+pub(crate) fn settings(options: &Options, stage: Stage) -> flatsel_address::Settings {
+    let stage = match stage {
         Stage::Selection => flatsel_address::Stage::Selection,
         Stage::BeforeLlc => flatsel_address::Stage::BeforeLlc,
         Stage::Early => flatsel_address::Stage::Early,

@@ -75,7 +75,8 @@ impl<'s> Worker<'s> {
     /// The changes to one function's text that give it better addresses. [`Module::patched`] applies them.
     #[cfg(feature = "optimiser")]
     pub fn patch(&mut self, module: &Module<'_>, index: usize) -> Result<flatsel_llvm::Patch, Error> {
-        module.patch(index, |function| self.optimise_addresses(function).map(drop))
+        let stage = self.selector.options().stage.for_text(module);
+        module.patch(index, |function| self.optimise_for(stage, function).map(drop))
     }
 
     /// Reads one function of a module into new memory.

@@ -1,7 +1,6 @@
 //! Gives LLVM IR text better addresses. `--emit=llvm`, `compile`, the clang plugin and the C API all come here.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use flatsel_llvm::{Dialect, Module, Patch};
 
@@ -23,25 +22,31 @@ impl Rewrite {
     }
 }
 
+impl Stage {
+    /// What follows a rewrite of this text. That is never flatsel's own selection, which may change more than addresses.
+    pub(crate) fn for_text(self, module: &Module<'_>) -> Self {
+        match self {
+            Self::Selection if module.is_prepared() => Self::Late,
+            Self::Selection => Self::BeforeLlc,
+            chosen => chosen,
+        }
+    }
+}
+
 impl Selector {
     /// Finds better addresses for some functions of a module, in parallel. It leaves `optnone` functions alone.
     pub fn rewrite(&self, module: &Module<'_>, functions: &[usize]) -> Rewrite {
-        let Options { stage, llvm_version, .. } = *self.options();
-        let stage = match stage {
-            Stage::Selection if module.is_prepared() => Stage::Late,
-            Stage::Selection => Stage::BeforeLlc,
-            chosen => chosen,
-        };
+        let (stage, llvm_version) = (self.options().stage.for_text(module), self.options().llvm_version);
         let before_llvm_19 = llvm_version.map_or_else(|| !module.needs_llvm_19(), |version| version < 19);
         let dialect = Dialect { before_llvm_19, requires_lcssa: stage == Stage::Late };
         let work = |worker: &mut Worker<'_>, batch: &[usize]| -> Vec<_> {
             let wanted = batch.iter().filter(|&&index| !module.is_optnone(index));
-            wanted.map(|&index| module.patch_in(dialect, index, |it| worker.optimise_addresses(it).map(drop))).collect()
+            wanted
+                .map(|&index| module.patch_in(dialect, index, |it| worker.optimise_for(stage, it).map(drop)))
+                .collect()
         };
         let mut rewrite = Rewrite::default();
-        let mut staged = self.clone();
-        Arc::make_mut(&mut staged.options).stage = stage;
-        let _ = staged.for_each(module, functions, work, |batch| {
+        let _ = self.for_each(module, functions, work, |batch| {
             for result in batch {
                 match result {
                     Ok(patch) => rewrite.patches.push(patch),

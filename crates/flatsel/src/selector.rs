@@ -191,7 +191,16 @@ impl<'s> Worker<'s> {
     /// Runs the first stage alone, which does nothing at `-O1`.
     #[cfg(feature = "optimiser")]
     pub fn optimise_addresses(&mut self, function: &mut Function) -> Result<flatsel_address::Report, Error> {
-        let settings = crate::addresses::settings(&self.selector.options);
+        self.optimise_for(self.selector.options.stage, function)
+    }
+
+    #[cfg(feature = "optimiser")]
+    pub(crate) fn optimise_for(
+        &mut self,
+        stage: crate::Stage,
+        function: &mut Function,
+    ) -> Result<flatsel_address::Report, Error> {
+        let settings = crate::addresses::settings(&self.selector.options, stage);
         if self.selector.options.level == crate::Level::O1 {
             return Ok(Default::default());
         }

@@ -64,14 +64,14 @@ impl<'a> Prices<'a> {
         ITERATIONS.pow(depth.min(DEEPEST).into()) as i32
     }
 
-    /// The registers of an address as it stands. The combines narrow a shift that cannot leave 32 bits, which then
-    /// gives a scalar base.
+    /// The registers of an address as it stands. llc narrows a shift that cannot leave 32 bits, which then gives a
+    /// scalar base. Our own combines do too, but only after atomics have split the block.
     pub fn after_combines(&self, candidate: &Candidate) -> Registers {
         let (arena, Registers { vector: sum, base }) = (self.arena, candidate.registers);
         let is_local = |id: NodeId| arena[id].block == arena[candidate.access].block;
         if let (None, Op::PtrAdd, &[pointer, offset]) = (base, arena[sum].op, arena.operands(sum))
             && candidate.modes.scalar_base
-            && arena[sum].ty.space() == Some(candidate.space)
+            && self.stage.is_for_llc()
             && !arena[pointer].is_divergent
             && is_local(sum)
             && is_local(offset)

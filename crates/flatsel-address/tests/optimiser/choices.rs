@@ -80,7 +80,8 @@ fn a_loop_keeps_few_enough_bases_to_stay_in_registers() {
             "%z = zext i32 %t to i64  br label %loop\nloop: {rows} %a = getelementptr i8, ptr addrspace(1) %p, i64 0"
         ))
         .replace("br label %exit", "%v = load volatile i1, ptr addrspace(3) %lds  br i1 %v, label %loop, label %exit");
-        written(Stage::Late, "gfx1100", false, &text).matches("store i32 0, ptr addrspace(1) %addr").count()
+        let report = crate::selector("gfx1100", false).worker().optimise_addresses(&mut crate::read(&text)).unwrap();
+        report.accesses.iter().filter(|it| matches!(it.1, Outcome::Rewritten { .. })).count()
     };
     assert_eq!(rows(16), 16);
     assert!(rows(64) <= 16);

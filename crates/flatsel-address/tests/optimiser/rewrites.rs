@@ -56,7 +56,10 @@ fn a_sum_that_may_wrap_splits_by_alignment_or_by_a_guard() {
     assert_rewritten(&indexed(aligned), "split-aligned-sum", "%p + 4 * sext(%b) | 4 * %t | 0");
     assert_kept(&indexed(&aligned.replace("10", "9")), Obstacle::MayWrap, "%s", true);
     let guarded = "%s = add i32 %u, %t  %c = icmp slt i32 %s, 5000  br i1 %c, label %in, label %exit
-                   in: %i = sext i32 %s to i64";
+                   in: %i = sext i32 %s to i64
+                   %q = inttoptr i64 %w to ptr addrspace(1)  %b = getelementptr i32, ptr addrspace(1) %q, i64 %i
+                   %r = load ptr addrspace(1), ptr addrspace(4) null  %d = getelementptr i32, ptr addrspace(1) %r, i64 %i
+                   store i32 0, ptr addrspace(1) %b  store i32 0, ptr addrspace(1) %d";
     assert_rewritten(
         &indexed(guarded),
         "split-bounded-sum",

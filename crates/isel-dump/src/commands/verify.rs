@@ -87,7 +87,11 @@ pub fn run(args: &Args) -> Result<(), Failure> {
     if args.rewritten.is_some() && (files.len() > 1 || selection.prepare) {
         return Err(Failure::Usage("--rewritten is compared with one file, as it stands".into()));
     }
-    let selector = Selector::new(Options { explain_addresses: true, ..setup::options(target, selection)? })?;
+    let selector = Selector::new(Options {
+        explain_addresses: true,
+        check_32bit_offsets: false,
+        ..setup::options(target, selection)?
+    })?;
     let verifier = Verifier { args, selector, idle: Mutex::default() };
     verifier
         .with_prover(|_| Ok(()))
