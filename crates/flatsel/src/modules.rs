@@ -75,7 +75,11 @@ impl<'s> Worker<'s> {
     /// The changes to one function's text that give it better addresses. [`Module::patched`] applies them.
     #[cfg(feature = "optimiser")]
     pub fn patch(&mut self, module: &Module<'_>, index: usize) -> Result<flatsel_llvm::Patch, Error> {
-        let stage = self.selector.options().stage.for_text(module);
+        // Text is for llc. Finding out whether llc has prepared it would search the whole module for each function.
+        let stage = match self.selector.options().stage {
+            crate::Stage::Selection => crate::Stage::BeforeLlc,
+            chosen => chosen,
+        };
         module.patch(index, |function| self.optimise_for(stage, function).map(drop))
     }
 

@@ -24,7 +24,7 @@ impl Rewrite {
 
 impl Stage {
     /// What follows a rewrite of this text. That is never flatsel's own selection, which may change more than addresses.
-    pub(crate) fn for_text(self, module: &Module<'_>) -> Self {
+    fn for_text(self, module: &Module<'_>) -> Self {
         match self {
             Self::Selection if module.is_prepared() => Self::Late,
             Self::Selection => Self::BeforeLlc,

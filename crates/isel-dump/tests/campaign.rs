@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use flatsel_check::generate::{Generator, Style};
-use flatsel_sim::simulator::{Argument, Launch, Program};
+use flatsel_sim::simulator::{Argument, Launch, Program, Trace};
 
 /// Starting llc costs as much as compiling several kernels.
 const KERNELS_PER_MODULE: u64 = 50;
@@ -21,6 +21,8 @@ struct Tally {
     same: u64,
     /// Kernels whose addresses `compile` changed, so that the two runs executed different counts.
     changed: u64,
+    /// The vector, scalar and all instructions that plain llc's code executed, and then ours.
+    executed: [[u64; 3]; 2],
     /// Kernels that prove nothing, since plain llc's code faults.
     without_reference: Vec<String>,
     different: Vec<String>,
@@ -42,13 +44,13 @@ impl Assembly {
         Ok(Self { program: Program::parse(&text).map_err(|fault| fault.to_string())?, text })
     }
 
-    /// The buffers after a run, and the number of instructions.
-    fn run(&self, kernel: &str, mut launch: Launch) -> Result<(Vec<Argument>, u64), String> {
+    /// The buffers after a run, and what it executed.
+    fn run(&self, kernel: &str, mut launch: Launch) -> Result<(Vec<Argument>, Trace), String> {
         let trace = self.program.run(kernel, &mut launch).map_err(|fault| {
             let line = fault.line.and_then(|line| self.text.lines().nth(line - 1));
             format!("{fault}: {}", line.unwrap_or_default().trim())
         })?;
-        Ok((launch.arguments, trace.steps))
+        Ok((launch.arguments, trace))
     }
 }
 
@@ -90,7 +92,10 @@ impl Campaign<'_> {
                 }
                 (Ok((_, before)), Ok((_, after))) => {
                     tally.same += 1;
-                    tally.changed += u64::from(before != after);
+                    tally.changed += u64::from(before.steps != after.steps);
+                    for ([vector, scalar, all], trace) in tally.executed.iter_mut().zip([before, after]) {
+                        (*vector, *scalar, *all) = (*vector + trace.vector, *scalar + trace.scalar, *all + trace.steps);
+                    }
                 }
             }
         }
@@ -125,7 +130,10 @@ fn random_kernels_give_plain_llc_s_results() {
         for start in (first..first + each).step_by(KERNELS_PER_MODULE as usize) {
             campaign.run(start..(start + KERNELS_PER_MODULE).min(first + each), &mut tally);
         }
-        let Tally { same, changed, without_reference, different } = &tally;
+        let [before, after] = std::mem::take(&mut tally.executed);
+        let [vector, scalar, all] = [0, 1, 2].map(|kind| 100.0 * (after[kind] as f64 / before[kind] as f64 - 1.0));
+        println!("executed on {processor}: vector {vector:+.1}%, scalar {scalar:+.1}%, all {all:+.1}%");
+        let Tally { same, changed, without_reference, different, .. } = &tally;
         println!(
             "after {processor}: {same} the same, {changed} of them with other code; {} different; {} on which plain llc's code faults",
             different.len(),

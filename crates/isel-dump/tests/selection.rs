@@ -45,7 +45,7 @@ fn the_target_is_never_guessed() {
         (&["--mcpu=gfx942x", "-"], 1, "did you mean `gfx942`"),
         (&["-mcpu=gfx942", "-mattr=-sram-ecc", "-"], 1, "did you mean `sramecc`"),
         (&["--mcpu=gfx942", "--function=laod", "-"], 1, "did you mean `load`"),
-        (&["--mcpu=gfx942", "-O3", "-"], 2, "possible values"),
+        (&["--mcpu=gfx942", "-O4", "-"], 2, "possible values"),
     ] {
         let output = run(ISEL_DUMP, args, LOAD);
         assert_eq!(output.status.code(), Some(status), "{args:?}");

@@ -3,7 +3,7 @@
 use flatsel_dag::{LoopId, NodeId};
 use rustc_hash::FxHashMap;
 
-use crate::arena::Arena;
+use super::prices::Prices;
 
 /// How many bases may stay in SGPRs throughout one loop. With one for each of its 64 rows, CLBlast's `Xgemv` spills.
 const BASES_PER_LOOP: i32 = 16;
@@ -18,9 +18,10 @@ pub(super) struct LoopBases {
 
 impl LoopBases {
     /// Notes that one more access has a base, or one fewer.
-    pub fn count(&mut self, arena: &Arena<'_>, access: NodeId, base: NodeId, change: i32) {
+    pub fn count(&mut self, prices: &Prices<'_>, access: NodeId, base: NodeId, change: i32) {
+        let arena = prices.arena;
         let Some(around) = arena.cfg.innermost_loop(arena.block_of(access)) else { return };
-        if arena.is_source(base) || arena.cfg.loop_contains(around, arena.block_of(base)) {
+        if arena.is_source(base) || prices.depth(base) >= prices.depth(access) {
             return;
         }
         let accesses = self.accesses.entry((around, base)).or_default();

@@ -52,7 +52,7 @@ pub(super) struct Mark {
 }
 
 pub(super) struct Ledger<'a> {
-    prices: Prices<'a>,
+    pub prices: Prices<'a>,
     units: Units,
     entries: Vec<Entry>,
     cost: Cost,

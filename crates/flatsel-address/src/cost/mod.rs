@@ -25,7 +25,6 @@ use self::amount::Cost;
 use self::bases::LoopBases;
 use self::ledger::Ledger;
 use self::prices::Prices;
-use crate::arena::Arena;
 use crate::candidates::Candidate;
 use crate::plan::{Plans, Proposal};
 use crate::{Settings, Target};
@@ -39,7 +38,7 @@ pub(crate) type Choice<'p> = SmallVec<[Option<&'p Proposal>; 4]>;
 pub(crate) struct CostModel<'p> {
     candidates: &'p [Candidate],
     proposals: &'p [Proposal],
-    arena: &'p Arena<'p>,
+
     ledger: Ledger<'p>,
     bases: LoopBases,
     chosen: Choice<'p>,
@@ -70,7 +69,7 @@ impl<'p> CostModel<'p> {
         let mut model = Self {
             candidates,
             proposals: &plans.proposals,
-            arena: &plans.arena,
+
             ledger,
             bases: LoopBases::default(),
             chosen,
@@ -144,7 +143,7 @@ impl<'p> CostModel<'p> {
         let old = std::mem::replace(&mut self.chosen[index], proposal);
         for (proposal, change) in [(old, -1), (proposal, 1)] {
             if let Some(base) = proposal.and_then(|it| it.registers.base) {
-                self.bases.count(self.arena, self.candidates[index].access, base, change);
+                self.bases.count(&self.ledger.prices, self.candidates[index].access, base, change);
             }
         }
         old

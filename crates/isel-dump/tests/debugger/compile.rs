@@ -17,8 +17,8 @@ fn compile_refuses_what_would_miscompile() {
 #[test]
 fn emit_llvm_changes_nothing_at_o1() {
     let text = std::fs::read_to_string(format!("{}/{SAXPY}", crate::ROOT)).unwrap();
-    assert_eq!(output("--mcpu=gfx942 -O1 --emit=llvm -", &text), text);
-    assert_ne!(output("--mcpu=gfx942 --emit=llvm -", &text), text);
+    assert_eq!(output("--mcpu=gfx1100 -O1 --emit=llvm -", &text), text);
+    assert_ne!(output("--mcpu=gfx1100 --emit=llvm -", &text), text);
 }
 
 #[test]
