@@ -43,8 +43,12 @@ impl Roots {
         is_wanted.then(|| Self { of_all, stripped: FxHashMap::default() })
     }
 
-    /// What is promised of an address that is used at a point.
+    /// What is promised of an address of the access at a point.
     pub fn promise_of(&mut self, arena: &Arena<'_>, address: NodeId, point: InsertionPoint) -> Option<Promise> {
+        // An intrinsic may add an offset of its own to the pointer, or only prefetch it.
+        if arena[point.0].op == Op::Call {
+            return None;
+        }
         let root = self.root(arena, address)?;
         let parameter = arena.function.parameters().iter().find(|&&(_, id)| id == root).map(|(it, _)| it);
         let is_signed = match parameter {

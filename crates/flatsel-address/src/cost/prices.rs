@@ -179,6 +179,8 @@ impl<'a> Prices<'a> {
         let zero = Cost::of(if arena.is_source(id) { SOURCE_ZERO } else { NEW_ZERO });
         let has_scalar = || arena.operands(id).iter().any(|&it| !arena[it].is_in_vgprs && arena[it].op != Op::Constant);
         match (arena[id].op, self.constant_operand(id)) {
+            // The work-item id arrives alone in the first VGPR, so it has no neighbour to share with.
+            (Op::ZExt, _) if arena[arena.operand(id, 0)].op == Op::WorkitemId => one,
             (Op::ZExt, _) | (Op::Shl | Op::LShr, Some(32)) => zero,
             (Op::SExt, _) | (Op::AShr, Some(32)) => one,
             (Op::And, Some(0xffff_ffff)) => zero,

@@ -31,7 +31,13 @@ fn compile_gives_scalar_bases_that_llc_verifies() {
                     output(&format!("compile {level} {target} testdata/cases/{case}.ll -- -verify-machineinstrs"), "");
                 assembly.lines().any(|line| line.contains("global_") && line.contains(", off"))
             };
-            assert!(has_vector_address("-O1") && !has_vector_address("-O2"), "{case} {target}");
+            // gfx942 adds 64 bits in one instruction, which costs no more than the two scalar ones for a base.
+            let is_cheaper_as_it_is = (case, target) == ("saxpy_64bit_global_id", "--mcpu=gfx942");
+            assert_eq!(
+                [has_vector_address("-O1"), has_vector_address("-O2")],
+                [true, is_cheaper_as_it_is],
+                "{case} {target}"
+            );
         }
     }
     let folder = tempfile::tempdir().unwrap();
