@@ -2,6 +2,8 @@
 //!
 //! An edit is named only after the same change to the DAG has made the address optimiser give that base.
 
+use std::collections::BTreeMap;
+
 use flatsel::Worker;
 use flatsel::address::{Obstacle, Outcome, Report};
 use flatsel::dag::{CallingConvention, Condition, Editor, Flags, Function, NodeId, Op, Type};
@@ -23,7 +25,7 @@ const UNKNOWN_FACTOR_BITS: u32 = 10;
 pub struct Edit {
     /// `assume`, `unsigned`, `size_t` or `annotate`.
     pub kind: &'static str,
-    /// The variable or the expression that it is about, or none for the whole kernel.
+    /// The variables or the expression that it is about, or none for the whole kernel.
     pub subject: Option<String>,
     /// The text to insert, or the type to declare the subject with.
     pub code: String,
@@ -72,9 +74,7 @@ pub(crate) fn find(
         }
     }
     if source.convention == CallingConvention::Kernel {
-        for access in promised {
-            search.suggest_annotation(access);
-        }
+        search.suggest_annotation(&promised);
     }
     search.edits
 }
@@ -202,20 +202,22 @@ impl Search<'_, '_> {
         }
     }
 
-    fn suggest_annotation(&mut self, access: NodeId) {
+    /// Accesses share their lane offsets, so one may gain only if the others do. The annotation covers them all.
+    fn suggest_annotation(&mut self, accesses: &[NodeId]) {
         let source = self.source;
         let parameter = |address: NodeId| {
             let is_step = |id: NodeId| matches!(source[id].op(), Op::PtrAdd | Op::AddrSpaceCast);
             let steps = std::iter::successors(Some(address), |&id| is_step(id).then(|| source.operand(id, 0)));
             steps.take(DEPTH as usize).filter_map(|id| self.author.variable(id)).find(|it| it.parameter.is_some())
         };
-        // One parameter's promise would not cover both addresses of a copy.
-        let named = source.address(access).filter(|_| source.source_access(access).is_none()).and_then(parameter);
-        let number = named.and_then(|it| it.parameter).map_or(String::new(), |number| format!(", {number}"));
-        let code = format!("__attribute__((annotate(\"{PROMISE_ATTRIBUTE}\"{number})))");
-        let pointer = named.map_or("its pointer".into(), |it| format!("`{}`", it.name));
-        let text = format!("if every offset from {pointer} lies in [0, 4 GiB), mark the kernel `{code}`");
-        self.add(&[access], &Edit { kind: "annotate", subject: named.map(|it| it.name.clone()), code, text });
+        let roots = accesses.iter().flat_map(|&access| addresses(source, access)).map(parameter);
+        let named: Option<BTreeMap<_, _>> = roots.map(|it| Some((it?.parameter?, it?.name.as_str()))).collect();
+        let numbers: String = named.iter().flatten().map(|(number, _)| format!(", {number}")).collect();
+        let code = format!("__attribute__((annotate(\"{PROMISE_ATTRIBUTE}\"{numbers})))");
+        let subject = named.map(|named| named.into_values().collect::<Vec<_>>().join(", "));
+        let pointers = subject.as_ref().map_or("the kernel's pointers".into(), |names| format!("`{names}`"));
+        let text = format!("if every offset from {pointers} lies in [0, 4 GiB), mark the kernel `{code}`");
+        self.add(accesses, &Edit { kind: "annotate", subject, code, text });
     }
 }
 

@@ -7,7 +7,7 @@ use flatsel::amdgpu::{Address, AddressOperand, AtomicStrategy, Refusal, TargetEr
 use flatsel::dag::{self, NodeId, Op, OriginId, Span};
 use flatsel::llvm::SourceLocation;
 use flatsel::matcher::{Argument, Check, Failure, Trace};
-use flatsel::{Module, Options, SelectedAccess, Selection, Selector, Subtarget};
+use flatsel::{Module, Options, SelectedAccess, Selection, Selector, Stage, Subtarget};
 
 use crate::address::{describe_address, spell};
 use crate::author::Author;
@@ -31,6 +31,8 @@ pub trait SourceText: Sync {
 /// Explains the functions of any number of modules.
 pub struct Explainer {
     selector: Selector,
+    /// Edits to the source are tried for llc, which is what compiles that source.
+    for_edits: Selector,
     experiments: Experiments,
     rivals: Rivals,
     /// Whether every higher-ranked pattern is listed by itself, even one for another kind of access.
@@ -55,6 +57,7 @@ impl Explainer {
     pub fn new(options: Options) -> Result<Self, TargetError> {
         let selector = Selector::new(Options { explain_addresses: true, ..options.clone() })?;
         Ok(Self {
+            for_edits: Selector::new(Options { stage: Stage::BeforeLlc, ..selector.options().clone() })?,
             selector,
             rivals: Rivals::new(&options.patterns),
             experiments: Experiments::new(options),
@@ -98,7 +101,7 @@ impl Explainer {
         let report = Report { accesses: outcomes.cloned().collect(), ..Report::default() };
         let author = Author::of(module, index, source);
         let mut experiments = self.experiments.run(source, selection, &origins);
-        let mut edits = edits::find(&mut self.selector.worker(), source, &author, &report);
+        let mut edits = edits::find(&mut self.for_edits.worker(), source, &author, &report);
 
         let mut accesses = Vec::new();
         for (&id, selected) in &origins {

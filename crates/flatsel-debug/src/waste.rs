@@ -14,6 +14,8 @@ use serde::Serialize;
 use crate::author::{Author, GAP};
 use crate::edits::{self, Edit};
 
+const NO_GAIN: &str = "no-gain";
+
 /// Why an access keeps a vector address.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Reason {
@@ -34,7 +36,7 @@ impl Reason {
             Obstacle::UnboundedPhi => "unbounded-phi",
             Obstacle::Unbounded => "unbounded-index",
             Obstacle::MayBeNegative => "may-be-negative",
-            Obstacle::NoGain => "no-gain",
+            Obstacle::NoGain => NO_GAIN,
         };
         let culprit = culprit.as_ref().map_or(String::new(), |name| author.translate(&format!(" ({name})")));
         Some(Self { code, text: format!("{obstacle}{culprit}") })
@@ -76,7 +78,8 @@ impl<'a> Examiner<'a> {
         let selector = |stage| Selector::new(Options { stage, explain_addresses: true, ..options.clone() });
         let source = source.map(|source| {
             let functions = (0..source.function_count()).map(|index| (source.function_name(index), index)).collect();
-            selector(Stage::Early).map(|selector| (selector, source, functions))
+            // An early rewrite leaves some gains to the late one, so it would not show all that an edit does.
+            selector(Stage::BeforeLlc).map(|selector| (selector, source, functions))
         });
         Ok(Self { last: (selector(options.stage)?, module), source: source.transpose()? })
     }
@@ -84,7 +87,9 @@ impl<'a> Examiner<'a> {
     /// The accesses of the function numbered `index`. Those from one place that fare alike are one finding.
     pub fn findings(&self, index: usize) -> Result<Vec<Finding>, Error> {
         let (selector, module) = &self.last;
-        let shipped = findings(&mut selector.worker(), module, index)?;
+        let mut shipped = findings(&mut selector.worker(), module, index)?;
+        // Where a rewrite gains nothing, there is no waste, and llc may well find the scalar base by itself.
+        shipped.retain(|finding| finding.reason.as_ref().is_none_or(|reason| reason.code != NO_GAIN));
         let original = self.source.as_ref().filter(|_| shipped.iter().any(|it| it.location.is_some()));
         let original = original.and_then(|(selector, source, functions)| {
             findings(&mut selector.worker(), source, *functions.get(&module.function_name(index))?).ok()

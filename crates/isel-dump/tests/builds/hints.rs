@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{Project, manual, scalar_bases};
 
-const MAKE_IR: &str = "clang++ -O3 -g --offload-arch=gfx942 --offload-device-only -S -emit-llvm hints.hip -o hints.ll";
+const MAKE_IR: &str = "clang++ -O3 -g --offload-arch=gfx1100 --offload-device-only -S -emit-llvm hints.hip -o hints.ll";
 
 fn report(project: &Project) -> Value {
     serde_json::from_str(&project.sh(&format!("{MAKE_IR}; isel-dump report hints.ll --emit=json -- -O3")).out).unwrap()
@@ -37,7 +37,7 @@ fn each_kind_of_edit_improves_the_shipped_code() {
     let project = Project::new();
     let shipped = || {
         let script =
-            "clang++ -O3 --offload-arch=gfx942 --offload-device-only $(isel-dump clang-flags) -S hints.hip -o -";
+            "clang++ -O3 --offload-arch=gfx1100 --offload-device-only $(isel-dump clang-flags) -S hints.hip -o -";
         scalar_bases(&project.sh(script).out).0
     };
     let (source, before, bases_before) = (project.read("hints.hip"), report(&project), shipped());
@@ -61,19 +61,19 @@ fn each_kind_of_edit_improves_the_shipped_code() {
 fn remarks_reports_and_explanations_use_the_authors_lines_and_names() {
     let project = Project::new();
     let [remarks, reports] = &manual("What did it gain")[..] else { panic!("the section has two blocks") };
-    let remarks = project.sh(remarks).err;
+    let remarks = project.sh(&format!("{remarks}{}", remarks.replace("hints.hip", "main.hip"))).err;
     for expected in [
-        "hints.hip:5:11: remark: the load of index[threadIdx.x] has a scalar base [-Rpass=flatsel]",
+        "main.hip:11:10: remark: the store to out[i] has a scalar base [-Rpass=flatsel]",
         "hints.hip:6:3: remark: the atomic on out[j] keeps a vector address",
     ] {
         assert_eq!(remarks.matches(expected).count(), 1, "{remarks}");
     }
     let printed = project.sh(reports).out;
     for expected in [
-        "hints.hip:6:3: atomic on out[j] in gather<int> on gfx942, loop depth 0",
+        "hints.hip:6:3: atomic on out[j] in gather<int> on gfx1100, loop depth 0",
         "`__builtin_assume(j >= 0 && j < (1 << 30));`",
         "against the baseline: 0 of 3 worse",
-        "gather<int>(int*, int const*, int const*) on gfx942: 2 accesses",
+        "gather<int>(int*, int const*, int const*) on gfx1100: 2 accesses",
         "within 32 bits (j)",
     ] {
         assert!(printed.contains(expected), "{expected}\n{printed}");

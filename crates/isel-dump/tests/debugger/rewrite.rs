@@ -112,7 +112,7 @@ fn written_ir_is_valid_for_each_release_that_reads_the_input() {
         }";
     let texts = [
         (rewritten("older_llvm"), 16),
-        (rewritten("use_list_order"), 19),
+        (output("--mcpu=gfx90a --emit=llvm testdata/rewrite/use_list_order.ll", ""), 19),
         (output("--mcpu=gfx90a --emit=llvm -", numbered_loop), 16),
         (rewritten("convergence_token"), 19),
     ];
