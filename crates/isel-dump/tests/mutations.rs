@@ -43,7 +43,7 @@ fn mutants() -> Vec<(&'static str, String, String)> {
             let code = line.split("//").next().unwrap();
             let mut add = |at: usize, old: &str, new: &str| {
                 let changed = [&text[..start + at], new, &text[start + at + old.len()..]].concat();
-                all.push((file, changed, format!("{file}:{}: `{}` becomes `{new}`", number + 1, old.trim())));
+                all.push((file, changed, format!("{file}:{}: `{}` becomes `{}`", number + 1, old.trim(), new.trim())));
             };
             let mut at = 0;
             for word in code.split(|c: char| !c.is_ascii_alphanumeric()) {

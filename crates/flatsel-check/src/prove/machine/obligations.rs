@@ -74,7 +74,15 @@ impl<'t> Model<'_, 't> {
     ) -> Obligation<'t> {
         let source = self.subject.source;
         let pointer = if let Action::Load(_) = instruction.action { site.read } else { site.written };
-        let space = self.prepared.access(node).map_or(pointer.space, |it| it.space);
+        // An intrinsic's flat pointer that derives from a global one points at global memory.
+        let root = (source[counterpart].op() == Op::Call && instruction.segment == Segment::Global)
+            .then(|| source[self.source.roots.root(source.operand(counterpart, 0))].ty().space());
+        let space = self
+            .prepared
+            .access(node)
+            .map(|it| it.space)
+            .or(root.flatten().filter(|_| pointer.space == AddressSpace::FLAT));
+        let space = space.unwrap_or(pointer.space);
         let piece = u64::from(self.piece_offset(node, counterpart));
         let (mut start, mut given) =
             (nodes::cast(pointer.value, pointer.space, space, self.symbols.apertures), pointer.valid);
