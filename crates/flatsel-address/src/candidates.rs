@@ -1,11 +1,9 @@
 //! Finds the addresses that may be worth rewriting.
 
-use flatsel_dag::{Access, AddressSpace, Editor, Flags, Function, Hints, NodeId, Op, Type};
+use flatsel_dag::{Access, AddressSpace, Editor, Flags, Function, Hints, LONGEST_INLINE_COPY, NodeId, Op, Type};
 
 use crate::{Modes, Registers, Stage, Target};
 
-/// The longest copy that becomes straight-line loads and stores.
-const LONGEST_COPY: u64 = 1024;
 /// How many offsets are looked past, to find a cast from a global pointer.
 const VIEW_STEPS: usize = 8;
 
@@ -40,7 +38,8 @@ impl Candidate {
             if is_global && target.modes(AddressSpace::GLOBAL).is_some() { AddressSpace::GLOBAL } else { access.space };
         let (mut modes, mut bytes) = (target.modes(space)?, access.bytes());
         if matches!(function[id].op(), Op::MemCopy | Op::MemMove | Op::MemSet) {
-            bytes = function[function.operand(id, 2)].constant().filter(|it| (1..=LONGEST_COPY).contains(it))? as u32;
+            bytes = function[function.operand(id, 2)].constant().filter(|it| (1..=LONGEST_INLINE_COPY).contains(it))?
+                as u32;
             // Its pieces have sizes of their own.
             modes.scales_lane_offset = false;
             modes.max_immediate = (modes.max_immediate - i64::from(bytes - 1)).max(0);

@@ -41,7 +41,7 @@ pub use fold::Folded;
 pub use function::Function;
 pub use intrinsic::IntrinsicId;
 pub use known_bits::{KnownBits, Operation, STACK_ADDRESS_BITS};
-pub use memory::{Access, Extension, Hints, Ordering, RmwOp, Scope, ScopeLevel};
+pub use memory::{Access, Extension, Hints, LONGEST_INLINE_COPY, Ordering, RmwOp, Scope, ScopeLevel};
 pub use node::{BlockId, Flags, Node, NodeId, Payload};
 pub use op::{Condition, FloatCondition, Op};
 pub use print::Quoted;

@@ -3,6 +3,9 @@
 use crate::op::named_enum;
 use crate::{AddressSpace, Type};
 
+/// The most bytes of a `memcpy`, `memmove` or `memset` that become straight-line loads and stores.
+pub const LONGEST_INLINE_COPY: u64 = 1024;
+
 named_enum! {
     /// The ordering of an atomic access.
     Ordering {

@@ -1,15 +1,15 @@
 //! Intrinsics that are other accesses in disguise.
 
-use flatsel_dag::{Access, AddressSpace, Callee, Editor, Effects, Flags, IntrinsicId, NodeId, Op, Type, Uniformity};
+use flatsel_dag::{
+    Access, AddressSpace, Callee, Editor, Effects, Flags, IntrinsicId, LONGEST_INLINE_COPY, NodeId, Op, Type,
+    Uniformity,
+};
 use smallvec::SmallVec;
 
 use super::combine::bits_type;
 use super::legalise::is_whole;
 use super::{load_piece, store_piece};
 use crate::Subtarget;
-
-/// A longer copy, or one whose length is not constant, needs a loop and stays generic.
-const MAX_INLINE_BYTES: u64 = 1024;
 
 /// How far back the search for the source of a flat pointer goes.
 const MAX_POINTER_STEPS: usize = 64;
@@ -42,7 +42,7 @@ fn copy_pieces(length: u32, destination: &Access, may_overlap: bool) -> Vec<(Typ
 
 #[inline(never)]
 fn block_operation(target: &Subtarget, editor: &mut Editor<'_>, id: NodeId) -> Option<()> {
-    let length = editor[editor.operand(id, 2)].constant().filter(|&length| length <= MAX_INLINE_BYTES)? as u32;
+    let length = editor[editor.operand(id, 2)].constant().filter(|&length| length <= LONGEST_INLINE_COPY)? as u32;
     let (to, from, destination) = (editor.operand(id, 0), editor.operand(id, 1), *editor.access(id)?);
     let may_overlap = !destination.is_volatile() && is_whole(target, editor, &destination.piece(Type::I64, length % 4));
     let pieces = copy_pieces(length, &destination, may_overlap);

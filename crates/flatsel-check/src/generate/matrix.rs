@@ -11,7 +11,7 @@ const RELAXED: &str = "syncscope(\"agent\") monotonic";
 pub(super) fn function(mut w: Writer<'_>, number: u64) -> String {
     let space = w.pick(&[0, 0, 1, 1, 1, 5, 5]);
     let p = address(&mut w, space);
-    // Nothing else would keep an access to a stack object alive.
+    // Stack accesses are volatile, or they would be removed as dead.
     let volatile = if p.is_object { "volatile " } else { "" };
     let (kind, result) = match w.rng.u32(..if space == 5 { 8 } else { 13 }) {
         0 | 1 => {

@@ -60,7 +60,7 @@ pub(super) fn intrinsic<'e, 'f>(name: &str, bits: u32, operands: &[Term<'e, 'f>]
         ("usub.sat", 2) => a.extreme(Op::UMax, unsigned(1)) - unsigned(1),
         ("uadd.sat", 2) => a + unsigned(1).extreme(Op::UMin, a ^ low_mask(bits)),
         ("sadd.sat" | "ssub.sat", 2) => {
-            // With the values at the top of the register, it overflows when they do.
+            // Shift the operands into the top bits, so that the full-width operation overflows exactly when the narrow one would.
             let (a, b) = (a << spare, unsigned(1) << spare);
             let (result, b) = if name == "sadd.sat" { (a + b, b) } else { (a - b, !b) };
             let overflows = ((a ^ result) & (b ^ result)).compare(Condition::Slt, a.like(0));
