@@ -93,7 +93,8 @@ fn check_tools(folder: &Path) -> Result<()> {
         .args("--target=amdgcn-amd-amdhsa -mcpu=gfx942 -nogpulib -O3 -S -o -".split(' '))
         .args(flags.split_whitespace());
     let assembly = shell::output(clang.arg(shell::root().join("testdata/hip/tiles.cl")))?;
-    ensure!(!assembly.contains(", off"), "the installed plugin gave no scalar bases");
+    let has_scalar_base = |line: &str| line.contains("global_load") && line.contains(", s[");
+    ensure!(assembly.lines().any(has_scalar_base), "the installed plugin gave no scalar base");
     for (tool, arguments, expected) in jobs {
         let output =
             shell::output(Command::new(folder.join("bin").join(tool)).args(arguments.split(' ')).current_dir(folder))?;
