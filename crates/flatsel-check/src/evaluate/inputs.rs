@@ -159,6 +159,12 @@ impl Inputs {
         Wide::from_words(width, |_, width| Concrete.bits(width, rng.u64(..)))
     }
 
+    /// What a register holds that nothing has written. Half are tiny, since a clamp takes all noise to its upper limit.
+    pub fn undef(&self, key: impl Hash + Copy, width: u32) -> Wide<Concrete> {
+        let mut rng = self.rng(("tiny", key));
+        if rng.bool() { Wide::constant(Concrete, width, rng.i64(0..4)) } else { self.noise(key, width) }
+    }
+
     /// What a dword of memory holds at the start. Half of them would do as an index.
     pub fn dword(&self, key: impl Hash) -> u32 {
         let rng = &mut self.rng(key);

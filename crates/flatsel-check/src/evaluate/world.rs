@@ -94,7 +94,7 @@ impl<'i> World<'i> {
                 let slot = self.inputs.rng(function.text(function.globals()[number].name)).u64(1..1 << 10);
                 word(if width == 32 { slot << 19 } else { (0x9000 + slot) << 32 })
             }
-            Op::Undef if self.side != Side::Source => self.inputs.noise((id, lane), width).into(),
+            Op::Undef if self.side != Side::Source => self.inputs.undef((id, lane), width).into(),
             Op::Undef if node.ty().is_word() => Value::undefined(width, Choices::Any),
             _ => Value::new(self.inputs.noise((id, lane), width), true),
         }
