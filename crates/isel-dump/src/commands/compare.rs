@@ -73,7 +73,7 @@ pub fn run(args: &Args) -> Result<(), Failure> {
 
 fn render(input: &Input, comparison: &Comparison, only_differences: bool, different: Style) -> String {
     let rows: Vec<_> = comparison.rows.iter().filter(|row| !only_differences || !row.agrees()).collect();
-    if rows.is_empty() && comparison.expanded == 0 {
+    if rows.is_empty() && (only_differences || comparison.expanded == 0) {
         return String::new();
     }
     let cell = |choice: &Option<Choice>| choice.as_ref().map_or("-".into(), |choice| printable(&choice.to_string()));
